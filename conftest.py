@@ -1,0 +1,25 @@
+"""Names for the docstrings' examples, and fixtures for every test."""
+
+import os
+
+import numpy as np
+import pytest
+
+import entool
+from entool_ext import cpu
+
+os.environ["MPLBACKEND"] = "Agg"
+
+
+@pytest.fixture(autouse=True)
+def example_names(doctest_namespace):
+    doctest_namespace.update(np=np, et=entool)
+
+
+@pytest.fixture(params=cpu.levels())
+def vector_level(request):
+    """Runs a test once for each instruction set of this machine, the portable one included."""
+    before = cpu.level()
+    cpu.set_level(request.param)
+    yield request.param
+    cpu.set_level(before)

@@ -1,0 +1,1 @@
+"""Model, the registry of kinds, the input gate, train and predict."""

@@ -1,0 +1,1 @@
+"""Kinds that train and combine other models."""

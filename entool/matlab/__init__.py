@@ -1,0 +1,1 @@
+"""The names and argument orders of the MATLAB toolbox."""

@@ -1,0 +1,1 @@
+"""Forecasts, gaps and features of signals."""

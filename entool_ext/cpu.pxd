@@ -1,0 +1,1 @@
+cdef const int* level_address() noexcept
