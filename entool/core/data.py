@@ -1,0 +1,97 @@
+"""What a kind's `fit` is given: rows that have passed the gate, and a source of randomness."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from entool.core.frozen import read_only_view
+from entool.core.schema import Schema
+from entool.tools.partitions import Split, disjoint_splits
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Training rows, as read-only contiguous arrays. Rows that must have no influence are already gone."""
+
+    X: np.ndarray  # (rows, columns) float64
+    y: np.ndarray  # (rows, outputs) float64; for classes, one 0/1 column for each class of the schema
+    weights: np.ndarray  # positive, with mean 1
+    rows: np.ndarray  # each row's position in the user's X, which is what `gap` counts
+    n_given: int  # the number of rows in the user's X
+    schema: Schema
+    classify: bool = False
+    groups: np.ndarray | None = None  # integer codes
+    eps: float = 0.0
+    ordered: bool = False
+    gap: int = 0
+
+    def __post_init__(self) -> None:
+        for name in ("X", "y", "weights"):
+            object.__setattr__(self, name, read_only_view(np.ascontiguousarray(getattr(self, name), dtype=float)))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each row's class, as a column number of y."""
+        return self.y.argmax(axis=1)
+
+    @property
+    def weighted(self) -> bool:
+        return bool(self.weights.min() != self.weights.max())
+
+    @property
+    def grouped(self) -> bool:
+        """Whether splits go by groups. With a single group they go by rows."""
+        return self.groups is not None and bool((self.groups != self.groups[0]).any())
+
+    @property
+    def independent(self) -> bool:
+        """Whether single rows may be left out. If not, leave-one-out flatters, and `splits` must stand in for it."""
+        return not (self.grouped or self.ordered)
+
+    def take(self, rows: np.ndarray, weights: np.ndarray | None = None) -> Data:
+        """The rows with these increasing numbers, optionally with new positive weights."""
+        weights = self.weights[rows] if weights is None else weights
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(
+            self, X=self.X[rows], y=self.y[rows], weights=weights / weights.mean(), rows=self.rows[rows], groups=groups
+        )
+
+    def splits(self, count: int, rng: np.random.Generator) -> list[Split]:
+        """Up to `count` (training, test) pairs with disjoint test sets that honour groups, order, gap and classes.
+
+        There are fewer where there are too few rows or groups, and none for a single row.
+        """
+        return disjoint_splits(
+            count,
+            rng,
+            self.rows,
+            strata=self.labels if self.classify else None,
+            groups=self.groups if self.grouped else None,
+            ordered=self.ordered,
+            gap=self.gap,
+        )
+
+    def holdout(self, fraction: float, rng: np.random.Generator) -> Split | None:
+        """One of those splits, with about this share of the rows as its test set. If ordered, the latest."""
+        splits = self.splits(max(2, round(1 / fraction)), rng)
+        return splits[-1] if splits else None
+
+
+@dataclass(frozen=True)
+class Context:
+    """The randomness of one fit. Tasks take children by number, so their order of running does not matter."""
+
+    seed: int
+
+    @cached_property
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.seed)
+
+    def child(self, *numbers: int) -> Context:
+        return Context(int(np.random.SeedSequence(self.seed, spawn_key=numbers).generate_state(1, np.uint64)[0]))

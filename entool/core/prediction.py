@@ -1,0 +1,143 @@
+"""predict, predict_proba and predict_members."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from entool.core.fitting import evaluate_model
+from entool.core.inputs import encode_inputs
+from entool.core.model import Model, check_trained
+from entool.core.schema import Schema
+from entool.tools import pool
+
+__all__ = ["predict", "predict_members", "predict_proba"]
+
+CHUNK_ROWS, CHUNK_CELLS = 2048, 500_000
+
+
+def predict(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
+    """Values, or labels as they were given.
+
+    Parameters
+    ----------
+    model : Model
+        A trained model.
+    X : array or table, (rows, inputs)
+        A table's columns match by name. A 1-D X is one row, unless the model has one input.
+    n_jobs : int, optional
+        Threads. By default, the cores that the process is allowed.
+
+    Returns
+    -------
+    ndarray
+        In the layout of the training y: (rows,) or (rows, outputs).
+
+    Examples
+    --------
+    >>> model = et.train(et.baseline(), [1, 2, 3], ["ill", "well", "well"])
+    >>> et.predict(model, [4, 5]).tolist()
+    ['well', 'well']
+    """
+    schema = check_trained(model)[1]
+    outputs = outputs_of(model, encode_inputs(schema, X), n_jobs)
+    if schema.classes is not None:
+        outputs = schema.classes[decide(model, outputs)]
+    return outputs.reshape(len(outputs), *schema.output_shape)
+
+
+def predict_proba(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
+    """Class probabilities.
+
+    Parameters
+    ----------
+    model, X, n_jobs
+        As in `predict`.
+
+    Returns
+    -------
+    ndarray, (rows, classes)
+        The columns are in the order of ``model.classes``.
+
+    Examples
+    --------
+    >>> model = et.train(et.baseline(), [1, 2, 3, 4], ["ill", "well", "ill", "well"])
+    >>> et.predict_proba(model, [5])
+    array([[0.5, 0.5]])
+    """
+    schema = check_trained(model)[1]
+    if schema.classes is None:
+        raise ValueError("This model does regression. Use predict, or train it with task='classification'.")
+    return outputs_of(model, encode_inputs(schema, X), n_jobs)
+
+
+def predict_members(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
+    """The output of each member of an ensemble. A single model counts as its only member.
+
+    Parameters
+    ----------
+    model, X, n_jobs
+        As in `predict`.
+
+    Returns
+    -------
+    ndarray, (rows, members)
+        With a last axis for the classes' probabilities, or for the outputs if y had two dimensions.
+
+    Examples
+    --------
+    >>> model = et.train(et.ensemble([et.baseline(), et.baseline()]), [1, 2], [1.5, 2.5])
+    >>> et.predict_members(model, [3])
+    array([[2., 2.]])
+    """
+    schema = check_trained(model)[1]
+    outputs = member_outputs_of(model, encode_inputs(schema, X), n_jobs)
+    return outputs[:, :, 0] if schema.classes is None and not schema.output_shape else outputs
+
+
+def decide(model: Model, probabilities: np.ndarray) -> np.ndarray:
+    """Each row's class, as a column number: the likeliest, unless `with_threshold` set another rule."""
+    rule = check_trained(model)[0].get("decision")
+    if rule is None:
+        return probabilities.argmax(axis=1)
+    others = probabilities.copy()
+    others[:, rule["positive"]] = -1
+    return np.where(probabilities[:, rule["positive"]] >= rule["threshold"], rule["positive"], others.argmax(axis=1))
+
+
+def in_layout_of_y(schema: Schema, outputs: np.ndarray) -> np.ndarray:
+    """(rows, outputs) values in the shape of the training y. Probabilities stay as they are."""
+    return outputs if schema.classes is not None else outputs.reshape(len(outputs), *schema.output_shape)
+
+
+def outputs_of(model: Model, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+    """(rows, outputs) for encoded rows."""
+    shape = (check_trained(model)[1].n_outputs,)
+    return _in_chunks(lambda part: evaluate_model(model, part), matrix, shape, n_jobs)
+
+
+def member_outputs_of(model: Model, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+    """(rows, members, outputs) for encoded rows."""
+    members = model.members or (model,)
+    shape = (len(members), check_trained(model)[1].n_outputs)
+    return _in_chunks(lambda part: np.stack([evaluate_model(m, part) for m in members], axis=1), matrix, shape, n_jobs)
+
+
+def _in_chunks(
+    evaluate: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray, shape: tuple[int, ...], n_jobs: int | None
+) -> np.ndarray:
+    def one_chunk(rows: slice) -> None:
+        part = evaluate(np.ascontiguousarray(matrix[rows]))
+        if part.shape[1:] != shape:
+            raise ValueError(f"The model gave outputs of shape {part.shape[1:]} for each row, and {shape} is needed.")
+        if not np.isfinite(part).all():
+            row = rows.start + np.argwhere(~np.isfinite(part))[0, 0]
+            raise ValueError(f"The model has no finite output for row {row}. Check that row of X for wild values.")
+        outputs[rows] = part
+
+    outputs = np.empty((len(matrix), *shape))
+    chunks = pool.chunks(len(matrix), max(1, min(CHUNK_ROWS, CHUNK_CELLS // matrix.shape[1])))
+    pool.run(lambda: pool.map_tasks(one_chunk, chunks), n_jobs=n_jobs)
+    return outputs

@@ -1,0 +1,47 @@
+"""What the gate learned about the layout of X and y."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from entool.core.frozen import freeze
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """The inputs' names and categories, the task, and the classes."""
+
+    n_inputs: int
+    task: str = "regression"
+    names: tuple[str, ...] | None = None  # of a table's columns
+    # For each input None, or the categories that its indicator columns stand for. Empty if all inputs are numbers.
+    categories: tuple[tuple[Any, ...] | None, ...] = ()
+    classes: np.ndarray | None = None
+    output_shape: tuple[int, ...] = ()  # y's shape after its first axis
+    output_names: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, freeze(getattr(self, field.name)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Schema, tuple(getattr(self, field.name) for field in fields(self))
+
+    @property
+    def n_outputs(self) -> int:
+        """The columns that a model computes: one for each class, or for each column of y."""
+        return len(self.classes) if self.classes is not None else int(np.prod(self.output_shape))
+
+    @property
+    def input_names(self) -> tuple[str, ...]:
+        """The table's names, or x0, x1, ..."""
+        return self.names or tuple(f"x{at}" for at in range(self.n_inputs))
+
+    @property
+    def input_of_column(self) -> np.ndarray:
+        """For each column of the encoded X, the input that it came from."""
+        widths = [1 if levels is None else len(levels) for levels in self.categories]
+        return np.repeat(np.arange(self.n_inputs), widths or 1)

@@ -1,0 +1,66 @@
+"""What print(model) shows."""
+
+from __future__ import annotations
+
+import inspect
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from entool.core.model import Model
+from entool.core.registry import KINDS
+from entool.core.stored import stored_rows
+from entool.tools.messages import listing
+from entool.tools.report import Report
+
+
+def brief(value: Any) -> str:
+    """A parameter in a few letters."""
+    if isinstance(value, Model):
+        return name_of(value)
+    if isinstance(value, np.ndarray) and value.size > 4:
+        return f"<{' x '.join(map(str, value.shape))} values>"
+    if isinstance(value, tuple | np.ndarray) and np.ndim(value if isinstance(value, np.ndarray) else [0]):
+        return f"[{', '.join([*map(brief, value[:4]), *['...'] * (len(value) > 4)])}]"
+    return f"{value:.4g}" if isinstance(value, float) else repr(value)
+
+
+def name_of(model: Model) -> str:
+    """The constructor's call, with the parameters that are not at their defaults."""
+    signature = inspect.signature(KINDS[model.kind].constructor).parameters if model.kind in KINDS else {}
+    defaults = {name: brief(parameter.default) for name, parameter in signature.items()}
+    chosen = [f"{name}={brief(value)}" for name, value in model.params.items() if brief(value) != defaults.get(name)]
+    return f"{model.kind}({', '.join(chosen)})" if chosen else model.kind
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _general_table(model: Model) -> Report:
+    if model.members:
+        names = [name_of(member) for member in model.members]
+        rows = [(name, n, model.weights[np.array(names) == name].sum()) for name, n in Counter(names).items()]
+        return Report("", ("kind", "members", "weight"), rows)
+    found = {key: value for key, value in model.info.items() if isinstance(value, int | float | str)}
+    return Report("", rows=[row for row in found.items() if row[0] not in ("rows", "seed")])
+
+
+def summarize(model: Model) -> Report:
+    schema = model.schema
+    if schema is None or model.kind not in KINDS:
+        return Report(f"{name_of(model)}, {'not trained' if schema is None else 'of a kind that is not registered'}")
+    facts = [schema.task, _count(schema.n_inputs, "input")]
+    if "rows" in model.info:
+        facts.insert(1, _count(model.info["rows"], "row"))
+    if schema.classes is not None:
+        facts.append(f"classes {listing(schema.classes.tolist())}")
+    elif schema.n_outputs > 1:
+        facts.append(_count(schema.n_outputs, "output"))
+    if model.members:
+        facts.append(_count(len(model.members), "member"))
+    body = (KINDS[model.kind].report or _general_table)(model)
+    title = f"{model.kind if model.members else name_of(model)}: {', '.join(facts)}"
+    return replace(body, title=title, notes=[*body.notes, f"Stores {_count(stored_rows(model), 'training row')}."])

@@ -1,0 +1,111 @@
+"""train: through the gate, into the pool."""
+
+from __future__ import annotations
+
+import secrets
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.fitting import fit_model
+from entool.core.gate import admit
+from entool.core.model import Model, check_model, with_info
+from entool.core.registry import refusal, with_params
+from entool.tools import pool
+from entool.tools.checks import check_count
+
+__all__ = ["train"]
+
+# Up to these sizes no library call lasts a second, so Ctrl-C is noticed without a waiting thread.
+SHORT_ROWS, SHORT_CELLS = 1500, 100_000
+# The sample of X that `novelty` and `importance` compare new rows with.
+KEPT_ROWS, KEPT_CELLS = 5000, 250_000
+
+
+def train(
+    model: Model,
+    X: Any,
+    y: Any,
+    sampleclass: Any = None,
+    trainparams: dict[str, Any] | None = None,
+    eps: float = 0.0,
+    weights: Any = None,
+    *,
+    groups: Any = None,
+    task: str | None = None,
+    seed: int | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Model:
+    """Train a model of any kind, and return it as a new Model.
+
+    Parameters
+    ----------
+    model : Model
+        From a constructor such as `ridge`. A trained one starts afresh.
+    X : array or table, (rows, inputs)
+        A 1-D X is one input. Missing values are filled, and a table's text columns are encoded.
+    y : array or table, (rows,) or (rows, outputs)
+        Values, or labels of any type.
+    sampleclass : (rows,) integers, optional
+        0 trains. Rows with any other number have no influence at all.
+    trainparams : dict, optional
+        Changes to the model's parameters.
+    eps : float
+        The half width of the regression loss's dead zone, in the units of y.
+    weights : (rows,) numbers, optional
+        Only their ratios matter. Rows with weight 0 have no influence at all.
+    groups : (rows,) labels, optional
+        Rows of one group, such as one patient's visits, stay together in every split.
+    task : "regression" or "classification", optional
+        By default text, boolean or categorical y, and y of exactly {0, 1} or {-1, 1}, is classification.
+    seed : int, optional
+        The same seed gives the same model for any `n_jobs`. A drawn one is kept in ``info["seed"]``.
+    n_jobs : int, optional
+        Threads. By default, the cores that the process is allowed.
+    progress : bool, optional
+        By default a bar shows on a terminal or in a notebook, for work that takes a while.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> model = et.train(et.baseline(), [1, 2, 3], [1.5, 3.5, 99.0], sampleclass=[0, 0, 1])
+    >>> et.predict(model, [4])
+    array([2.5])
+    """
+    model = with_params(check_model(model), {} if trainparams is None else trainparams)
+    context = context_for(seed)
+    data = admit(X, y, sampleclass, eps, weights, groups, task)
+    if reason := refusal(model, data):
+        raise ValueError(reason)
+    long = len(data) > SHORT_ROWS or data.X.size > SHORT_CELLS
+    trained = pool.run(lambda: fit_model(model, data, context), n_jobs=n_jobs, progress=progress, long=long)
+    return with_records(trained, data, context)
+
+
+def context_for(seed: int | None) -> Context:
+    return Context(secrets.randbits(32) if seed is None else check_count("seed", seed, 0))
+
+
+def with_records(model: Model, data: Data, context: Context) -> Model:
+    """Add what judging the model later needs, and lay the partitions out over all of the user's rows."""
+    on_all_rows = {}
+    for key in {"test", "training"} & model.info.keys():
+        on_all_rows[key] = np.zeros((data.n_given, model.info[key].shape[1]), dtype=bool)
+        on_all_rows[key][data.rows] = model.info[key]
+    count = min(len(data), KEPT_ROWS, max(500, KEPT_CELLS // data.X.shape[1]))
+    sample = np.arange(count) * len(data) // count
+    training_rows = {
+        "count": data.n_given,
+        "positions": data.rows,
+        "y": data.y,
+        "weights": data.weights,
+        "groups": data.groups,
+        "sample": sample,
+        "X": data.X[sample],
+    }
+    return with_info(model, seed=context.seed, training_rows=training_rows, **on_all_rows)
