@@ -2,22 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from entool.core.fitting import as_member, evaluate_model
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, check_models
+from entool.tools.calibration import LEAST_PROBABILITY, log_of, softmax
+
+
+def untrained(models: Any, name: str = "models") -> tuple[Model, ...]:
+    """One Model or a list as an ensemble's params hold them: what the user chose, without what training found."""
+    return tuple(Model(model.kind, model.params) if model.trained else model for model in check_models(models, name))
 
 
 def combined(members: Sequence[Model], weights: Any = None, combine: str = "mean") -> dict[str, Any]:
-    """The state of an ensemble. The weights are positive; those of a mean are scaled to sum to 1."""
+    """The state of an ensemble. The weights are positive; those of a mean or a median are scaled to sum to 1.
+
+    `combine` is "mean", "median", "sum", or "product": the sum of the logarithms of probabilities, normalized.
+    """
     weights = np.ones(len(members)) if weights is None else np.asarray(weights, dtype=float)
-    weights = weights if combine == "sum" else weights / weights.sum()
+    weights = weights if combine in ("sum", "product") else weights / weights.sum()
     return {"members": [as_member(member) for member in members], "weights": weights, "combine": combine}
 
 
 def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
-    pairs = zip(state["weights"], state["members"], strict=True)
-    return np.asarray(sum(weight * evaluate_model(member, X) for weight, member in pairs))
+    return combine_outputs(state, (evaluate_model(member, X) for member in state["members"]))
+
+
+def combine_outputs(state: Fields, outputs: Iterable[np.ndarray]) -> np.ndarray:
+    """The ensemble's (rows, outputs) from those of each member."""
+    if state["combine"] == "median":
+        middle = weighted_median(np.stack(list(outputs)), state["weights"])
+        if state["members"][0].classes is None:
+            return middle
+        middle = np.maximum(middle, LEAST_PROBABILITY)
+        return middle / middle.sum(axis=1, keepdims=True)
+    pairs = zip(state["weights"], outputs, strict=True)
+    if state["combine"] == "product":
+        return softmax(np.asarray(sum(weight * log_of(output) for weight, output in pairs)))
+    return np.asarray(sum(weight * output for weight, output in pairs))
+
+
+def weighted_median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Along the first axis. Where the weights split evenly it is midway between two values, and NaN if any is."""
+    order = np.argsort(values, axis=0)
+    ranked = np.take_along_axis(values, order, axis=0)
+    cumulated = np.cumsum(weights[order], axis=0) / weights.sum()
+    around = np.stack([(cumulated < 0.5 - 1e-12).sum(axis=0), (cumulated <= 0.5 + 1e-12).sum(axis=0)])
+    return np.where(np.isnan(ranked[-1]), np.nan, np.take_along_axis(ranked, around, axis=0).mean(axis=0))

@@ -1,0 +1,138 @@
+"""A fixed combination of models."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.fitting import fit_model
+from entool.core.model import Fields, Model, check_models, check_trained
+from entool.core.registry import KINDS, Kind
+from entool.core.schema import Schema
+from entool.ensembles.combination import combine_outputs, combined, evaluate, untrained
+from entool.tools import pool
+from entool.tools.checks import check_choice
+
+__all__ = ["ensemble"]
+
+NO_SUM_OF_CLASSES = "A sum of class probabilities is no probability. Use combine='mean' or 'median'."
+
+
+def ensemble(models: Model | Sequence[Model], weights: Any = None, combine: str = "mean") -> Model:
+    """The mean, median or sum of several models.
+
+    Parameters
+    ----------
+    models : list of Model
+        Trained ones, which must agree in their inputs, task and classes, give an ensemble that is ready to predict.
+        Untrained ones train together, each on all rows and on y itself. (`boosting` trains on residuals.)
+    weights : (models,) numbers, optional
+        For a mean or a median only their ratios matter. A model with weight 0 is left out.
+    combine : "mean", "median" or "sum"
+        The median of class probabilities is scaled to sum to 1. A sum is for regression only.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> low, high = (et.train(et.baseline(), [1, 2], [value, value]) for value in (10.5, 20.5))
+    >>> et.predict(et.ensemble([low, high], weights=[3, 1]), [1])
+    array([13.])
+    """
+    models = check_models(models)
+    check_choice("combine", combine, ("mean", "median", "sum"))
+    shares = None if weights is None else _check_weights(weights, len(models), combine)
+    params = {"models": untrained(models), "weights": shares, "combine": combine}
+    if not any(model.trained for model in models):
+        return Model("ensemble", params)
+    if not all(model.trained for model in models):
+        at = [model.trained for model in models].index(False)
+        raise ValueError(f"Model {at} ({models[at].kind}) is not trained, but others are. Train all of them, or none.")
+    schema = _common_schema([check_trained(model)[1] for model in models])
+    if combine == "sum" and schema.classes is not None:
+        raise ValueError(NO_SUM_OF_CLASSES)
+    counted = _counted(params)
+    members = [replace(models[at], schema=schema) for at in counted]
+    state, info = _joined(params, members)
+    records = [member.info.get("training_rows") for member in members]
+    if not all(_same_rows(records[0], record) for record in records):
+        return Model("ensemble", params, state, schema)
+    return Model(
+        "ensemble", params, state, schema, {**info, "rows": members[0].info["rows"], "training_rows": records[0]}
+    )
+
+
+def _check_weights(weights: Any, n_models: int, combine: str) -> tuple[float, ...]:
+    values = np.ravel(weights)
+    if values.dtype.kind not in "iuf":
+        raise TypeError(f"weights must be numbers, one for each model, not {weights!r}.")
+    if len(values) != n_models:
+        raise ValueError(f"There are {len(values)} weights for {n_models} models. Give one for each model.")
+    if not np.isfinite(np.abs(values).sum()) or not values.any():
+        raise ValueError("weights must be finite, and not all 0.")
+    if combine != "sum" and values.min() < 0:
+        raise ValueError(f"The weights of a {combine} cannot be negative, and that of model {values.argmin()} is.")
+    return tuple(values.astype(float).tolist())
+
+
+def _common_schema(schemas: Sequence[Schema]) -> Schema:
+    """That of the first model that knows its inputs' names. The others must encode X and y as it does."""
+    leader = next((at for at, schema in enumerate(schemas) if schema.names), 0)
+    common = schemas[leader]
+    compared = [field.name for field in fields(Schema) if not field.name.startswith("output_")]
+    for at, schema in enumerate(schemas):
+        for name in [*compared, "n_outputs"]:
+            ours, theirs = _plain(getattr(common, name)), _plain(getattr(schema, name))
+            if ours != theirs and not (name == "names" and theirs is None):
+                about = {"n_inputs": "number of inputs", "n_outputs": "number of outputs", "names": "input names"}
+                raise ValueError(
+                    f"Models {leader} and {at} differ in their {about.get(name, name)}: {ours!r:.200} and "
+                    f"{theirs!r:.200}. Train them on the same columns, with the same task and classes."
+                )
+    return common
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def _same_rows(first: Fields | None, second: Fields | None) -> bool:
+    if first is None or second is None:
+        return False
+    return all(np.array_equal(first[key], second[key], equal_nan=key == "X") for key in first)
+
+
+def _counted(params: Fields) -> np.ndarray:
+    """The numbers of the models whose weight is not 0."""
+    return np.arange(len(params["models"])) if params["weights"] is None else np.flatnonzero(params["weights"])
+
+
+def _joined(params: Fields, members: Sequence[Model]) -> tuple[Fields, Fields]:
+    weights = None if params["weights"] is None else np.take(params["weights"], _counted(params))
+    state = combined(members, weights, params["combine"])
+    held_out = [member.info.get("held_out") for member in members]
+    if any(outputs is None or outputs.shape != np.shape(held_out[0]) for outputs in held_out):
+        return state, {}
+    return state, {"held_out": combine_outputs(state, map(np.asarray, held_out))}
+
+
+def _fit_member(data: Data, task: tuple[Model, Context]) -> Model:
+    return fit_model(task[0], data, task[1])
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    tasks = [(params["models"][at], context.child(at)) for at in _counted(params).tolist()]
+    return _joined(params, pool.spread_tasks(_fit_member, data, tasks, "ensemble"))
+
+
+def refusal(params: Fields, data: Data) -> str | None:
+    return NO_SUM_OF_CLASSES if data.classify and params["combine"] == "sum" else None
+
+
+KINDS["ensemble"] = Kind(ensemble, fit, evaluate, eps=True, classes="own", missing=True, refusal=refusal)
