@@ -9,20 +9,39 @@ from entool.core.stored import stored_rows
 from entool.core.training import train
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
+from entool.tools.criteria import aic, bic, gcv, loo
+from entool.tools.losses import (
+    absolute_loss,
+    epsilon_insensitive_loss,
+    hinge_loss,
+    huber_loss,
+    logistic_loss,
+    squared_loss,
+)
 from entool.tools.messages import EntoolWarning
 
 __all__ = [
     "EntoolWarning",
     "Model",
+    "absolute_loss",
+    "aic",
     "baseline",
+    "bic",
     "disagreement",
     "ens_decompose",
     "ensemble",
+    "epsilon_insensitive_loss",
+    "gcv",
+    "hinge_loss",
+    "huber_loss",
+    "logistic_loss",
+    "loo",
     "out_of_train",
     "predict",
     "predict_members",
     "predict_proba",
     "register_kind",
+    "squared_loss",
     "stored_rows",
     "train",
 ]
