@@ -9,6 +9,7 @@ from entool.core.stored import stored_rows
 from entool.core.training import train
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
+from entool.learners.ridge import ridge
 from entool.tools.criteria import aic, bic, gcv, loo
 from entool.tools.losses import (
     absolute_loss,
@@ -41,6 +42,7 @@ __all__ = [
     "predict_members",
     "predict_proba",
     "register_kind",
+    "ridge",
     "squared_loss",
     "stored_rows",
     "train",

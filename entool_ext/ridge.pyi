@@ -1,0 +1,13 @@
+import numpy as np
+
+def scatter(X: np.ndarray, y: np.ndarray, weights: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
+def leave_one_out(
+    X: np.ndarray,
+    center: np.ndarray | None,
+    basis: np.ndarray | None,
+    y: np.ndarray,
+    weights: np.ndarray,
+    total_weight: float,
+    loadings: np.ndarray,
+    removed: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]: ...

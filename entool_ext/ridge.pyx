@@ -1,0 +1,125 @@
+"""The passes over the rows that ridge regression needs. Each works on blocks that stay in the cache."""
+
+from libc.limits cimport INT_MAX
+from libc.math cimport fabs, sqrt
+from scipy.linalg.cython_blas cimport dgemm, dsyrk
+
+import numpy as np
+
+cdef Py_ssize_t BLOCK = 128
+# A row whose least-squares leverage is this close to 1 is fitted exactly, and the difference is rounding.
+cdef double NO_SLACK = 1e-9
+
+
+cdef void product(const double* A, const double* B, double* C, int m, int k, int n) noexcept nogil:
+    """C = A B for row-major A (m, k) and B (k, n). If k is 0, C is left alone."""
+    cdef double one = 1, zero = 0
+    if m and k and n:
+        dgemm("N", "N", &n, &m, &k, &one, <double*>B, &n, <double*>A, &k, &zero, C, &n)
+
+
+def scatter(const double[:, ::1] X, const double[:, ::1] y, const double[::1] weights, const double[::1] origin):
+    """The sum of w a a' over the rows a = [x y] - origin, and the sum of w a."""
+    cdef Py_ssize_t n = X.shape[0], d = X.shape[1], m = y.shape[1], start, i, j
+    if y.shape[0] != n or weights.shape[0] != n or origin.shape[0] != d + m or not 0 < d + m < INT_MAX:
+        raise ValueError("The shapes of X, y, weights and origin do not match.")
+    cdef int width = d + m, rows
+    products, sums = np.zeros((width, width)), np.zeros(width)
+    cdef double[:, ::1] S = products, block = np.empty((BLOCK, width))
+    cdef double[::1] total = sums
+    cdef double one = 1, root
+    with nogil:
+        start = 0
+        while start < n:
+            rows = min(BLOCK, n - start)
+            for i in range(rows):
+                root = sqrt(weights[start + i])
+                for j in range(d):
+                    block[i, j] = root * (X[start + i, j] - origin[j])
+                for j in range(m):
+                    block[i, d + j] = root * (y[start + i, j] - origin[d + j])
+                for j in range(width):
+                    total[j] += root * block[i, j]
+            dsyrk("L", "N", &width, &rows, &one, &block[0, 0], &width, &one, &S[0, 0], &width)
+            start += rows
+        for i in range(width):
+            for j in range(i):
+                S[i, j] = S[j, i]
+    return products, sums
+
+
+def leave_one_out(
+    const double[:, ::1] X,
+    const double[::1] center,
+    const double[:, ::1] basis,
+    const double[:, ::1] y,
+    const double[::1] weights,
+    double total_weight,
+    const double[:, ::1] loadings,
+    const double[:, ::1] removed,
+):
+    """Leave-one-out residuals (rows, outputs, penalties), and their weighted sums of squares (outputs, penalties).
+
+    U = (X - center) basis has orthonormal columns under the weights; with no basis, X is U itself. y is centered, and
+    its least-squares fit is U loadings. removed[k, p] = penalty / (eigenvalue + penalty) is the share of component k
+    that penalty p takes away. The residual and 1 - leverage are each their least-squares value plus what was removed,
+    so their ratio stays exact where the fit interpolates.
+    """
+    cdef Py_ssize_t n = X.shape[0], d = X.shape[1], m = y.shape[1], rank = removed.shape[0], count = removed.shape[1]
+    cdef bint project = basis is not None
+    if (
+        y.shape[0] != n or weights.shape[0] != n or loadings.shape[0] != rank or loadings.shape[1] != m
+        or (center is None or center.shape[0] != d or basis.shape[0] != d or basis.shape[1] != rank
+            if project else d != rank)
+        or max(d, rank, (m + 1) * count + m + 1) >= INT_MAX
+    ):
+        raise ValueError("The shapes of the rows and of the factorization do not match.")
+    cdef Py_ssize_t start, rows, i, j, k, p, step = count + 1
+    residuals, errors = np.empty((n, m, count)), np.zeros((m, count))
+    cdef double[:, :, ::1] out = residuals
+    cdef double[:, ::1] error = errors
+    # In each run of `step` columns, the last one gives the least-squares value. The spare row keeps pointers valid.
+    cdef double[:, ::1] shares = np.ones((rank + 1, step)), effects = np.empty((rank + 1, m * step + (m == 0)))
+    cdef double[:, ::1] block = np.empty((BLOCK, d + 1)), U = np.zeros((BLOCK, rank + 1))
+    cdef double[:, ::1] freed = np.zeros((BLOCK, step)), lost = np.zeros((BLOCK, effects.shape[1]))
+    cdef double* centered = &block[0, 0]
+    cdef double* u = &U[0, 0]
+    cdef double w, slack, rest, residual
+    cdef bint exact
+    with nogil:
+        for k in range(rank):
+            for p in range(count):
+                shares[k, p] = removed[k, p]
+            for j in range(m):
+                for p in range(step):
+                    effects[k, j * step + p] = shares[k, p] * loadings[k, j]
+        start = 0
+        while start < n:
+            rows = min(BLOCK, n - start)
+            if project and rank and d:
+                for i in range(rows):
+                    for j in range(d):
+                        centered[i * d + j] = X[start + i, j] - center[j]
+                product(centered, &basis[0, 0], u, rows, d, rank)
+            elif not project:
+                for i in range(rows):
+                    for k in range(rank):
+                        u[i * rank + k] = X[start + i, k]
+            product(u, &effects[0, 0], &lost[0, 0], rows, rank, m * step)
+            for k in range(rows * rank):
+                u[k] *= u[k]
+            product(u, &shares[0, 0], &freed[0, 0], rows, rank, step)
+            for i in range(rows):
+                w = weights[start + i]
+                slack = 1 - w / total_weight - w * freed[i, count]
+                exact = fabs(slack) < NO_SLACK
+                if exact:
+                    slack = 0
+                for j in range(m):
+                    rest = 0 if exact else y[start + i, j] - lost[i, j * step + count]
+                    for p in range(count):
+                        residual = (rest + lost[i, j * step + p]) / (slack + w * freed[i, p])
+                        out[start + i, j, p] = residual
+                        error[j, p] += w * residual * residual
+            start += rows
+    return residuals, errors
