@@ -9,6 +9,7 @@ from entool.core.stored import stored_rows
 from entool.core.training import train
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
+from entool.learners.mlp import mlp
 from entool.learners.ridge import ridge
 from entool.tools.criteria import aic, bic, gcv, loo
 from entool.tools.losses import (
@@ -37,6 +38,7 @@ __all__ = [
     "huber_loss",
     "logistic_loss",
     "loo",
+    "mlp",
     "out_of_train",
     "predict",
     "predict_members",
