@@ -5,7 +5,7 @@ from entool.analysis.generalization import out_of_train
 from entool.core.model import Model
 from entool.core.prediction import predict, predict_members, predict_proba
 from entool.core.registry import register_kind
-from entool.core.stored import stored_rows
+from entool.core.stored import stored_rows, strip
 from entool.core.training import train
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
@@ -47,5 +47,6 @@ __all__ = [
     "ridge",
     "squared_loss",
     "stored_rows",
+    "strip",
     "train",
 ]
