@@ -11,6 +11,7 @@ from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
 from entool.learners.mlp import mlp
 from entool.learners.ridge import ridge
+from entool.series.gaps import fill_gaps
 from entool.tools.criteria import aic, bic, gcv, loo
 from entool.tools.losses import (
     absolute_loss,
@@ -33,6 +34,7 @@ __all__ = [
     "ens_decompose",
     "ensemble",
     "epsilon_insensitive_loss",
+    "fill_gaps",
     "gcv",
     "hinge_loss",
     "huber_loss",
