@@ -9,8 +9,12 @@ from entool.core.stored import stored_rows, strip
 from entool.core.training import train
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
+from entool.learners.lasso import lasso
 from entool.learners.mlp import mlp
+from entool.learners.pipeline import pipeline
+from entool.learners.pls import pls
 from entool.learners.ridge import ridge
+from entool.learners.steps import pca, ranks, select_inputs, snv, take_columns
 from entool.series.gaps import fill_gaps
 from entool.tools.criteria import aic, bic, gcv, loo
 from entool.tools.losses import (
@@ -38,17 +42,25 @@ __all__ = [
     "gcv",
     "hinge_loss",
     "huber_loss",
+    "lasso",
     "logistic_loss",
     "loo",
     "mlp",
     "out_of_train",
+    "pca",
+    "pipeline",
+    "pls",
     "predict",
     "predict_members",
     "predict_proba",
+    "ranks",
     "register_kind",
     "ridge",
+    "select_inputs",
+    "snv",
     "squared_loss",
     "stored_rows",
     "strip",
+    "take_columns",
     "train",
 ]

@@ -48,9 +48,9 @@ def strongest_first(penalty: float | np.ndarray) -> np.ndarray:
     return np.sort(penalty, axis=None)[::-1]
 
 
-def size_refusal(kind: str, data: Data) -> str | None:
-    what = f"{kind} on {len(data):,} rows of {data.X.shape[1]:,} inputs"
-    return memory_refusal(spectrum_bytes(*data.X.shape), what, "Use lasso(), or select_inputs(k) in a pipeline.")
+def size_refusal(kind: str, n_rows: int, n_columns: int) -> str | None:
+    what = f"{kind} on {n_rows:,} rows of {n_columns:,} inputs"
+    return memory_refusal(spectrum_bytes(n_rows, n_columns), what, "Use pls() or lasso(), or fewer inputs.")
 
 
 def first_best(errors: np.ndarray) -> np.ndarray:

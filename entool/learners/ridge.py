@@ -138,7 +138,7 @@ def _by_criterion(criterion: str, spectrum: Spectrum, penalties: np.ndarray) -> 
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    return loss_refusal("ridge", params["loss"], data.classify) or linear.size_refusal("ridge", data)
+    return loss_refusal("ridge", params["loss"], data.classify) or linear.size_refusal("ridge", *data.X.shape)
 
 
 KINDS["ridge"] = Kind(ridge, fit, linear.evaluate, eps=True, refusal=refusal, coefficients=linear.coefficients)

@@ -32,7 +32,7 @@ class Spectrum:
     loadings: np.ndarray  # c: (components, outputs)
     basis: np.ndarray | None = None  # U = (X - center) basis. For wide data it is dear, and these two stand in:
     scores: np.ndarray | None = None  # U
-    blocks: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # some columns of sqrt(W) Z, with their gains
+    blocks: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # some columns of Z, with their gains
 
     @property
     def largest(self) -> float:
@@ -42,7 +42,7 @@ class Spectrum:
         """The least slopes, in the units of X, whose fit is U amounts."""
         if self.scores is None:
             return self.basis @ amounts
-        dual = np.sqrt(self.weights)[:, None] * (self.scores @ (amounts / self.eigenvalues[:, None]))
+        dual = self.weights[:, None] * (self.scores @ (amounts / self.eigenvalues[:, None]))
         return np.vstack([gain[:, None] * (Z.T @ dual) for Z, gain in self.blocks])
 
     def rotated(self) -> np.ndarray:
@@ -94,7 +94,7 @@ def spectrum_bytes(n_rows: int, n_columns: int) -> float:
 def factorize(
     X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str = "weighted", least_penalty: float = np.inf
 ) -> Spectrum:
-    """From the products of the columns or of the rows, whichever are fewer, unless `least_penalty` needs more digits."""
+    """From the products of the columns or the rows, whichever are fewer, unless `least_penalty` needs more digits."""
     spectrum = (_by_columns if X.shape[1] < len(X) else _by_rows)(X, y, weights, scaling)
     eigenvalues = spectrum.eigenvalues
     smallest = eigenvalues[0] if 0 < len(eigenvalues) >= min(X.shape[1], len(X) - 1) else 0.0
@@ -132,14 +132,15 @@ def _by_columns(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str)
     return Spectrum(X, weights, center[:d], center[d:], y - center[d:], values, basis.T @ products[:d, d:], basis)
 
 
-def _standardized(X: np.ndarray, weights: np.ndarray, scaling: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """sqrt(W) Z, the center and the gain."""
+def standardized(
+    X: np.ndarray, weights: np.ndarray, scaling: str = "weighted"
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Z, the center and the gain. On wide data it is several times quicker than a scaler, as it makes one copy."""
     share = weights / weights.sum()
     Z = X - X[0]
     offset = share @ Z
     Z -= offset
-    Z *= np.sqrt(weights)[:, None]
-    center, spread = X[0] + offset, np.sqrt(np.einsum("ij,ij->j", Z, Z) / weights.sum())
+    center, spread = X[0] + offset, np.sqrt(np.einsum("i,ij,ij->j", share, Z, Z))
     gain = _gain(X, np.where(spread > ROUNDING * np.abs(center), spread, 0.0), scaling)
     Z *= gain
     return Z, center, gain
@@ -147,19 +148,20 @@ def _standardized(X: np.ndarray, weights: np.ndarray, scaling: str) -> tuple[np.
 
 def _by_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
     def one_block(columns: slice) -> tuple[np.ndarray, ...]:
-        Z, center, gain = _standardized(X[:, columns], weights, scaling)
+        Z, center, gain = standardized(X[:, columns], weights, scaling)
         return Z, center, gain, Z @ Z.T
 
     Z, center, gain, products = zip(*pool.map_tasks(one_block, in_parts(X.shape[1], len(X))), strict=True)
-    values, vectors = _eigen(sum(products[1:], products[0]))
-    scores, mean = np.ascontiguousarray(vectors / np.sqrt(weights)[:, None]), moments(y, weights)[0]
+    root = np.sqrt(weights)[:, None]
+    values, vectors = _eigen(root * sum(products[1:], products[0]) * root.T)
+    scores, mean = np.ascontiguousarray(vectors / root), moments(y, weights)[0]
     loadings, blocks = scores.T @ (weights[:, None] * (y - mean)), tuple(zip(Z, gain, strict=True))
     return Spectrum(X, weights, np.concatenate(center), mean, y - mean, values, loadings, None, scores, blocks)
 
 
 def _by_singular_values(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
-    Z, center, gain = _standardized(X, weights, scaling)
-    left, singular, right = np.linalg.svd(Z, full_matrices=False)
+    Z, center, gain = standardized(X, weights, scaling)
+    left, singular, right = np.linalg.svd(np.sqrt(weights)[:, None] * Z, full_matrices=False)
     # Far from the origin, columns that are equal on paper differ by their rounding.
     rounding = len(X) * np.minimum(np.square(ROUNDING * center * gain), NULL_EIGENVALUE).sum()
     kept = np.flatnonzero(singular**2 > NULL_SQUARED_SINGULAR_VALUE * singular[0] ** 2 + rounding)[: len(X) - 1][::-1]

@@ -1,0 +1,3 @@
+import numpy as np
+
+def path(G: np.ndarray, c: np.ndarray, start: np.ndarray, penalties: np.ndarray, tolerance: float) -> np.ndarray: ...
