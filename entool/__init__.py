@@ -10,9 +10,13 @@ from entool.core.training import train
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
 from entool.learners.lasso import lasso
+from entool.learners.lda import lda
+from entool.learners.logistic import logistic
+from entool.learners.mars import mars
 from entool.learners.mlp import mlp
 from entool.learners.pipeline import pipeline
 from entool.learners.pls import pls
+from entool.learners.polynomial import polynomial
 from entool.learners.ridge import ridge
 from entool.learners.steps import pca, ranks, select_inputs, snv, take_columns
 from entool.series.gaps import fill_gaps
@@ -43,13 +47,17 @@ __all__ = [
     "hinge_loss",
     "huber_loss",
     "lasso",
+    "lda",
+    "logistic",
     "logistic_loss",
     "loo",
+    "mars",
     "mlp",
     "out_of_train",
     "pca",
     "pipeline",
     "pls",
+    "polynomial",
     "predict",
     "predict_members",
     "predict_proba",

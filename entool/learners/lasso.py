@@ -20,7 +20,7 @@ __all__ = ["lasso"]
 
 RELATIVE_PENALTIES = np.r_[np.logspace(0, -2, 21), np.logspace(-2.25, -4, 8), 1e-9]  # times the one that keeps nothing
 RELAXATIONS = np.array([0.0, 0.5, 1.0])
-PATIENCE = 3
+PATIENCE, FRUITLESS_COLUMNS = 3, 10
 MOST_KEPT = 400
 
 
@@ -39,7 +39,7 @@ def lasso(penalty: Any = None, relax: bool = True) -> Model:
     Returns
     -------
     Model
-        Once trained, ``info`` has the ``"penalty"``, the ``"relaxation"``, the ``"columns"`` in use and the ``"curve"``.
+        Once trained, ``info`` has ``"penalty"``, ``"relaxation"``, the ``"columns"`` in use and the ``"curve"``.
 
     Examples
     --------
@@ -84,8 +84,10 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
             slopes[whole.columns] = mixtures[relaxed] @ whole.slopes[:, best - part.start]
             intercept = mixtures[relaxed] @ whole.intercepts[:, best - part.start]
             chosen_held_out = held_out[:, best - part.start, relaxed]
-        crowded = np.count_nonzero(whole.slopes[0, -1]) > MOST_KEPT
-        if given is None and (part.stop - 1 - best >= PATIENCE or crowded or pool.seconds_left() < 0):
+        # Among similar columns the error stalls long before its minimum, but then hardly any column enters.
+        kept = np.count_nonzero(whole.slopes[0, -1])
+        past_best = part.stop - 1 - best >= PATIENCE and kept >= np.count_nonzero(slopes) + FRUITLESS_COLUMNS
+        if given is None and (past_best or kept > MOST_KEPT or pool.seconds_left() < 0):
             break
 
     tried = slice(candidates, len(errors))

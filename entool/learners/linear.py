@@ -11,6 +11,7 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields
 from entool.tools import pool
+from entool.tools.calibration import softmax
 from entool.tools.checks import check_values, memory_refusal
 from entool.tools.partitions import Split
 from entool.tools.spectrum import spectrum_bytes
@@ -93,3 +94,28 @@ def mean_over(splits: list[Split], losses: np.ndarray, weights: np.ndarray) -> n
     """The weighted mean of the losses (rows, ...) of the rows that the splits test. NaN if there are none."""
     tested = np.concatenate([np.empty(0, dtype=np.intp), *(test for _, test in splits)])
     return np.tensordot(weights[tested], losses[tested], 1) / weights[tested].sum()
+
+
+def class_state(center: np.ndarray, slopes: np.ndarray, offset: np.ndarray, data: Data) -> dict[str, Any]:
+    """From logits for the classes that have rows. One that has none gets less than half a row's probability."""
+    present = data.y.any(axis=0)
+    all_slopes = np.repeat(slopes.mean(axis=1, keepdims=True), len(present), axis=1)
+    offsets = np.full(len(present), offset.mean() + np.log(0.5 / len(data)))
+    all_slopes[:, present], offsets[present] = slopes, offset
+    return linear_state(center, all_slopes, offsets)
+
+
+def class_probabilities(logits: np.ndarray, data: Data) -> np.ndarray:
+    """The same for the logits of single rows."""
+    n_classes = logits.shape[1]
+    return probabilities(class_state(np.zeros(n_classes), np.eye(n_classes), np.zeros(n_classes), data), logits)
+
+
+def probabilities(state: Fields, X: np.ndarray) -> np.ndarray:
+    return softmax(evaluate(state, X))
+
+
+def classifier_refusal(kind: str, data: Data) -> str | None:
+    if not data.classify:
+        return f"{kind} only classifies, and this is a regression. Use ridge(), or task='classification' for labels."
+    return size_refusal(kind, *data.X.shape)

@@ -51,11 +51,11 @@ def design(spectrum: Spectrum) -> np.ndarray:
     return np.hstack([np.ones((len(spectrum.y), 1)), spectrum.rotated()])
 
 
-def default_penalties(spectrum: Spectrum) -> np.ndarray:
-    """Two to a decade while they matter, then one that is as good as none."""
-    penalties = spectrum.largest * np.logspace(1.5, -9, 22)
-    matter = penalties > 1e-3 * spectrum.eigenvalues.min(initial=spectrum.largest)
-    return np.r_[penalties[:-1][matter[:-1]], penalties[-1]]
+def default_penalties(spectrum: Spectrum, least: float = 1e-9) -> np.ndarray:
+    """Two to a decade while they matter, then the `least` share of the largest eigenvalue."""
+    shares = np.logspace(1.5, -9, 22)
+    matter = shares > max(2 * least, 2e-4 * spectrum.eigenvalues.min(initial=spectrum.largest) / spectrum.largest)
+    return spectrum.largest * np.r_[shares[matter], least]
 
 
 def search(problem: Problem, penalties: np.ndarray, criterion: str, splits: list[Split], patience: float) -> Choice:

@@ -10,6 +10,7 @@ import numpy as np
 from entool.tools import pool
 
 MOST_STEPS = 50
+LEAST_PENALTY = 1e-10  # without any, separable classes have no finite solution
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def logistic_path(
     B[:, 0] = np.linalg.pinv(Q - Q.mean(axis=0)) @ frequencies
     log_p = _log_softmax(Q @ (B @ columns))
     for penalty in penalties:
-        pull = np.full((k, d), max(penalty, 1e-10))
+        pull = np.full((k, d), max(penalty, LEAST_PENALTY))
         pull[:, 0] = 1e-6  # keeps the intercept of a class without rows finite
         for steps_left in reversed(range(MOST_STEPS)):
             pool.checkpoint()
