@@ -7,6 +7,8 @@ from entool.core.prediction import predict, predict_members, predict_proba
 from entool.core.registry import register_kind
 from entool.core.stored import stored_rows, strip
 from entool.core.training import train
+from entool.ensembles.crosstrain import crosstrain
+from entool.ensembles.crosstraining import crosstraining
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
 from entool.learners.lasso import lasso
@@ -38,6 +40,8 @@ __all__ = [
     "aic",
     "baseline",
     "bic",
+    "crosstrain",
+    "crosstraining",
     "disagreement",
     "ens_decompose",
     "ensemble",

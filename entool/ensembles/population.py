@@ -23,11 +23,12 @@ class Trial:
     training: np.ndarray
     test: np.ndarray
     weights: np.ndarray | None = None
+    optional: bool = False  # skipped once the time limit has passed
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """The member and its (test rows, outputs), or why there is none."""
+    """The member and its (test rows, outputs), or why there is none. All are None if the trial was skipped."""
 
     member: Model | None = None
     outputs: np.ndarray | None = None
@@ -35,6 +36,8 @@ class Outcome:
 
 
 def attempt(data: Data, trial: Trial) -> Outcome:
+    if trial.optional and pool.seconds_left() < 0:
+        return Outcome()
     try:
         member = as_member(fit_model(trial.model, data.take(trial.training, trial.weights), trial.context))
         # With no test rows, a few training rows still show whether the member works.

@@ -71,3 +71,11 @@ def disjoint_splits(
     tests = (fold == at for at in range(count))
     splits = [(np.flatnonzero(clear_of(test, positions, gap)), np.flatnonzero(test)) for test in tests]
     return [(training, test) for training, test in splits if len(training)]
+
+
+def as_columns(row_sets: list[np.ndarray], n_rows: int) -> np.ndarray:
+    """A (rows, sets) boolean matrix of which rows each set holds."""
+    matrix = np.zeros((n_rows, len(row_sets)), dtype=bool)
+    for at, rows in enumerate(row_sets):
+        matrix[rows, at] = True
+    return matrix
