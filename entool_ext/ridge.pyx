@@ -1,4 +1,4 @@
-"""The passes over the rows that ridge regression needs. Each works on blocks that stay in the cache."""
+"""The passes over X that ridge regression needs. Each works on blocks that stay in the cache."""
 
 from libc.limits cimport INT_MAX
 from libc.math cimport fabs, sqrt
@@ -46,6 +46,51 @@ def scatter(const double[:, ::1] X, const double[:, ::1] y, const double[::1] we
             for j in range(i):
                 S[i, j] = S[j, i]
     return products, sums
+
+
+def column_moments(const double[:, ::1] X, const double[::1] weights, Py_ssize_t start, Py_ssize_t stop):
+    """The weighted means and variances of these columns, in one pass from the heaviest row, as `scatter` goes."""
+    cdef Py_ssize_t n = X.shape[0], count = stop - start, heaviest = 0, i, j
+    if weights.shape[0] != n or n == 0 or not 0 <= start < stop <= X.shape[1]:
+        raise ValueError("The weights, or the range of columns, do not match X.")
+    means, variances = np.zeros(count), np.zeros(count)
+    cdef double[::1] first = means, second = variances
+    cdef double total = 0, w, deviation
+    with nogil:
+        for i in range(n):
+            total += weights[i]
+            if weights[i] > weights[heaviest]:
+                heaviest = i
+        for i in range(n):
+            w = weights[i] / total
+            for j in range(count):
+                deviation = X[i, start + j] - X[heaviest, start + j]
+                first[j] += w * deviation
+                second[j] += w * deviation * deviation
+        for j in range(count):
+            second[j] -= first[j] * first[j]
+            first[j] += X[heaviest, start + j]
+    return means, variances
+
+
+def row_products(const double[:, ::1] X, Py_ssize_t start, const double[::1] center, const double[::1] gain):
+    """The lower triangle of Z Z', where Z = (X - center) gain for as many columns from `start` as there are gains."""
+    cdef Py_ssize_t count = gain.shape[0], done = 0, i, j
+    if center.shape[0] != count or not 0 <= start <= X.shape[1] - count or not 0 < X.shape[0] < INT_MAX:
+        raise ValueError("The centers and gains do not match X.")
+    cdef int n = X.shape[0], columns, stride = BLOCK
+    products = np.zeros((n, n))
+    cdef double[:, ::1] S = products, block = np.empty((n, BLOCK))
+    cdef double one = 1
+    with nogil:
+        while done < count:
+            columns = min(BLOCK, count - done)
+            for i in range(n):
+                for j in range(columns):
+                    block[i, j] = (X[i, start + done + j] - center[done + j]) * gain[done + j]
+            dsyrk("U", "T", &n, &columns, &one, &block[0, 0], &stride, &one, &S[0, 0], &n)
+            done += columns
+    return products
 
 
 def leave_one_out(

@@ -55,10 +55,8 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     spectrum = factorize(data.X, y[:, :1], data.weights)
     F = design(spectrum)
     searched = np.r_[0, np.arange(1, F.shape[1])[-max(2, MOST_COEFFICIENTS // (y.shape[1] - 1)) :]]
-    if given is None:  # the curvature of the log loss is at most a quarter of that of the squared loss
-        penalties = default_penalties(spectrum, least=1e-6) / 4
-    else:
-        penalties = linear.strongest_first(given)
+    # The curvature of the log loss is at most a quarter of that of the squared loss.
+    penalties = default_penalties(spectrum, least=1e-6) / 4 if given is None else linear.strongest_first(given)
     splits = [] if data.independent else linear.inner_splits(data, context)
     problem = logistic_problem(F[:, searched], y, data, SEARCH_TOLERANCE)
     choice = search(problem, penalties, "loo", splits, PATIENCE if given is None else np.inf)

@@ -16,7 +16,7 @@ MOST_INPUTS, MOST_HINGES = 100, 600
 FEWEST_KNOTS, MOST_KNOTS = 6, 64
 
 
-def mars(degree: int = 2, max_terms: int | None = None, criterion: str = "gcv", loss: str = "squared") -> Model:
+def mars(degree: int = 2, max_terms: int | None = None, criterion: str = "loo", loss: str = "squared") -> Model:
     """Multivariate adaptive regression splines: a sum of products of hinges max(±(x - knot), 0).
 
     A forward pass adds the best pair of hinges, times a term that is already there, and a backward pass prunes. Knots
@@ -29,8 +29,9 @@ def mars(degree: int = 2, max_terms: int | None = None, criterion: str = "gcv", 
         The most inputs that interact in one term. 1 gives an additive model.
     max_terms : int, optional
         Besides the constant. 100 by default.
-    criterion : {"gcv", "loo", "aic", "bic"}
+    criterion : {"loo", "gcv", "aic", "bic"}
         What chooses the number of terms. Each counts as two or more parameters, for the search that found it.
+        With groups or order, "gcv" replaces "loo".
     loss : {"squared", "absolute", "huber", "hinge", "logistic"}
         Terms are chosen by least squares, for "absolute" and "huber" with outliers drawn in. For any loss but the
         first, and with train's `eps`, `ridge` then fits their coefficients.

@@ -13,7 +13,7 @@ __all__ = ["polynomial"]
 MOST_INPUTS = 1000
 
 
-def polynomial(degree: int = 3, max_terms: int | None = None, criterion: str = "gcv", loss: str = "squared") -> Model:
+def polynomial(degree: int = 3, max_terms: int | None = None, criterion: str = "loo", loss: str = "squared") -> Model:
     """A polynomial in the standardized inputs with few terms.
 
     A forward pass adds the best product of an input and a lower term, and a backward pass prunes. The full set of terms
@@ -26,8 +26,9 @@ def polynomial(degree: int = 3, max_terms: int | None = None, criterion: str = "
         The highest degree of a term.
     max_terms : int, optional
         Besides the constant. 100 by default.
-    criterion : {"gcv", "loo", "aic", "bic"}
+    criterion : {"loo", "gcv", "aic", "bic"}
         What chooses the number of terms. A term that was picked from C of its degree counts as 1 + log C parameters.
+        With groups or order, "gcv" replaces "loo".
     loss : {"squared", "absolute", "huber", "hinge", "logistic"}
         Terms are chosen by least squares, for "absolute" and "huber" with outliers drawn in. For any loss but the
         first, and with train's `eps`, `ridge` then fits their coefficients.

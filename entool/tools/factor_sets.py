@@ -1,7 +1,7 @@
 """The factors from which `stepwise` builds its terms: standardized inputs, or hinges in them.
 
-A term is a sorted tuple of factor numbers. The factors are laid out as (sides, count), and the sides of one column enter
-a model together.
+A term is a sorted tuple of factor numbers. The factors are laid out as (sides, count), and the sides of one column
+enter a model together.
 """
 
 from __future__ import annotations

@@ -7,18 +7,20 @@ U c with c = U'Wy, and the penalty p keeps the share s / (s + p) of each compone
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
 
 import numpy as np
 
 from entool.tools import pool
-from entool.tools.scaling import ROUNDING, moments, reciprocal
+from entool.tools.scaling import ROUNDING, moments
 from entool_ext import ridge as kernel
 
 SCALINGS = ("weighted", "unweighted", "none")
 # Beside the largest eigenvalue of a matrix of products: below the first is rounding, below the second a penalized
 # one has too few digits left and the singular values are computed instead, and below the third those are rounding.
 NULL_EIGENVALUE, BLURRED_EIGENVALUE, NULL_SQUARED_SINGULAR_VALUE = 1e-13, 1e-7, 1e-19
-TASK_CELLS, MOST_TASKS = 250_000, 16
+CACHED_CELLS, TASK_CELLS, MOST_TASKS = 60_000, 400_000, 16
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Spectrum:
     loadings: np.ndarray  # c: (components, outputs)
     basis: np.ndarray | None = None  # U = (X - center) basis. For wide data it is dear, and these two stand in:
     scores: np.ndarray | None = None  # U
-    blocks: tuple[tuple[np.ndarray, np.ndarray], ...] = ()  # some columns of Z, with their gains
+    gain: np.ndarray | None = None  # Z = (X - center) gain
 
     @property
     def largest(self) -> float:
@@ -40,10 +42,12 @@ class Spectrum:
 
     def slopes(self, amounts: np.ndarray) -> np.ndarray:
         """The least slopes, in the units of X, whose fit is U amounts."""
-        if self.scores is None:
+        if self.scores is None or self.gain is None:
             return self.basis @ amounts
         dual = self.weights[:, None] * (self.scores @ (amounts / self.eigenvalues[:, None]))
-        return np.vstack([gain[:, None] * (Z.T @ dual) for Z, gain in self.blocks])
+        blocks = pool.chunks(len(self.gain), max(128, CACHED_CELLS // len(dual)))
+        sums = np.hstack([dual.T @ (self.X[:, block] - self.center[block]) for block in blocks])
+        return (sums * self.gain * self.gain).T
 
     def rotated(self) -> np.ndarray:
         """Z V. A penalized fit to these columns equals that to Z, and they are fewer than the rows."""
@@ -103,15 +107,17 @@ def factorize(
     return spectrum
 
 
-def _gain(X: np.ndarray, spread: np.ndarray, scaling: str) -> np.ndarray:
-    if scaling == "unweighted":
-        return reciprocal(moments(X, np.ones(len(X)))[1])
-    return reciprocal(spread) if scaling == "weighted" else (spread > 0).astype(float)
+def _gain(X: np.ndarray, center: np.ndarray, variances: np.ndarray, scaling: str) -> np.ndarray:
+    """0 for a constant column."""
+    if not variances.max() < np.inf:
+        raise ValueError("The squares of X overflow. Divide its largest columns by a constant.")
+    spread = moments(X, np.ones(len(X)))[1] if scaling == "unweighted" else np.sqrt(variances)
+    varies = spread > ROUNDING * np.abs(center)
+    return np.where(varies, 1.0 if scaling == "none" else 1 / spread, 0.0)
 
 
 def _eigen(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    if not np.isfinite(products).all():
-        raise ValueError("The squares of X overflow. Divide its largest columns by a constant.")
+    """From the lower triangle."""
     values, vectors = np.linalg.eigh(products)
     first = values.searchsorted(NULL_EIGENVALUE * values[-1], "right")
     return values[first:], vectors[:, first:]
@@ -122,41 +128,43 @@ def _by_columns(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str)
     d, heaviest, total = X.shape[1], weights.argmax(), weights.sum()
     origin = np.concatenate([X[heaviest], y[heaviest]])
     parts = pool.map_tasks(lambda rows: kernel.scatter(X[rows], y[rows], weights[rows], origin), in_parts(*X.shape))
-    products, sums = (sum(terms[1:], terms[0]) for terms in zip(*parts, strict=True))
+    products, sums = (reduce(iadd, terms) for terms in zip(*parts, strict=True))
     offset = sums / total
     products -= sums[:, None] * offset
-    center, spread = origin + offset, np.sqrt(products.diagonal()[:d] / total)
-    gain = _gain(X, np.where(spread > ROUNDING * np.abs(center[:d]), spread, 0.0), scaling)
+    center = origin + offset
+    gain = _gain(X, center[:d], products.diagonal()[:d] / total, scaling)
     values, vectors = _eigen(gain[:, None] * products[:d, :d] * gain)
     basis = np.ascontiguousarray(gain[:, None] * vectors / np.sqrt(values))
     return Spectrum(X, weights, center[:d], center[d:], y - center[d:], values, basis.T @ products[:d, d:], basis)
 
 
+def _center_and_gain(X: np.ndarray, weights: np.ndarray, scaling: str, columns: slice) -> tuple[np.ndarray, np.ndarray]:
+    center, variances = kernel.column_moments(X, weights, columns.start, columns.stop)
+    return center, _gain(X[:, columns], center, variances, scaling)
+
+
 def standardized(
     X: np.ndarray, weights: np.ndarray, scaling: str = "weighted"
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Z, the center and the gain. On wide data it is several times quicker than a scaler, as it makes one copy."""
-    share = weights / weights.sum()
-    Z = X - X[0]
-    offset = share @ Z
-    Z -= offset
-    center, spread = X[0] + offset, np.sqrt(np.einsum("i,ij,ij->j", share, Z, Z))
-    gain = _gain(X, np.where(spread > ROUNDING * np.abs(center), spread, 0.0), scaling)
+    """Z, the center and the gain. On wide data it is several times quicker than a scaler."""
+    center, gain = _center_and_gain(X, weights, scaling, slice(0, X.shape[1]))
+    Z = X - center
     Z *= gain
     return Z, center, gain
 
 
 def _by_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
-    def one_block(columns: slice) -> tuple[np.ndarray, ...]:
-        Z, center, gain = standardized(X[:, columns], weights, scaling)
-        return Z, center, gain, Z @ Z.T
+    def one_part(columns: slice) -> tuple[np.ndarray, ...]:
+        center, gain = _center_and_gain(X, weights, scaling, columns)
+        return center, gain, kernel.row_products(X, columns.start, center, gain)
 
-    Z, center, gain, products = zip(*pool.map_tasks(one_block, in_parts(X.shape[1], len(X))), strict=True)
-    root = np.sqrt(weights)[:, None]
-    values, vectors = _eigen(root * sum(products[1:], products[0]) * root.T)
+    centers, gains, parts = zip(*pool.map_tasks(one_part, in_parts(X.shape[1], len(X))), strict=True)
+    root, products = np.sqrt(weights)[:, None], reduce(iadd, parts)
+    products *= root * root.T
+    values, vectors = _eigen(products)
     scores, mean = np.ascontiguousarray(vectors / root), moments(y, weights)[0]
-    loadings, blocks = scores.T @ (weights[:, None] * (y - mean)), tuple(zip(Z, gain, strict=True))
-    return Spectrum(X, weights, np.concatenate(center), mean, y - mean, values, loadings, None, scores, blocks)
+    loadings, center = scores.T @ (weights[:, None] * (y - mean)), np.concatenate(centers)
+    return Spectrum(X, weights, center, mean, y - mean, values, loadings, None, scores, np.concatenate(gains))
 
 
 def _by_singular_values(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:

@@ -95,7 +95,7 @@ class Selection:
 def select_terms(
     factors: Factors, y: np.ndarray, weights: np.ndarray, costs: np.ndarray, criterion: str, most: int
 ) -> Selection:
-    """At most `most` terms for a standardized y. `costs` are the degrees of freedom that a term of each degree counts."""
+    """At most `most` terms for a standardized y. A term of degree k counts as costs[k] degrees of freedom."""
     n, root = len(y), np.sqrt(weights / weights.sum())
     rows = max(1, round(1 / np.sum(root**4)))  # uneven weights count as fewer rows
 
@@ -123,8 +123,8 @@ def _prune(
 ) -> Selection:
     """Drop the least useful term again and again, and keep the best model on the way.
 
-    The coefficients are A Q'y, with A = R^-1 at first. Row j of A is the direction that only term j reaches, so dropping
-    the term projects that direction out of the other rows.
+    The coefficients are A Q'y, with A = R^-1 at first. Row j of A is the direction that only term j reaches, so
+    dropping the term projects that direction out of the other rows.
     """
     terms, Q, residuals = list(forward.terms), forward.Q, forward.residuals
     A = np.linalg.inv(np.triu(Q.T @ np.column_stack([forward.column(term) for term in terms])))
