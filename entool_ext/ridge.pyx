@@ -93,6 +93,27 @@ def row_products(const double[:, ::1] X, Py_ssize_t start, const double[::1] cen
     return products
 
 
+def column_products(const double[:, ::1] X, const double[::1] center, const double[:, ::1] V):
+    """(X - center)' V."""
+    if center.shape[0] != X.shape[1] or V.shape[0] != X.shape[0] or max(X.shape[1], V.shape[1]) >= INT_MAX:
+        raise ValueError("The centers, or the rows of V, do not match X.")
+    cdef Py_ssize_t n = X.shape[0], start = 0, i, j
+    cdef int d = X.shape[1], m = V.shape[1], rows
+    cdef Py_ssize_t most = min(BLOCK, 8 * m)  # a few columns of V are worth no large block
+    products = np.zeros((m, d))
+    cdef double[:, ::1] out = products, block = np.empty((most, d))
+    cdef double one = 1
+    with nogil:
+        while start < n and m and d:
+            rows = min(most, n - start)
+            for i in range(rows):
+                for j in range(d):
+                    block[i, j] = X[start + i, j] - center[j]
+            dgemm("N", "T", &d, &m, &rows, &one, &block[0, 0], &d, <double*>&V[start, 0], &m, &one, &out[0, 0], &d)
+            start += rows
+    return products.T
+
+
 def leave_one_out(
     const double[:, ::1] X,
     const double[::1] center,

@@ -12,7 +12,7 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners import linear
 from entool.learners.penalized import PATIENCE, default_penalties, design, logistic_problem, search
-from entool.tools.multinomial import LEAST_PENALTY
+from entool.tools.multinomial import LEAST_PENALTY, logistic_path
 from entool.tools.spectrum import factorize
 
 __all__ = ["logistic"]
@@ -25,7 +25,8 @@ SEARCH_TOLERANCE = 1e-2  # in units of the summed log loss
 def logistic(penalty: Any = None) -> Model:
     """Multinomial logistic regression on standardized inputs, with a squared penalty. It only classifies.
 
-    Newton's method along the grid chooses the penalty, and scikit-learn's solver makes the final fit.
+    Newton's method fits it along the grid. Of more than 400 coefficients the search uses those of the largest principal
+    components, and scikit-learn's solver makes the final fit on all.
 
     Parameters
     ----------
@@ -63,8 +64,10 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
 
     logits = np.zeros((F.shape[1], y.shape[1]))
     logits[searched] = choice.coefficients
-    if F.shape[1] > 1:
-        logits = _final_fit(F[:, 1:], y, data.weights, choice.penalty, logits)
+    if len(searched) < F.shape[1]:
+        logits = _on_all_components(F[:, 1:], y, data.weights, choice.penalty, logits)
+    else:
+        logits = next(logistic_path(F, y, data.weights, np.array([choice.penalty]), start=logits)).coefficients
     name = "loo" if data.independent else "inner splits"
     info = {
         "penalty": choice.penalty,
@@ -74,7 +77,9 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     return linear.class_state(spectrum.center, spectrum.unrotated(logits[1:]), logits[0], data), info
 
 
-def _final_fit(F: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: float, start: np.ndarray) -> np.ndarray:
+def _on_all_components(
+    F: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: float, start: np.ndarray
+) -> np.ndarray:
     """Coefficients (1 + columns, classes), the intercepts first. Of two classes the first has the logit 0."""
     from sklearn import config_context
     from sklearn.linear_model import LogisticRegression

@@ -18,7 +18,7 @@ def polynomial(degree: int = 3, max_terms: int | None = None, criterion: str = "
 
     A forward pass adds the best product of an input and a lower term, and a backward pass prunes. The full set of terms
     is never built, so hundreds of inputs are fine; of more than 1,000, those that `select_inputs` would keep are used.
-    Beyond one training range on either side, an input has no further effect.
+    Beyond one training range on either side, an input has no further effect. Products of inputs level off likewise.
 
     Parameters
     ----------

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -21,9 +22,10 @@ from entool.tools.spectrum import standardized
 from entool.tools.stepwise import select_terms
 
 MOST_DEGREE, MOST_TERMS, DEFAULT_TERMS = 20, 1000, 100
+FEW_INPUTS = 30  # up to here every product of two inputs is a parent, so their order does not matter
 ROBUST_ROUNDS, OUTLYING = 6, 3.0  # the latter in robust standard deviations
-# A product of hinges may rest on a thin sliver of rows. It stops growing at this multiple of its largest value there.
-PRODUCT_REACH = 1.25
+# A product of different inputs may rest on a thin sliver of rows. It stops this share of its range beyond them.
+HINGES_MARGIN, INPUTS_MARGIN = 0.25, 1.0
 
 
 def check_params(degree: int, max_terms: int | None, criterion: str, loss: str) -> dict[str, Any]:
@@ -40,14 +42,16 @@ def fit_terms(
 ) -> tuple[Fields, Fields]:
     """`make_factors` gets the standardized inputs, at most `most_inputs` of them, the most useful first."""
     weights = data.weights
-    inputs = rank_inputs(data.X, data.y, weights, most_inputs)[0][:most_inputs]
+    inputs = np.arange(data.X.shape[1])
+    if len(inputs) > FEW_INPUTS:
+        inputs = rank_inputs(data.X, data.y, weights, most_inputs)[0][:most_inputs]
     Z, center, gain = standardized(data.X.take(inputs, axis=1), weights)
-    factors, n_inputs = make_factors(Z), max(1, data.X.shape[1] - np.count_nonzero(gain == 0))
-    costs = np.array([1.0, *(factors.cost(degree, n_inputs) for degree in range(1, params["degree"] + 1))])
+    n_inputs = max(1, data.X.shape[1] - np.count_nonzero(gain == 0))
     criterion = "gcv" if params["criterion"] == "loo" and not data.independent else params["criterion"]
 
     def least_squares(y: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
-        mean, spread = moments(y, weights)
+        factors, (mean, spread) = make_factors(Z), moments(y, weights)
+        costs = np.array([1.0, *(factors.cost(degree, n_inputs) for degree in range(1, params["degree"] + 1))])
         most = 1 + (params["max_terms"] or DEFAULT_TERMS)
         found = select_terms(factors, (y[:, 0] - mean) * reciprocal(spread), weights, costs, criterion, most)
         state = _layout(factors, found.terms[1:], inputs, center, gain)
@@ -83,19 +87,23 @@ def _layout(
     members = np.full((len(terms), int(degrees.max(initial=1))), len(used))
     members[np.arange(members.shape[1]) < degrees[:, None]] = position
     hinged = isinstance(factors, Hinges)
-    at, signs, knots = factors.describe(used) if isinstance(factors, Hinges) else (used, 1, 0.0)
+    at, signs, knots = np.reshape([factors.describe(factor) for factor in used.tolist()], (-1, 3)).T
+    at = at.astype(np.intp)
     # Beyond one training range on either side an input counts as constant, so that no power of it explodes.
     low, high = factors.Z[:, at].min(axis=0), factors.Z[:, at].max(axis=0)
     ends = np.sort(signs * (np.array([2 * low - high, 2 * high - low]) - knots), axis=0)
-    reach = np.full(len(terms), np.finfo(float).max)
-    for product in np.flatnonzero(hinged & (degrees > 1)):
-        reach[product] = PRODUCT_REACH * np.prod([factors.column(factor) for factor in terms[product]], axis=0).max()
+    reach = np.tile([[-np.finfo(float).max], [np.finfo(float).max]], len(terms))
+    for number, term in enumerate(terms):
+        if len(set(term)) > 1:
+            values = math.prod(map(factors.column, term))
+            margin = (HINGES_MARGIN if hinged else INPUTS_MARGIN) * np.ptp(values)
+            reach[:, number] = values.min() - margin, values.max() + margin
     return {
-        "columns": np.r_[inputs[at], 0],
-        "knots": np.r_[center[at] + knots / gain[at], 0],
-        "gains": np.r_[signs * gain[at], 0],
-        "floors": np.r_[ends[0] * (not hinged), 1],
-        "ceilings": np.r_[ends[1], 1],
+        "columns": np.append(inputs[at], 0),
+        "knots": np.append(center[at] + knots / gain[at], 0),
+        "gains": np.append(signs * gain[at], 0),
+        "floors": np.append(ends[0] * (not hinged), 1),
+        "ceilings": np.append(ends[1], 1),
         "factors": members.T,
         "reach": reach,
     }
@@ -104,7 +112,8 @@ def _layout(
 def _term_values(state: Fields, X: np.ndarray) -> np.ndarray:
     factors = (X.take(state["columns"], axis=1) - state["knots"]) * state["gains"]
     np.minimum(np.maximum(factors, state["floors"], out=factors), state["ceilings"], out=factors)
-    return np.minimum(factors.take(state["factors"], axis=1).prod(axis=1), state["reach"])
+    values = factors.take(state["factors"], axis=1).prod(axis=1)
+    return np.minimum(np.maximum(values, state["reach"][0], out=values), state["reach"][1], out=values)
 
 
 def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:

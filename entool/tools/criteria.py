@@ -119,7 +119,7 @@ def _checked(criterion: str, mse: Any, dof: Any, n: int) -> Any:
     return values if values.ndim else float(values)
 
 
-def penalized(criterion: str, mse: np.ndarray, dof: np.ndarray, n: int) -> np.ndarray:
+def penalized(criterion: str, mse: Any, dof: Any, n: int) -> np.ndarray:
     """`gcv`, `aic` or `bic` by name, without checks."""
     with np.errstate(divide="ignore", invalid="ignore"):
         if criterion == "gcv":

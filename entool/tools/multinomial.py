@@ -42,14 +42,20 @@ def _contrasts(n_classes: int) -> np.ndarray:
 
 
 def logistic_path(
-    F: np.ndarray, y: np.ndarray, weights: np.ndarray, penalties: np.ndarray, tolerance: float = 1e-10
+    F: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    penalties: np.ndarray,
+    tolerance: float = 1e-10,
+    start: np.ndarray | None = None,
 ) -> Iterator[Solution]:
     """The least sum(w log loss) + penalty |slopes|²/2 for each penalty in turn, by Newton's method. F[:, 0] is 1."""
     Q, columns, targets = _contrasts(y.shape[1]), np.ascontiguousarray(F.T), np.ascontiguousarray(y.T)
     k, d, weighted_targets = Q.shape[1], len(columns), targets * weights
-    B = np.zeros((k, d))
-    frequencies = np.log(weighted_targets.sum(axis=1) + 0.5)
-    B[:, 0] = np.linalg.pinv(Q - Q.mean(axis=0)) @ frequencies
+    if start is None:
+        start = np.zeros((d, len(Q)))
+        start[0] = np.log(weighted_targets.sum(axis=1) + 0.5)
+    B = Q.T @ (start - start[:, :1]).T
     log_p = _log_softmax(Q @ (B @ columns))
     for penalty in penalties:
         pull = np.full((k, d), max(penalty, LEAST_PENALTY))

@@ -20,7 +20,7 @@ SCALINGS = ("weighted", "unweighted", "none")
 # Beside the largest eigenvalue of a matrix of products: below the first is rounding, below the second a penalized
 # one has too few digits left and the singular values are computed instead, and below the third those are rounding.
 NULL_EIGENVALUE, BLURRED_EIGENVALUE, NULL_SQUARED_SINGULAR_VALUE = 1e-13, 1e-7, 1e-19
-CACHED_CELLS, TASK_CELLS, MOST_TASKS = 60_000, 400_000, 16
+TASK_CELLS, MOST_TASKS = 400_000, 16
 
 
 @dataclass(frozen=True)
@@ -45,9 +45,8 @@ class Spectrum:
         if self.scores is None or self.gain is None:
             return self.basis @ amounts
         dual = self.weights[:, None] * (self.scores @ (amounts / self.eigenvalues[:, None]))
-        blocks = pool.chunks(len(self.gain), max(128, CACHED_CELLS // len(dual)))
-        sums = np.hstack([dual.T @ (self.X[:, block] - self.center[block]) for block in blocks])
-        return (sums * self.gain * self.gain).T
+        gain = self.gain[:, None]
+        return kernel.column_products(self.X, self.center, np.ascontiguousarray(dual)) * gain * gain
 
     def rotated(self) -> np.ndarray:
         """Z V. A penalized fit to these columns equals that to Z, and they are fewer than the rows."""
