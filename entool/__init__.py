@@ -21,6 +21,7 @@ from entool.learners.pls import pls
 from entool.learners.polynomial import polynomial
 from entool.learners.ridge import ridge
 from entool.learners.steps import pca, ranks, select_inputs, snv, take_columns
+from entool.series.embedding import embed
 from entool.series.gaps import fill_gaps
 from entool.tools.criteria import aic, bic, gcv, loo
 from entool.tools.losses import (
@@ -32,6 +33,7 @@ from entool.tools.losses import (
     squared_loss,
 )
 from entool.tools.messages import EntoolWarning
+from entool.tools.neighbours import nn_prepare, nn_search, range_search
 
 __all__ = [
     "EntoolWarning",
@@ -43,6 +45,7 @@ __all__ = [
     "crosstrain",
     "crosstraining",
     "disagreement",
+    "embed",
     "ens_decompose",
     "ensemble",
     "epsilon_insensitive_loss",
@@ -57,6 +60,8 @@ __all__ = [
     "loo",
     "mars",
     "mlp",
+    "nn_prepare",
+    "nn_search",
     "out_of_train",
     "pca",
     "pipeline",
@@ -65,6 +70,7 @@ __all__ = [
     "predict",
     "predict_members",
     "predict_proba",
+    "range_search",
     "ranks",
     "register_kind",
     "ridge",
