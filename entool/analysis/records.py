@@ -10,6 +10,7 @@ import numpy as np
 from entool.core.gate import check_weights
 from entool.core.inputs import encode_inputs
 from entool.core.model import Fields, Model, check_trained
+from entool.core.tables import warn_if_misaligned
 from entool.core.targets import encode_targets
 from entool.tools import pool
 
@@ -57,6 +58,7 @@ def judged_rows(model: Model, purpose: str) -> Judged:
 def labelled_rows(model: Model, X: Any, y: Any, weights: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """X and y encoded for this model, and weights that sum to 1."""
     schema = check_trained(model)[1]
+    warn_if_misaligned(X=X, y=y, weights=weights)
     matrix = encode_inputs(schema, X)
     targets = encode_targets(schema, y, len(matrix))
     row_weights = check_weights(weights, len(matrix))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.fitting import evaluate_model
-from entool.core.inputs import encode_inputs
+from entool.core.inputs import Rows, open_rows
 from entool.core.model import Model, check_trained
 from entool.core.schema import Schema
 from entool.tools import pool
@@ -42,7 +42,7 @@ def predict(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
     ['well', 'well']
     """
     schema = check_trained(model)[1]
-    outputs = outputs_of(model, encode_inputs(schema, X), n_jobs)
+    outputs = outputs_of(model, open_rows(schema, X), n_jobs)
     if schema.classes is not None:
         outputs = schema.classes[decide(model, outputs)]
     return outputs.reshape(len(outputs), *schema.output_shape)
@@ -70,7 +70,7 @@ def predict_proba(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndar
     schema = check_trained(model)[1]
     if schema.classes is None:
         raise ValueError("This model does regression. Use predict, or train it with task='classification'.")
-    return outputs_of(model, encode_inputs(schema, X), n_jobs)
+    return outputs_of(model, open_rows(schema, X), n_jobs)
 
 
 def predict_members(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
@@ -93,7 +93,7 @@ def predict_members(model: Model, X: Any, *, n_jobs: int | None = None) -> np.nd
     array([[2., 2.]])
     """
     schema = check_trained(model)[1]
-    outputs = member_outputs_of(model, encode_inputs(schema, X), n_jobs)
+    outputs = member_outputs_of(model, open_rows(schema, X), n_jobs)
     return outputs[:, :, 0] if schema.classes is None and not schema.output_shape else outputs
 
 
@@ -112,13 +112,13 @@ def in_layout_of_y(schema: Schema, outputs: np.ndarray) -> np.ndarray:
     return outputs if schema.classes is not None else outputs.reshape(len(outputs), *schema.output_shape)
 
 
-def outputs_of(model: Model, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+def outputs_of(model: Model, matrix: np.ndarray | Rows, n_jobs: int | None = None) -> np.ndarray:
     """(rows, outputs) for encoded rows."""
     shape = (check_trained(model)[1].n_outputs,)
     return _in_chunks(lambda part: evaluate_model(model, part), matrix, shape, n_jobs)
 
 
-def member_outputs_of(model: Model, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+def member_outputs_of(model: Model, matrix: np.ndarray | Rows, n_jobs: int | None = None) -> np.ndarray:
     """(rows, members, outputs) for encoded rows."""
     members = model.members or (model,)
     shape = (len(members), check_trained(model)[1].n_outputs)
@@ -126,10 +126,10 @@ def member_outputs_of(model: Model, matrix: np.ndarray, n_jobs: int | None = Non
 
 
 def _in_chunks(
-    evaluate: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray, shape: tuple[int, ...], n_jobs: int | None
+    evaluate: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray | Rows, shape: tuple[int, ...], n_jobs: int | None
 ) -> np.ndarray:
     def one_chunk(rows: slice) -> None:
-        part = evaluate(np.ascontiguousarray(matrix[rows]))
+        part = evaluate(np.ascontiguousarray(matrix[rows], dtype=float))
         if part.shape[1:] != shape:
             raise ValueError(f"The model gave outputs of shape {part.shape[1:]} for each row, and {shape} is needed.")
         if not np.isfinite(part).all():
