@@ -5,9 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from entool.series.gap_signal import Signal
-from entool.series.timeline import sample
 
-MOST_WINDOWS = 6000
 WINDOWS_FOR_A_SLOPE = 3  # fewer than this for each of them, and an autoregression is not fitted
 JITTER = 1e-9
 
@@ -20,7 +18,7 @@ def autoregressive_fill(signal: Signal, guess: np.ndarray, order: int, differenc
     """
     channels, lag = guess.shape[1], int(differences)
     width = order + 1 + lag
-    ends = _window_ends(signal, width)
+    ends = signal.window_ends(width)
     if len(ends) < WINDOWS_FOR_A_SLOPE * (order + 1) * channels:
         return guess
     windows = guess[ends[:, None] + np.arange(1 - width, 1)]
@@ -44,17 +42,6 @@ def autoregressive_fill(signal: Signal, guess: np.ndarray, order: int, differenc
     if differences:
         filters = np.diff(filters, axis=2, prepend=0)
     return _least_innovations(signal, guess, filters, offsets, lag)
-
-
-def _window_ends(signal: Signal, width: int) -> np.ndarray:
-    """Of windows without a gap. Where scattered gaps leave few, also those that end in a known row and hold guesses."""
-    possible = np.flatnonzero(signal.age >= width - 1)
-    missed = np.append(0, signal.missing.any(axis=1).cumsum())
-    guessed = missed[possible + 1] - missed[possible + 1 - width]
-    ends = possible[guessed == 0]
-    if len(ends) < len(possible) // 3:
-        ends = possible[(missed[possible + 1] == missed[possible]) & (guessed <= width // 2)]
-    return sample(ends, MOST_WINDOWS, np.random.default_rng(0))
 
 
 def _least_innovations(

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+
+from entool.series.timeline import sample
+
+MOST_WINDOWS = 6000  # to learn from
 
 
 class Gap(NamedTuple):
@@ -14,6 +19,10 @@ class Gap(NamedTuple):
 
     start: int
     stop: int
+
+
+def rows_of(gaps: Sequence[Gap]) -> np.ndarray:
+    return np.concatenate([np.arange(*gap) for gap in gaps])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +54,19 @@ class Signal:
     def open_sides(self, gap: Gap) -> tuple[bool, bool]:
         """Whether the gap is at its recording's start, and at its end."""
         return bool(self.age[gap.start] == 0), bool(self.left[gap.stop - 1] == 0)
+
+    def window_ends(self, width: int) -> np.ndarray:
+        """Of windows without a gap. Where scattered gaps leave few, also of those that are half known and end so."""
+        possible = np.flatnonzero(self.age >= width - 1)
+        missed = np.append(0, self.missing.any(axis=1).cumsum())
+        guessed = missed[possible + 1] - missed[possible + 1 - width]
+        ends = possible[guessed == 0]
+        if len(ends) < len(possible) // 3:
+            ends = possible[(missed[possible + 1] == missed[possible]) & (guessed <= width // 2)]
+        return sample(ends, MOST_WINDOWS, np.random.default_rng(0))
+
+    def reversed(self) -> Signal:
+        return Signal(self.values[::-1], len(self.values) - self.bounds[::-1])
 
     @cached_property
     def lines(self) -> np.ndarray:

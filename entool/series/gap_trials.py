@@ -9,8 +9,8 @@ import numpy as np
 
 from entool.series.gap_signal import Gap, Signal
 
-HIDDEN_SHARE = 0.08  # of the known rows, in one round
-MOST_ROUNDS, ENOUGH_GAPS, ENOUGH_ROWS = 14, 280, 6000
+HIDDEN_SHARE = 0.1  # of the known rows, in one round
+MOST_ROUNDS, ENOUGH_GAPS, ENOUGH_ROWS = 8, 240, 6000
 
 
 @dataclass(frozen=True)
