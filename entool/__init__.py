@@ -11,6 +11,7 @@ from entool.ensembles.crosstrain import crosstrain
 from entool.ensembles.crosstraining import crosstraining
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
+from entool.learners.knn import knn
 from entool.learners.lasso import lasso
 from entool.learners.lda import lda
 from entool.learners.logistic import logistic
@@ -53,6 +54,7 @@ __all__ = [
     "gcv",
     "hinge_loss",
     "huber_loss",
+    "knn",
     "lasso",
     "lda",
     "logistic",
