@@ -11,6 +11,7 @@ from entool.ensembles.crosstrain import crosstrain
 from entool.ensembles.crosstraining import crosstraining
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
+from entool.learners.from_sklearn import from_sklearn
 from entool.learners.knn import knn
 from entool.learners.lasso import lasso
 from entool.learners.lda import lda
@@ -20,8 +21,10 @@ from entool.learners.mlp import mlp
 from entool.learners.pipeline import pipeline
 from entool.learners.pls import pls
 from entool.learners.polynomial import polynomial
+from entool.learners.prbfn import prbfn
 from entool.learners.ridge import ridge
 from entool.learners.steps import pca, ranks, select_inputs, snv, take_columns
+from entool.learners.svm import svm
 from entool.series.embedding import embed
 from entool.series.gaps import fill_gaps
 from entool.tools.criteria import aic, bic, gcv, loo
@@ -51,6 +54,7 @@ __all__ = [
     "ensemble",
     "epsilon_insensitive_loss",
     "fill_gaps",
+    "from_sklearn",
     "gcv",
     "hinge_loss",
     "huber_loss",
@@ -69,6 +73,7 @@ __all__ = [
     "pipeline",
     "pls",
     "polynomial",
+    "prbfn",
     "predict",
     "predict_members",
     "predict_proba",
@@ -81,6 +86,7 @@ __all__ = [
     "squared_loss",
     "stored_rows",
     "strip",
+    "svm",
     "take_columns",
     "train",
 ]

@@ -28,7 +28,7 @@ def fit_model(model: Model, data: Data, context: Context) -> Model:
     added: dict[str, Any] = {}
     if not kind.missing:
         added["fill"], data = _fill_training_rows(data)
-    fit = _fit_indicators if data.classify and kind.classes != "own" else _fit_outputs
+    fit = fit_indicators if data.classify and kind.classes != "own" else _fit_outputs
     state, info = fit(kind, model.params, data, context)
     info = {**info, "rows": len(data)}
     if data.groups is not None and not data.grouped:
@@ -100,7 +100,7 @@ def _linked(link: Fields, outputs: np.ndarray) -> np.ndarray:
     return softmax(link["slope"] * _scores(outputs) + link["offsets"])
 
 
-def _fit_indicators(kind: Kind, params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit_indicators(kind: Kind, params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     """Regress on the class indicators, and learn the link to probabilities from held-out outputs."""
     regression = replace(data, classify=False, y=data.y[:, 1:] if data.y.shape[1] == 2 else data.y)
     state, info = _fit_outputs(kind, params, regression, context)

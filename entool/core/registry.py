@@ -26,7 +26,7 @@ class Kind:
     constructor: Callable[..., Model]  # its arguments are the keys of params, and it checks them
     fit: Fit
     evaluate: Evaluate
-    weights: bool = True
+    weights: bool | Callable[[Fields], bool] = True  # a function, where it depends on the params
     eps: bool = False
     # True: the kind regresses, and the core turns its outputs for 0/1 indicators into probabilities.
     # "own": it reads data.classify and returns probabilities itself.
@@ -76,15 +76,19 @@ def _check_names(kind: str, given: Fields, known: Fields) -> None:
 
 def takes_weights(model: Model) -> bool:
     """Whether this model, and every model inside it, honours weights."""
-    kind = kind_of(model)
-    return kind.weights and all(map(takes_weights, models_in(model.params)))
+    return _honours_weights(model) and all(map(takes_weights, models_in(model.params)))
+
+
+def _honours_weights(model: Model) -> bool:
+    weights = kind_of(model).weights
+    return weights(model.params) if callable(weights) else weights
 
 
 def refusal(model: Model, data: Data) -> str | None:
     """Why this model, or one inside it, cannot train on these data. None if it can."""
     kind, name = kind_of(model), model.kind
     columns = data.y.shape[1] - (data.classify and data.y.shape[1] == 2)
-    if data.weighted and not kind.weights:
+    if data.weighted and not _honours_weights(model):
         return f"{name} cannot honour weights. Leave them out, or choose another kind, such as ridge or rbf."
     if data.eps > 0 and not kind.eps:
         return f"{name} cannot honour eps. Use eps=0, or choose another kind, such as ridge, mlp or svm."

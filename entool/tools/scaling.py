@@ -67,3 +67,8 @@ def scale(scaler: Scaler, X: np.ndarray) -> np.ndarray:
     if "bound" in scaler:
         Z /= np.sqrt(1 + np.square(Z / scaler["bound"]))
     return Z
+
+
+def on_grid(Z: np.ndarray) -> np.ndarray:
+    """Scaled values rounded to 2^-16. Iterative fits magnify the last digits, and those depend on the units."""
+    return np.rint(Z * 65536.0) / 65536.0

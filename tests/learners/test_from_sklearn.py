@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from sklearn.cluster import KMeans
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import ExtraTreeRegressor
+
+import entool as et
+from entool.core.registry import takes_weights
+
+X, LABELS = load_iris(return_X_y=True)
+NAMES = np.array(["setosa", "versicolor", "virginica"])[LABELS]
+
+
+def test_a_weighted_pipeline_predicts_as_on_its_own_and_stays_untrained():
+    pipeline, weights = make_pipeline(StandardScaler(copy=False), Ridge(30)), np.linspace(0.1, 1.9, 150)
+    inputs = X[:, :2].copy()
+    ours = et.predict(et.train(et.from_sklearn(pipeline), inputs, X[:, 2:], weights=weights), inputs)
+    assert not hasattr(pipeline[-1], "coef_")
+    np.testing.assert_array_equal(inputs, X[:, :2])
+    theirs = pipeline.fit(inputs.copy(), X[:, 2:], ridge__sample_weight=weights).predict(inputs)
+    np.testing.assert_allclose(ours, theirs)
+
+
+def test_a_classifier_keeps_its_probabilities():
+    estimator = LogisticRegression(max_iter=500)
+    model = et.train(et.from_sklearn(estimator), X, NAMES)
+    np.testing.assert_allclose(et.predict_proba(model, X), estimator.fit(X, NAMES).predict_proba(X))
+
+
+@pytest.mark.parametrize("estimator", [KNeighborsRegressor(), RidgeClassifier()])
+@pytest.mark.parametrize("y", [NAMES, LABELS == 2])
+def test_scores_become_probabilities(estimator, y):
+    model = et.train(et.from_sklearn(estimator), X, y, seed=0)
+    np.testing.assert_allclose(et.predict_proba(model, X).sum(axis=1), 1)
+    assert np.mean(et.predict(model, X) == y) > 0.8
+
+
+def test_a_class_that_a_partition_lacks_keeps_its_column():
+    y = np.where(np.arange(150) == 7, "rare", NAMES)
+    model = et.crosstrain(X, y, [et.from_sklearn(LogisticRegression(C=0.05))], partitions=3, seed=0)
+    assert et.predict_members(model, X).shape[2] == 4
+    assert np.mean(et.predict(model, X) == y) > 0.8
+
+
+def test_the_seed_reaches_the_estimator():
+    member = et.from_sklearn(make_pipeline(StandardScaler(), ExtraTreeRegressor(max_depth=3)))
+    first, again, other = (et.predict(et.train(member, X[:, :3], X[:, 3], seed=seed), X[:, :3]) for seed in (0, 0, 1))
+    np.testing.assert_array_equal(first, again)
+    assert (first != other).any()
+
+
+def test_weights_are_refused_where_the_estimator_takes_none():
+    member = et.from_sklearn(KNeighborsRegressor())
+    assert not takes_weights(member)
+    with pytest.raises(ValueError, match="cannot honour weights"):
+        et.train(member, X[:, :3], X[:, 3], weights=np.arange(1, 151))
+
+
+def test_a_classifier_refuses_a_regression():
+    with pytest.raises(ValueError, match="LogisticRegression only classifies"):
+        et.train(et.from_sklearn(LogisticRegression()), X[:, :3], X[:, 3])
+
+
+@pytest.mark.parametrize(("wrong", "message"), [(Ridge, "Call it"), ("ridge", "register_kind"), (KMeans(), "neither")])
+def test_refuses_what_is_no_estimator(wrong, message):
+    with pytest.raises(TypeError, match=message):
+        et.from_sklearn(wrong)
