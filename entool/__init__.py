@@ -1,7 +1,7 @@
 """Ensembles of different kinds of model, for small and precious data. Start with `crosstrain`."""
 
 from entool.analysis.decomposition import disagreement, ens_decompose
-from entool.analysis.generalization import out_of_train
+from entool.analysis.generalization import generalization_error, out_of_train
 from entool.core.model import Model
 from entool.core.prediction import predict, predict_members, predict_proba
 from entool.core.registry import register_kind
@@ -11,6 +11,7 @@ from entool.ensembles.crosstrain import crosstrain
 from entool.ensembles.crosstraining import crosstraining
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
+from entool.learners.forest import forest
 from entool.learners.from_sklearn import from_sklearn
 from entool.learners.knn import knn
 from entool.learners.lasso import lasso
@@ -25,6 +26,7 @@ from entool.learners.prbfn import prbfn
 from entool.learners.ridge import ridge
 from entool.learners.steps import pca, ranks, select_inputs, snv, take_columns
 from entool.learners.svm import svm
+from entool.learners.tree import tree
 from entool.series.embedding import embed
 from entool.series.gaps import fill_gaps
 from entool.tools.criteria import aic, bic, gcv, loo
@@ -54,8 +56,10 @@ __all__ = [
     "ensemble",
     "epsilon_insensitive_loss",
     "fill_gaps",
+    "forest",
     "from_sklearn",
     "gcv",
+    "generalization_error",
     "hinge_loss",
     "huber_loss",
     "knn",
@@ -89,4 +93,5 @@ __all__ = [
     "svm",
     "take_columns",
     "train",
+    "tree",
 ]

@@ -1,0 +1,6 @@
+import numpy as np
+
+def summed(
+    roots: np.ndarray, splits: np.ndarray, thresholds: np.ndarray, values: np.ndarray, X: np.ndarray
+) -> np.ndarray: ...
+def shrunk(splits: np.ndarray, means: np.ndarray, masses: np.ndarray, strength: float) -> np.ndarray: ...
