@@ -23,6 +23,7 @@ from entool.learners.pipeline import pipeline
 from entool.learners.pls import pls
 from entool.learners.polynomial import polynomial
 from entool.learners.prbfn import prbfn
+from entool.learners.rbf import rbf
 from entool.learners.ridge import ridge
 from entool.learners.steps import pca, ranks, select_inputs, snv, take_columns
 from entool.learners.svm import svm
@@ -83,6 +84,7 @@ __all__ = [
     "predict_proba",
     "range_search",
     "ranks",
+    "rbf",
     "register_kind",
     "ridge",
     "select_inputs",

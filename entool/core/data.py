@@ -88,6 +88,7 @@ class Context:
     """The randomness of one fit. Tasks take children by number, so their order of running does not matter."""
 
     seed: int
+    held_out: bool = True  # False: nobody will read info["held_out"], so a kind may save itself the work
 
     @cached_property
     def rng(self) -> np.random.Generator:
