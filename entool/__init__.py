@@ -7,8 +7,12 @@ from entool.core.prediction import predict, predict_members, predict_proba
 from entool.core.registry import register_kind
 from entool.core.stored import stored_rows, strip
 from entool.core.training import train
+from entool.ensembles.bagging import bagging
+from entool.ensembles.boosting import boosting
+from entool.ensembles.bumping import bumping
 from entool.ensembles.crosstrain import crosstrain
 from entool.ensembles.crosstraining import crosstraining
+from entool.ensembles.cv_ensemble import cv_ensemble
 from entool.ensembles.ensemble import ensemble
 from entool.learners.baseline import baseline
 from entool.learners.forest import forest
@@ -47,10 +51,14 @@ __all__ = [
     "Model",
     "absolute_loss",
     "aic",
+    "bagging",
     "baseline",
     "bic",
+    "boosting",
+    "bumping",
     "crosstrain",
     "crosstraining",
+    "cv_ensemble",
     "disagreement",
     "embed",
     "ens_decompose",

@@ -19,7 +19,7 @@ def from_sklearn(estimator: Any) -> Model:
 
     Each fit trains a clone, on the encoded and filled inputs, which are not scaled. Classes arrive as 0, 1, ... in
     sorted order. A ``random_state`` of None follows train's `seed`. Weights are honoured if ``fit`` takes
-    ``sample_weight``; in a pipeline they go to the last step. The estimator's own inner splits know nothing of `groups`.
+    ``sample_weight``; in a pipeline they go to the last step. The estimator's own inner splits ignore `groups`.
     Such a model can be pickled, and `save` refuses it. `stored_rows` assumes that it holds every training row.
 
     Parameters

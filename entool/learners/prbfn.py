@@ -1,4 +1,4 @@
-"""Networks of projection units and radial units, after Cohen and Intrator. tools/hybrid_units.py has their arithmetic."""
+"""Networks of projection units and radial units. tools/hybrid_units.py has their arithmetic."""
 
 from __future__ import annotations
 

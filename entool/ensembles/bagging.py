@@ -1,0 +1,57 @@
+"""Bagging: the mean of models that each train on a bootstrap sample."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.ensembles.averaging import average
+from entool.ensembles.bootstrap import bootstrap_trials, in_turn, resampling_params, resampling_refusal
+from entool.ensembles.combination import evaluate
+from entool.ensembles.leaderboard import report
+from entool.ensembles.partitioning import in_order
+
+__all__ = ["bagging"]
+
+
+def bagging(model: Model | Sequence[Model], size: int = 30, *, ordered: bool = False, gap: int = 0) -> Model:
+    """The mean of models that each train on a bootstrap sample. `out_of_train` gives its out-of-bag outputs.
+
+    With `groups`, whole groups are drawn. How often a row was drawn reaches a member as its weight; a kind that takes
+    no weights gets the distinct rows.
+
+    Parameters
+    ----------
+    model : Model or list of Models
+        Those of a list take turns.
+    size : int
+        The number of members.
+    ordered : bool
+        The rows are in order of time, so contiguous blocks are drawn.
+    gap : int
+        Rows on each side of a block out of the bag that do not train.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 60)
+    >>> len(et.train(et.bagging(et.knn(), size=10), X, np.sin(X), seed=0).members)
+    10
+    """
+    return Model("bagging", resampling_params(model, size, ordered, gap))
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    data = in_order(params, data)
+    trials = bootstrap_trials(in_turn(params["model"], params["size"]), data, context.child(0))
+    return average(data, trials, context.child(1), "bagging")
+
+
+KINDS["bagging"] = Kind(
+    bagging, fit, evaluate, eps=True, classes="own", missing=True, refusal=resampling_refusal, report=report
+)

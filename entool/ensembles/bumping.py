@@ -1,0 +1,95 @@
+"""Bumping: a search through bootstrap samples for one good model."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.core.summary import name_of
+from entool.ensembles.averaging import Survivors, describe
+from entool.ensembles.bootstrap import bootstrap_trials, in_turn, resampling_params, resampling_refusal
+from entool.ensembles.combination import combined, evaluate
+from entool.ensembles.evidence import Evidence
+from entool.ensembles.leaderboard import report
+from entool.ensembles.partitioning import in_order
+from entool.ensembles.population import Trial
+
+__all__ = ["bumping"]
+
+JUDGING_SPLITS = 5
+
+
+def bumping(model: Model | Sequence[Model], size: int = 20, *, ordered: bool = False, gap: int = 0) -> Model:
+    """Train on bootstrap samples and on all rows, and keep the one model with the least error on all rows.
+
+    It helps a greedy learner out of a poor local optimum, and the result is as easy to read as a single model.
+
+    Parameters
+    ----------
+    model : Model or list of Models
+        Those of a list take turns. The error on all rows favours whichever is most flexible, so the error out of the
+        bag first chooses between them.
+    size : int
+        The number of bootstrap samples.
+    ordered, gap
+        As in `bagging`.
+
+    Returns
+    -------
+    Model
+        An ensemble with one member.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 60)
+    >>> model = et.train(et.bumping([et.ridge(), et.knn()], size=6), X, np.sin(X), seed=0)
+    >>> [member.kind for member in model.members]
+    ['knn']
+    """
+    return Model("bumping", resampling_params(model, size, ordered, gap))
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    data, everything = in_order(params, data), np.arange(len(data))
+    trials = [
+        Trial(model, context.child(0, at), everything, everything[:0]) for at, model in enumerate(params["model"])
+    ]
+    trials += bootstrap_trials(in_turn(params["model"], params["size"]), data, context.child(1))
+    names = [name_of(trial.model) for trial in trials]
+    survivors = Survivors(data, [replace(trial, test=everything) for trial in trials], names, "bumping")
+    trials = [trials[at] for at in survivors.numbers]
+    outputs = np.stack(survivors.outputs, axis=1)
+    out_of_bag = np.column_stack([np.isin(everything, trial.test) for trial in trials])
+    evidence = Evidence(data, [everything], [outputs], np.ones((1, len(trials)), dtype=bool))
+
+    def ranking(rows: np.ndarray) -> np.ndarray:
+        """The candidates, best first, as these rows see them."""
+        unseen = out_of_bag[rows]
+        tested = data.weights[rows] @ unseen
+        errors = [evidence.error(outputs[rows[own], at, None], rows[own])[0] for at, own in enumerate(unseen.T)]
+        alike = survivors.names[:, None] == survivors.names
+        of_model = alike @ np.where(tested > 0, tested * errors, 0.0) / (alike @ tested)
+        return np.lexsort((evidence.error(outputs[rows], rows), np.nan_to_num(of_model, nan=np.inf)))
+
+    # A row's held-out output is that of the best candidate that did not train on it, as other rows rank them.
+    held_out = np.full(data.y.shape, np.nan)
+    for others, own in data.splits(JUDGING_SPLITS, context.child(2).rng):
+        ranked = ranking(others)
+        own = own[out_of_bag[own].any(axis=1)]
+        held_out[own] = outputs[own, ranked[out_of_bag[own][:, ranked].argmax(axis=1)]]
+
+    best = ranking(everything)[0]
+    tests = [outputs[trial.test, at] for at, trial in enumerate(trials)]
+    info = describe(survivors, trials, tests, 1.0 * (np.arange(len(trials)) == best), data)
+    errors = evidence.error(outputs, everything)
+    return combined([survivors.members[best]]), {**info, "held_out": held_out, "candidate_errors": errors}
+
+
+KINDS["bumping"] = Kind(
+    bumping, fit, evaluate, eps=True, classes="own", missing=True, refusal=resampling_refusal, report=report
+)
