@@ -13,12 +13,13 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from entool.tools import cores
+from entool.tools import cluster, cores
 from entool.tools.messages import warn_caller
 from entool.tools.progress import Progress
 
@@ -35,13 +36,14 @@ class Cancelled(BaseException):
 class _Run:
     threads: int
     progress: Progress
-    busy: int = 1
+    client: Any = None  # of a Dask cluster
+    busy: int = 0
     cancelled: bool = False
-    warnings: list[str] = field(default_factory=list)
 
 
 _run: contextvars.ContextVar[_Run | None] = contextvars.ContextVar("run", default=None)
 _deadline: contextvars.ContextVar[float] = contextvars.ContextVar("deadline", default=math.inf)
+_warnings: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("warnings", default=None)
 _lock = threading.Lock()
 _busy_in_process = 0
 
@@ -107,18 +109,18 @@ def run(
     """
     if _run.get() is not None:
         return work()
-    this_run = _Run(cores.threads_for(n_jobs), Progress(progress), busy=0)
+    this_run = _Run(cores.threads_for(n_jobs), Progress(progress), cluster.active_client())
     token = _run.set(this_run)
     _count_busy(this_run, 1)
     try:
         with cores.single_threaded_libraries(), np.errstate(all="ignore"):
-            result = _in_another_thread(work) if long else work()
+            result, messages = overhear(lambda: _in_another_thread(work) if long else work())
     finally:
         this_run.cancelled = True
         _count_busy(this_run, -1)
         _run.reset(token)
         this_run.progress.close()
-    for message in sorted(set(this_run.warnings)):
+    for message in sorted(set(messages)):
         warn_caller(message)
     return result
 
@@ -180,7 +182,28 @@ def spread_tasks(
 
     `function` is defined at the top of a module, and `shared`, the items and the results can be pickled.
     """
-    return map_tasks(lambda item: function(shared, item), items, label)
+    this_run, tasks = _run.get(), list(items)
+    if this_run is None:
+        return run(lambda: spread_tasks(function, shared, tasks, label))
+    if this_run.client is None or len(tasks) < 2:
+        return map_tasks(lambda item: function(shared, item), tasks, label)
+    advance = this_run.progress.expect(label, len(tasks))
+    job = partial(_as_a_worker, function, time.time() + seconds_left())
+    replies = cluster.scatter_and_map(this_run.client, job, shared, tasks, checkpoint, advance)
+    for message in {message for _, messages in replies for message in messages}:
+        warn(message)
+    return [result for result, _ in replies]
+
+
+def _as_a_worker(
+    function: Callable[[Shared, Item], Result], deadline: float, shared: Shared, item: Item
+) -> tuple[Result, list[str]]:
+    """One thread for each task, as the cluster decides how many run at once. Machines share only the time of day."""
+
+    def work() -> tuple[Result, list[str]]:
+        return overhear(lambda: within(deadline - time.time(), lambda: function(shared, item)))
+
+    return contextvars.Context().run(run, work, n_jobs=1)
 
 
 def chunks(length: int, size: int) -> list[slice]:
@@ -197,11 +220,21 @@ def checkpoint() -> None:
 
 def warn(message: str) -> None:
     """Warn with `EntoolWarning`: once for each distinct message, when the run ends, in the caller's thread."""
-    this_run = _run.get()
-    if this_run is None:
+    heard = _warnings.get()
+    if heard is None:
         warn_caller(message)
     else:
-        this_run.warnings.append(message)
+        heard.append(message)
+
+
+def overhear(work: Callable[[], Result]) -> tuple[Result, list[str]]:
+    """Call `work`, and return what it and its tasks pass to `warn` instead of issuing it."""
+    heard: list[str] = []
+    token = _warnings.set(heard)
+    try:
+        return work(), heard
+    finally:
+        _warnings.reset(token)
 
 
 def within(seconds: float | None, work: Callable[[], Result]) -> Result:
