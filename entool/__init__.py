@@ -32,8 +32,11 @@ from entool.learners.ridge import ridge
 from entool.learners.steps import pca, ranks, select_inputs, snv, take_columns
 from entool.learners.svm import svm
 from entool.learners.tree import tree
+from entool.series.dimensions import correlation_dimension, correlation_sum, takens_dimension
 from entool.series.embedding import embed
 from entool.series.gaps import fill_gaps
+from entool.series.lyapunov import lyapunov_exponent
+from entool.series.reconstruction import embedding_delay, embedding_dimension
 from entool.tools.criteria import aic, bic, gcv, loo
 from entool.tools.losses import (
     absolute_loss,
@@ -45,6 +48,7 @@ from entool.tools.losses import (
 )
 from entool.tools.messages import EntoolWarning
 from entool.tools.neighbours import nn_prepare, nn_search, range_search
+from entool.tools.simulation import simulate
 
 __all__ = [
     "EntoolWarning",
@@ -56,11 +60,15 @@ __all__ = [
     "bic",
     "boosting",
     "bumping",
+    "correlation_dimension",
+    "correlation_sum",
     "crosstrain",
     "crosstraining",
     "cv_ensemble",
     "disagreement",
     "embed",
+    "embedding_delay",
+    "embedding_dimension",
     "ens_decompose",
     "ensemble",
     "epsilon_insensitive_loss",
@@ -77,6 +85,7 @@ __all__ = [
     "logistic",
     "logistic_loss",
     "loo",
+    "lyapunov_exponent",
     "mars",
     "mlp",
     "nn_prepare",
@@ -96,12 +105,14 @@ __all__ = [
     "register_kind",
     "ridge",
     "select_inputs",
+    "simulate",
     "snv",
     "squared_loss",
     "stored_rows",
     "strip",
     "svm",
     "take_columns",
+    "takens_dimension",
     "train",
     "tree",
 ]
