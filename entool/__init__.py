@@ -37,6 +37,7 @@ from entool.series.embedding import embed
 from entool.series.gaps import fill_gaps
 from entool.series.lyapunov import lyapunov_exponent
 from entool.series.reconstruction import embedding_delay, embedding_dimension
+from entool.storage.files import load, save
 from entool.tools.criteria import aic, bic, gcv, loo
 from entool.tools.losses import (
     absolute_loss,
@@ -82,6 +83,7 @@ __all__ = [
     "knn",
     "lasso",
     "lda",
+    "load",
     "logistic",
     "logistic_loss",
     "loo",
@@ -104,6 +106,7 @@ __all__ = [
     "rbf",
     "register_kind",
     "ridge",
+    "save",
     "select_inputs",
     "simulate",
     "snv",

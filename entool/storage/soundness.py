@@ -1,0 +1,112 @@
+"""Whether a decoded Model hangs together.
+
+The checksum finds accidents, but whoever alters a file can renew it. So the parts that every kind shares are checked
+here, and one row is predicted, which lets each kind's own code and kernels object to their arrays.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from entool.core.fitting import evaluate_model
+from entool.core.model import Fields, Model, models_in
+from entool.core.registry import KINDS
+from entool.core.schema import Schema
+from entool.storage.archive import Refused
+from entool.tools import pool
+from entool.tools.messages import listing
+
+MOST_COLUMNS = 2**24
+
+
+def check_sound(model: Any) -> None:
+    _require(isinstance(model, Model), "it holds no Model")
+    parts = list(_all_models(model))
+    if unknown := sorted({part.kind for part in parts} - KINDS.keys()):
+        raise Refused(
+            f"no kind is registered as {listing(unknown)}. Call register_kind for it first, as its author did. "
+            "If it is one of entool's own, upgrade entool."
+        )
+    for schema in {id(part.schema): part.schema for part in parts if part.schema is not None}.values():
+        _check_schema(schema)
+    for part in parts:
+        _check_fields(part)
+    if model.trained and all(KINDS[part.kind].built_in for part in parts):  # a user's kind may dislike a made-up row
+        row = np.zeros((1, len(model.schema.input_of_column)))
+        outputs = pool.run(lambda: pool.overhear(lambda: evaluate_model(model, row))[0], n_jobs=1)
+        _require(outputs.shape == (1, model.schema.n_outputs), "its outputs do not match its schema")
+        repr(model)
+
+
+def _require(condition: Any, fault: str) -> None:
+    if not condition:
+        raise Refused(f"it is damaged: {fault}.")
+
+
+def _all_models(model: Model) -> Iterator[Model]:
+    yield model
+    for inner in models_in((model.params, model.state, model.info)):
+        yield from _all_models(inner)
+
+
+def _is_count(value: Any) -> bool:
+    return type(value) is int and 0 < value <= MOST_COLUMNS
+
+
+def _are_names(names: Any, count: int) -> bool:
+    return names is None or (type(names) is tuple and len(names) == count and all(isinstance(n, str) for n in names))
+
+
+def _has_shape(array: Any, *shape: int) -> bool:
+    return isinstance(array, np.ndarray) and array.shape == shape
+
+
+def _check_schema(schema: Schema) -> None:
+    _require(isinstance(schema, Schema) and _is_count(schema.n_inputs), "a schema has no number of inputs")
+    _require(_are_names(schema.names, schema.n_inputs), "the names do not match the inputs")
+    levels = [own for own in schema.categories if own is not None]
+    fitting = type(schema.categories) is tuple and len(schema.categories) in (0, schema.n_inputs)
+    _require(fitting and all(type(own) is tuple for own in levels), "the categories do not match the inputs")
+    shape = schema.output_shape
+    _require(type(shape) is tuple and len(shape) < 2 and all(map(_is_count, shape)), "y has an impossible shape")
+    _require(_are_names(schema.output_names, max(shape, default=1)), "the names do not match the outputs")
+    _require(schema.task == ("regression" if schema.classes is None else "classification"), "the task is unknown")
+    if schema.classes is not None:
+        _require(_has_shape(schema.classes, len(schema.classes)) and shape in ((), (1,)), "the classes are no list")
+
+
+def _check_fields(model: Model) -> None:
+    state, schema = model.state, model.schema
+    _require(isinstance(model.params, Mapping) and isinstance(model.info, Mapping), "params or info is no dict")
+    if state is None:
+        return
+    if schema is None or not isinstance(state, Mapping):
+        raise Refused(f"it is damaged: a trained {model.kind} lacks its state or its schema.")
+    if model.members:
+        _require(all(isinstance(member, Model) and member.trained for member in model.members), "a member is untrained")
+        _require(_has_shape(model.weights, len(model.members)), "the weights do not match the members")
+    if "decision" in state:
+        rule = state["decision"]
+        known = type(rule["positive"]) is int and 0 <= rule["positive"] < schema.n_outputs
+        _require(known and 0 <= rule["threshold"] <= 1, "the threshold is not one for a class")
+    if "training_rows" in model.info:
+        _check_record(model.info["training_rows"], schema)
+
+
+def _check_record(record: Fields, schema: Schema) -> None:
+    n_rows, kept = len(record["y"]), len(record["sample"])
+    shapes = {
+        "y": (n_rows, schema.n_outputs),
+        "weights": (n_rows,),
+        "positions": (n_rows,),
+        "X": (kept, len(schema.input_of_column)),
+    }
+    for name, shape in shapes.items():
+        _require(_has_shape(record[name], *shape), f"the training rows' {name} should have the shape {shape}")
+    for name, end in (("positions", record["count"]), ("sample", n_rows)):
+        _require(
+            0 <= record[name].min() <= record[name].max() < end < 2**31, f"the training rows' {name} point nowhere"
+        )

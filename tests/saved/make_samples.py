@@ -1,0 +1,113 @@
+"""Write one small saved model of every built-in kind, and what it predicts.
+
+    python tests/saved/make_samples.py          # only the kinds that have no sample yet
+    python tests/saved/make_samples.py --all    # all anew. Never after a release: the old files are the test
+
+A new kind needs no change here, unless its constructor requires an argument that REQUIRED lacks.
+"""
+
+import inspect
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import entool as et
+from entool.core.gate import admit
+from entool.core.model import models_in
+from entool.core.registry import KINDS, refusal
+
+FOLDER = Path(__file__).parent
+EXPECTED = FOLDER / "expected.json"
+
+REQUIRED = {"model": et.ridge(), "models": [et.ridge(), et.tree()], "steps": [et.select_inputs(3), et.pca(2)]}
+# These replace a default that is None or larger.
+SMALL = {"size": 4, "partitions": 3, "epochs": 20, "repeats": 1}
+# save refuses the first, and the others are made by train_forecaster.
+NOT_FROM_A_TABLE = {"from_sklearn", "forecaster", "stepper"}
+
+
+def built_in_kinds():
+    return sorted(name for name, kind in KINDS.items() if kind.built_in)
+
+
+def table_kinds():
+    return [name for name in built_in_kinds() if name not in NOT_FROM_A_TABLE]
+
+
+def kinds_in(model):
+    return {model.kind}.union(*map(kinds_in, models_in(model.state)))
+
+
+def small(name):
+    """The kind, untrained, with settings that keep it quick."""
+    constructor, arguments = KINDS[name].constructor, {}
+    for key, parameter in inspect.signature(constructor).parameters.items():
+        if key in REQUIRED and parameter.default in (parameter.empty, None):
+            arguments[key] = REQUIRED[key]
+        elif key in SMALL:
+            arguments[key] = SMALL[key]
+    return constructor(**arguments)
+
+
+def rows(count, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(count, 4))
+    return X, X[:, 0] + np.sin(2 * X[:, 1]) + X[:, 2] * X[:, 0] + 0.1 * rng.normal(size=count)
+
+
+def sample_names():
+    return [*table_kinds(), "forecaster", "classifier", "local_planes", "two_outputs"]
+
+
+def trained(name):
+    """The last three samples hold what the defaults do not: a link, a temperature, a threshold, copies for outputs."""
+    X, y = rows(40, 0)
+    if name == "forecaster":
+        series = np.sin(np.arange(150) / 3) + 0.05 * rows(150, 0)[1]
+        return et.train_forecaster(series, 2, models=[et.ridge()], dim=4, delay=1, seed=0)
+    if name == "classifier":
+        labels = np.array(["low", "middle", "high"])[np.digitize(y, [-0.7, 0.7])]
+        return et.with_threshold(et.crosstrain(X, labels, [et.ridge(), et.lda()], partitions=2, seed=0), 0.3, "high")
+    if name == "local_planes":
+        return et.train(et.knn(linear=True), X, y, seed=0)
+    if name == "two_outputs":
+        return et.train(et.pls(), X, np.column_stack([y, X[:, 3] - y]), seed=0)
+    if KINDS[name].classes == "own" and not can_regress(small(name), X, y):
+        y = y > 0
+    return et.train(small(name), X, y, seed=0)
+
+
+def can_regress(model, X, y):
+    return refusal(model, admit(X, y)) is None
+
+
+def queries(model):
+    return np.random.default_rng(1).normal(size=(5, model.schema.n_inputs)).round(3)
+
+
+def answers(model, X):
+    found = {"predict": et.predict(model, X).tolist()}
+    if model.classes is not None:
+        found["predict_proba"] = et.predict_proba(model, X).tolist()
+    if model.kind == "forecaster":
+        found["forecast"] = et.forecast(model, 5).tolist()
+    return found
+
+
+def main(anew):
+    expected = {} if anew or not EXPECTED.exists() else json.loads(EXPECTED.read_text())
+    for name in sorted(set(sample_names()) - expected.keys()):
+        model = trained(name)
+        et.save(model, FOLDER / f"{name}.entool")
+        expected[name] = {"X": queries(model).tolist(), "answers": answers(model, queries(model))}
+    for path in FOLDER.glob("*.entool"):
+        if anew and path.stem not in expected:
+            path.unlink()
+    lines = [f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in sorted(expected.items())]
+    EXPECTED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+if __name__ == "__main__":
+    main("--all" in sys.argv)
