@@ -4,7 +4,7 @@ A network's parameters are one vector. For each layer it holds an (inputs + 1, u
 """
 
 cimport cython
-from libc.math cimport copysignf, expf, fabsf, fmaxf, fminf, logf, pow, sqrt
+from libc.math cimport copysignf, expf, fabsf, logf, pow, sqrt
 from libc.stdint cimport int64_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
@@ -38,6 +38,10 @@ cdef enum:
 cdef enum:
     LINE = 16  # floats in a cache line
     NOISE_OFFSETS = 2048
+    STEPS_BETWEEN_AXES = 20
+    MOST_ROTATED = 130  # a rotation costs the square of this for each unit
+
+cdef float KEEP_MEAN = 0.9, KEEP_SQUARE = 0.95, KEEP_COVARIANCE = 0.8, FLOOR = 1e-8
 
 cdef struct Axes:  # the principal axes of one side of a layer
     Py_ssize_t size  # 0 if that side is not rotated
@@ -81,7 +85,7 @@ cdef void rotate(Layer* layer, float* matrix, bint back, float* scratch) noexcep
         memcpy(matrix, scratch, m * n * sizeof(float))
 
 
-cdef void follow(Axes* axes, const float* samples, Py_ssize_t count, Py_ssize_t stride, float keep, int iterations, float* scratch) noexcept nogil:
+cdef void follow(Axes* axes, const float* samples, Py_ssize_t count, Py_ssize_t stride, int iterations, float* scratch) noexcept nogil:
     """Blend the samples' covariance in, and move the axes towards its eigenvectors by orthogonal iteration."""
     cdef Py_ssize_t i, n = axes.size, wide = padded(n)
     cdef float trace = 1e-20
@@ -91,7 +95,7 @@ cdef void follow(Axes* axes, const float* samples, Py_ssize_t count, Py_ssize_t 
     for i in range(n):
         trace += scratch[i * wide + i]
     for i in range(n):
-        blend(n, (1 - keep) / trace, scratch + i * wide, keep, axes.covariance + i * wide)
+        blend(n, (1 - KEEP_COVARIANCE) / trace, scratch + i * wide, KEEP_COVARIANCE, axes.covariance + i * wide)
     for _ in range(iterations):
         product(n, n, n, axes.rows, wide, 1, axes.covariance, wide, scratch, wide)
         for i in range(n):  # the shift keeps the axes apart where the covariance is singular
@@ -174,18 +178,16 @@ cdef class Trainer:
     cdef const float[:, ::1] X, y
     cdef const float[::1] weights, eps, normal
     cdef float[::1] threshold_, factors
-    cdef readonly object threshold
+    cdef readonly object threshold  # of the Huber loss, for each output; the caller may write into it
     cdef int activation, loss
     cdef Py_ssize_t depth, batch, n_parameters, n_penalties, steps
     cdef uint64_t random
     cdef list buffers
     cdef Layer* layers
     cdef float* scratch
-    cdef public float beta1, beta2, floor, keep
-    cdef public int every
 
     def __cinit__(self, const int64_t[::1] sizes, str activation, str loss, const float[:, ::1] X, const float[:, ::1] y,
-                  const float[::1] weights, const float[::1] eps, Py_ssize_t batch, Py_ssize_t left, Py_ssize_t right, rng):
+                  const float[::1] weights, const float[::1] eps, Py_ssize_t batch, bint rotated, rng):
         cdef Py_ssize_t at, largest = 0
         cdef Layer* layer
         self.n_parameters, self.depth = count_parameters(sizes), sizes.shape[0] - 1
@@ -210,8 +212,8 @@ cdef class Trainer:
             layer.slopes, layer.deltas = self.zeros(batch * layer.n_out), self.zeros(batch * layer.n_out)
             layer.gradient = self.zeros(layer.n_in * layer.n_out)
             layer.mean, layer.square = self.zeros(layer.n_in * layer.n_out), self.zeros(layer.n_in * layer.n_out)
-            layer.left = self.new_axes(layer.n_in if layer.n_in <= left else 0)
-            layer.right = self.new_axes(layer.n_out if 1 < layer.n_out <= right else 0)
+            layer.left = self.new_axes(layer.n_in if rotated and layer.n_in <= MOST_ROTATED else 0)
+            layer.right = self.new_axes(layer.n_out if rotated and 1 < layer.n_out <= MOST_ROTATED else 0)
             largest = max(largest, layer.n_in * layer.n_out, padded(max(layer.left.size, layer.right.size)) ** 2)
             self.n_penalties += layer.n_in
         self.scratch = self.zeros(largest)
@@ -244,7 +246,7 @@ cdef class Trainer:
         self.random = self.random * 6364136223846793005ULL + 1442695040888963407ULL
         return (self.random >> 40) % NOISE_OFFSETS
 
-    cdef void forward(self, const float* parameters, const int64_t* rows, Py_ssize_t count, float input_noise) noexcept nogil:
+    cdef void forward(self, const float* parameters, const int64_t* rows, Py_ssize_t count) noexcept nogil:
         """Leaves the outputs in the last layer's deltas."""
         cdef Py_ssize_t at, i, stride
         cdef Layer* layer
@@ -258,8 +260,6 @@ cdef class Trainer:
                     activate(self.activation, layer.n_in - 1, &self.factors[self.noise_offset()], inputs, self.layers[at - 1].slopes + i * (layer.n_in - 1))
                 else:
                     memcpy(inputs, &self.X[rows[i], 0], (layer.n_in - 1) * sizeof(float))
-                    if input_noise:
-                        blend(layer.n_in - 1, input_noise, &self.normal[self.noise_offset()], 1, inputs)
                 inputs[layer.n_in - 1] = 1
             if at + 1 < self.depth:
                 product(count, layer.n_out, layer.n_in, layer.inputs, stride, 1, parameters + layer.start, layer.n_out, layer[1].inputs, padded(layer[1].n_in))
@@ -312,7 +312,7 @@ cdef class Trainer:
             self.set_unit_noise(0)
             while start < rows.shape[0]:
                 count = min(self.batch, rows.shape[0] - start)
-                self.forward(&parameters[0], &rows[start], count, 0)
+                self.forward(&parameters[0], &rows[start], count)
                 memcpy(&outputs[start, 0], self.layers[self.depth - 1].deltas, count * outputs.shape[1] * sizeof(float))
                 loss += self.score(&rows[start], count, 1.0 / rows.shape[0])
                 start += count
@@ -333,7 +333,7 @@ cdef class Trainer:
             self.set_unit_noise(0)
             while start < rows.shape[0]:
                 count = min(self.batch, rows.shape[0] - start)
-                self.forward(&parameters[0], &rows[start], count, 0)
+                self.forward(&parameters[0], &rows[start], count)
                 loss += self.score(&rows[start], count, 1.0 / rows.shape[0])
                 self.backward(&parameters[0], count)
                 for at in range(self.depth):
@@ -343,18 +343,23 @@ cdef class Trainer:
             mlp_restore_mode(mode)
         return loss, result
 
-    def descend(self, float[::1] parameters, float[::1] average, const int64_t[::1] rows, const float[::1] rates,
-                const float[::1] penalties, const float[::1] decays, float input_noise, float unit_noise, float averaging):
+    def descend(self, float[::1] parameters, const int64_t[::1] rows, const float[::1] rates,
+                const float[::1] penalties, float unit_noise):
+        """One step of Adam for each rate, on equal parts of `rows`. Returns the mean loss.
+
+        There is a penalty for each row of each layer. Hidden units are multiplied by 1 + unit_noise * a normal number.
+        If the trainer is `rotated`, Adam works along the principal axes of each layer's inputs and deltas (SOAP).
+        """
         self.check(parameters, rows)
-        if average.shape[0] != self.n_parameters or not penalties.shape[0] == decays.shape[0] == self.n_penalties:
-            raise ValueError("The average or the penalties do not fit the layers of this network.")
+        if penalties.shape[0] != self.n_penalties:
+            raise ValueError("The penalties do not fit the layers of this network.")
         if rates.shape[0] * self.batch < rows.shape[0] or rates.shape[0] > rows.shape[0]:
             raise ValueError("Each step needs at least one row, and at most a batch.")
         cdef Py_ssize_t step, start, count, at, i, first, size
         cdef Layer* layer
         cdef float* matrix
         cdef double loss = 0
-        cdef mlp_adam adam = mlp_adam(self.beta1, self.beta2, 0, self.floor)
+        cdef mlp_adam adam = mlp_adam(KEEP_MEAN, KEEP_SQUARE, 0, FLOOR)
         cdef unsigned mode
         with nogil:
             mode = mlp_flush_subnormals()
@@ -362,7 +367,7 @@ cdef class Trainer:
             for step in range(rates.shape[0]):
                 start = step * rows.shape[0] // rates.shape[0]
                 count = (step + 1) * rows.shape[0] // rates.shape[0] - start
-                self.forward(&parameters[0], &rows[start], count, input_noise)
+                self.forward(&parameters[0], &rows[start], count)
                 loss += self.score(&rows[start], count, 1.0 / count)
                 self.backward(&parameters[0], count)
                 self.steps += 1
@@ -371,19 +376,17 @@ cdef class Trainer:
                 for at in range(self.depth):
                     layer = &self.layers[at]
                     matrix, size = &parameters[layer.start], layer.n_in * layer.n_out
-                    if (self.steps - 1) % self.every == 0:
+                    if (self.steps - 1) % STEPS_BETWEEN_AXES == 0:
                         rotate(layer, layer.mean, True, self.scratch)
-                        follow(&layer.left, layer.inputs, count, padded(layer.n_in), self.keep, 4 if self.steps == 1 else 1, self.scratch)
-                        follow(&layer.right, layer.deltas, count, layer.n_out, self.keep, 4 if self.steps == 1 else 1, self.scratch)
+                        follow(&layer.left, layer.inputs, count, padded(layer.n_in), 4 if self.steps == 1 else 1, self.scratch)
+                        follow(&layer.right, layer.deltas, count, layer.n_out, 4 if self.steps == 1 else 1, self.scratch)
                         rotate(layer, layer.mean, False, self.scratch)
                     for i in range(layer.n_in):
                         blend(layer.n_out, penalties[first + i], matrix + i * layer.n_out, 1, layer.gradient + i * layer.n_out)
                     rotate(layer, layer.gradient, False, self.scratch)
                     adam_step(size, adam, layer.gradient, layer.mean, layer.square)
                     rotate(layer, layer.gradient, True, self.scratch)
-                    for i in range(layer.n_in):
-                        blend(layer.n_out, -rates[step], layer.gradient + i * layer.n_out, 1 - rates[step] * decays[first + i], matrix + i * layer.n_out)
+                    blend(size, -rates[step], layer.gradient, 1, matrix)
                     first += layer.n_in
-                blend(self.n_parameters, averaging, &parameters[0], 1 - averaging, &average[0])
             mlp_restore_mode(mode)
         return loss / rates.shape[0]

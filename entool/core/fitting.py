@@ -67,11 +67,14 @@ def _fill_training_rows(data: Data) -> tuple[np.ndarray, Data]:
 
 
 def _fit_outputs(kind: Kind, params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    if kind.outputs == "each" and not data.classify and data.y.shape[1] > 1:
-        fits = pool.map_tasks(
-            lambda at: _fit_outputs(kind, params, replace(data, y=data.y[:, [at]]), context.child(at)),
-            range(data.y.shape[1]),
-        )
+    apart = kind.outputs == "each" or (kind.outputs == "each quantity" and data.schema.classes is None)
+    if apart and not data.classify and data.y.shape[1] > 1:
+
+        def fit_one(at: int) -> tuple[Fields, Fields]:
+            own = replace(context.child(at), held_out=context.held_out)
+            return _fit_outputs(kind, params, replace(data, y=data.y[:, [at]]), own)
+
+        fits = pool.map_tasks(fit_one, range(data.y.shape[1]))
         infos = [dict(info) for _, info in fits]
         held_out = [info.pop("held_out") for info in infos if "held_out" in info]
         joined = {"held_out": np.hstack(held_out)} if len(held_out) == len(infos) else {}
@@ -103,7 +106,7 @@ def _linked(link: Fields, outputs: np.ndarray) -> np.ndarray:
 def fit_indicators(kind: Kind, params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     """Regress on the class indicators, and learn the link to probabilities from held-out outputs."""
     regression = replace(data, classify=False, y=data.y[:, 1:] if data.y.shape[1] == 2 else data.y)
-    state, info = _fit_outputs(kind, params, regression, context)
+    state, info = _fit_outputs(kind, params, regression, replace(context, held_out=True))
     held_out = info.get("held_out")
     if held_out is None:
         held_out = np.full(regression.y.shape, np.nan)

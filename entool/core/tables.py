@@ -127,6 +127,8 @@ def _open_named(given: Any, name: str) -> Table | None:
         return of_columns(given, name)
     if nw.dependencies.is_pandas_dataframe(given):
         given = given.set_axis(_distinct_names(given.columns, name), axis=1)
+    elif (pandas := nw.dependencies.get_pandas()) and isinstance(given, pandas.Categorical | pandas.CategoricalIndex):
+        given = pandas.Series(given)
     frame = nw.from_native(given, allow_series=True, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"{name} is a lazy frame. Collect it first.")

@@ -24,7 +24,7 @@ from entool.ensembles.combination import combined, evaluate
 from entool.ensembles.partitioning import in_order
 from entool.ensembles.population import Outcome, Trial, attempt, report_failures
 from entool.tools import pool
-from entool.tools.calibration import log_of, softmax
+from entool.tools.calibration import log_of, softmax_of_scores
 from entool.tools.checks import check_choice, check_number
 from entool.tools.losses import huber_threshold, loss_refusal, robust_moments
 from entool.tools.partitions import Split, clear_of
@@ -167,7 +167,7 @@ def _newton_targets(data: Data, scores: np.ndarray, loss: str) -> tuple[np.ndarr
     """The negative gradient over the curvature, and each row's curvature: the loss as weighted least squares."""
     if data.classify:
         two = data.y.shape[1] == 2
-        p = softmax(np.hstack([np.zeros_like(scores), scores]) if two else scores)
+        p = softmax_of_scores(scores)
         curvature = np.maximum((p * (1 - p)).max(axis=1), LEAST_CURVATURE)
         return (data.y - p)[:, int(two) :] / curvature[:, None], curvature
     residuals = data.y - scores

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -39,7 +39,8 @@ def attempt(data: Data, trial: Trial) -> Outcome:
     if trial.optional and pool.seconds_left() < 0:
         return Outcome()
     try:
-        member = as_member(fit_model(trial.model, data.take(trial.training, trial.weights), trial.context))
+        context = replace(trial.context, held_out=False)
+        member = as_member(fit_model(trial.model, data.take(trial.training, trial.weights), context))
         # With no test rows, a few training rows still show whether the member works.
         probed = trial.test if len(trial.test) else trial.training[:16]
         outputs = evaluate_model(member, data.X[probed])

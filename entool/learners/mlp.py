@@ -10,11 +10,12 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
-from entool.learners.mlp_training import OPTIMIZERS, Plan, plan_for, train_network
+from entool.learners.mlp_plan import OPTIMIZERS, Plan, plan_for
+from entool.learners.mlp_training import train_network
 from entool.tools.calibration import fit_link, softmax
 from entool.tools.checks import check_choice, check_count, check_flag, check_number, memory_refusal
 from entool.tools.losses import LOSSES, loss_refusal, robust_moments
-from entool.tools.scaling import moments, reciprocal, scale, standard_scaler
+from entool.tools.scaling import moments, on_grid, reciprocal, scale, standard_scaler
 from entool_ext import mlp as kernel
 
 __all__ = ["mlp"]
@@ -29,11 +30,12 @@ def mlp(
     epochs: int | None = None,
     batch_size: int | None = None,
     early_stopping: bool = True,
-    optimizer: str = "soap",
+    optimizer: str | None = None,
     activation: str = "silu",
     loss: str | None = None,
     weight_decay: float | None = None,
     learning_rate: float | None = None,
+    regularization: float = 1.0,
 ) -> Model:
     """A fully connected neural network.
 
@@ -48,8 +50,9 @@ def mlp(
     early_stopping : bool
         Hold out some training rows. They set the strength of the regularization and the time to stop, and are
         trained on at the end.
-    optimizer : "soap", "adam" or "rprop"
-        "soap" is Adam along the principal axes of each layer, which needs far fewer steps. "rprop" is iRPROP+.
+    optimizer : "soap", "adam" or "rprop", optional
+        "soap" is Adam along the principal axes of each layer, whose steps cost more and achieve far more. It is the
+        default unless you give `epochs`, which then counts passes of plain "adam". "rprop" is iRPROP+.
     activation : "silu", "relu" or "tanh"
     loss : "squared", "absolute", "huber", "hinge" or "logistic", optional
         By default "squared" for values and "logistic" for classes.
@@ -58,6 +61,8 @@ def mlp(
         penalty follows the noise in the data, and falls most heavily on inputs that the network hardly uses.
     learning_rate : float, optional
         The peak of the schedule; for iRPROP+ the first step.
+    regularization : float
+        A factor on the default penalty.
 
     Returns
     -------
@@ -80,13 +85,14 @@ def mlp(
         "epochs": None if epochs is None else check_count("epochs", epochs, 1, 10**9),
         "batch_size": None if batch_size is None else check_count("batch_size", batch_size),
         "early_stopping": check_flag("early_stopping", early_stopping),
-        "optimizer": check_choice("optimizer", optimizer, OPTIMIZERS),
+        "optimizer": None if optimizer is None else check_choice("optimizer", optimizer, OPTIMIZERS),
         "activation": check_choice("activation", activation, kernel.ACTIVATIONS),
         "loss": None if loss is None else check_choice("loss", loss, LOSSES),
         "weight_decay": None if weight_decay is None else check_number("weight_decay", weight_decay, 0, 1e6),
         "learning_rate": (
             None if learning_rate is None else check_number("learning_rate", learning_rate, 0, 10, strict=True)
         ),
+        "regularization": check_number("regularization", regularization, 0, 1e6),
     }
     return Model("mlp", params)
 
@@ -102,9 +108,9 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     plan = plan_for(params, data)
     scaler = {**standard_scaler(data.X, data.weights), "bound": np.array(INPUT_BOUND)}
     center, spread = _target_scale(plan, data)
-    inputs = scale(scaler, data.X)
+    inputs = on_grid(scale(scaler, data.X))
     gain = reciprocal(spread)
-    targets = np.clip((data.y - center) * gain, -FARTHEST_TARGET, FARTHEST_TARGET)
+    targets = on_grid(np.clip((data.y - center) * gain, -FARTHEST_TARGET, FARTHEST_TARGET))
     share = min(HELD_OUT_SHARE, MOST_HELD_OUT / len(data))
     split = data.holdout(share, context.rng) if params["early_stopping"] else None
     parameters, info = train_network(plan, inputs, targets, data.weights, data.eps * gain, split, context.rng)

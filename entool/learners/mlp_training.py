@@ -1,40 +1,85 @@
-"""Finding the weights of a multilayer perceptron."""
+"""Finding the weights of a multilayer perceptron.
+
+Training goes in rounds. After each, the loss on held-out rows estimates the noise, which sets the penalty and the noise
+on the hidden units for the next. The last rounds, in which the learning rate falls to 0, use all rows.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from entool.core.data import Data
-from entool.core.model import Fields
+from entool.learners.mlp_plan import Plan
 from entool.tools import pool
+from entool.tools.losses import huber_threshold
 from entool.tools.partitions import Split
+from entool.tools.rprop import Rprop
 from entool_ext import mlp as kernel
 
-OPTIMIZERS = ("soap", "adam", "rprop")
-ROUNDS = 16
+FEWEST_ROUNDS, MOST_STEPS_OF_A_ROUND, MOST_WORK_OF_A_ROUND = 16, 200, 1e9
+WARM_UP, HELD_OUT_UNTIL = 0.05, 0.7  # shares of the training
+FIRST_NOISE = 0.3  # as a share of the variance of y
+OVERFITTED, PATIENCE = 1.25, 4  # so many rounds in a row with so many times the best held-out loss stop the training
+CURVE_POINTS = 1000
+single = np.float32
 
 
-@dataclass(frozen=True)
-class Plan:
-    sizes: np.ndarray
-    activation: str
-    loss: str
-    batch: int
-    steps: int
-    n_bytes: float
+class Learner:
+    """A network in training."""
 
+    def __init__(
+        self, plan: Plan, X: np.ndarray, y: np.ndarray, weights: np.ndarray, eps: np.ndarray, rng: np.random.Generator
+    ) -> None:
+        self.plan, self.y, self.weights, self.rng = plan, y, weights, rng
+        X, y, weights, eps = (array.astype(single) for array in (X, y, weights, eps))
+        rotated = plan.optimizer == "soap"
+        self.trainer = kernel.Trainer(
+            plan.sizes, plan.activation, plan.loss, X, y, weights, eps, plan.batch, rotated, rng
+        )
+        layers = [rng.standard_normal((below + 1, above)) / below**0.5 for below, above in pairwise(plan.sizes)]
+        layers[-1] *= 0.1
+        self.parameters = np.concatenate([layer.ravel() for layer in layers]).astype(single)
+        self.rprop = Rprop(self.parameters, plan.rate) if plan.optimizer == "rprop" else None
+        # One entry for each row of each layer. A weight's prior variance is 1 / fan-in, and biases are free.
+        self.fan_in = np.concatenate([np.r_[np.full(below, float(below)), 0] for below in plan.sizes[:-1]])
+        if not plan.classify:  # few of many inputs tend to matter, and those need large weights
+            self.fan_in[: X.shape[1]] = math.sqrt(10 * X.shape[1])
 
-def plan_for(params: Fields, data: Data) -> Plan:
-    n = len(data)
-    sizes = np.array([data.X.shape[1], *((64, 64) if params["hidden"] is None else params["hidden"]), data.y.shape[1]])
-    count = int((sizes[:-1] + 1) @ sizes[1:])
-    batch = min(n, params["batch_size"] or int(np.clip(3 * n**0.5, 32, 256)))
-    steps = max(400, 22 * n**0.5, n / 14) * min(1, (12000 / count) ** 0.7)
-    steps = params["epochs"] * n / batch if params["epochs"] else steps
-    loss = params["loss"] or ("logistic" if data.classify else "squared")
-    return Plan(sizes, params["activation"], loss, batch, int(steps), 40.0 * count)
+    def penalties(self, noise: float) -> np.ndarray:
+        plan = self.plan
+        if plan.weight_decay is not None:
+            return (plan.weight_decay * (self.fan_in > 0)).astype(single)
+        penalties = self.fan_in * plan.regularization * (0.1 if plan.classify else 0.05 * noise) / len(self.y)
+        # Dividing by the length of an input's weights makes it a group lasso, which switches idle inputs off.
+        inputs, units = plan.sizes[:2]
+        use = np.square(self.parameters[: inputs * units].reshape(inputs, units)).sum(axis=1) + 1e-12
+        penalties[:inputs] /= np.sqrt(use / use.mean() + 0.01)
+        return penalties.astype(single)
+
+    def one_round(self, rows: np.ndarray, rates: np.ndarray, noise: float) -> float:
+        """One step for each rate. Returns the mean loss."""
+        plan, penalties = self.plan, self.penalties(noise)
+        if plan.loss == "huber":
+            some = rows[:: 1 + len(rows) // 2000].copy()
+            residuals = self.y[some] - self.trainer.outputs(self.parameters, some)[1]
+            self.trainer.threshold[:] = np.maximum(huber_threshold(residuals, self.weights[some]), 1e-3)
+        if self.rprop:
+            penalties = np.repeat(penalties, np.repeat(plan.sizes[1:], plan.sizes[:-1] + 1))
+            for _ in rates:
+                loss, gradient = self.trainer.gradient(self.parameters, rows)
+                pull = penalties * self.parameters
+                self.parameters += self.rprop.step(loss + float(pull @ self.parameters) / 2, gradient + pull)
+            return loss
+        count = len(rates) * plan.batch
+        if count < len(rows):
+            order = self.rng.choice(rows, count, replace=False)
+        else:
+            order = self.rng.permuted(np.tile(rows, (count // len(rows) + 1, 1)), axis=1).ravel()[:count]
+        unit_noise = 0.5 * math.sqrt(noise) if plan.weight_decay is None else 0.0
+        return self.trainer.descend(self.parameters, order, rates.astype(single), penalties, unit_noise)
 
 
 def train_network(
@@ -45,32 +90,37 @@ def train_network(
     eps: np.ndarray,
     split: Split | None,
     rng: np.random.Generator,
-) -> tuple[np.ndarray, Fields]:
-    sizes, single = plan.sizes, np.float32
-    arrays = [array.astype(single) for array in (X, y, weights, eps)]
-    trainer = kernel.Trainer(sizes, plan.activation, plan.loss, *arrays, plan.batch, 130, 130, rng)
-    trainer.beta1, trainer.beta2, trainer.floor, trainer.keep, trainer.every = 0.9, 0.95, 1e-8, 0.8, 10
-    layers = [rng.standard_normal((a + 1, b)) / a**0.5 for a, b in zip(sizes, sizes[1:], strict=False)]
-    layers[-1] *= 0.1
-    parameters = np.concatenate([layer.ravel() for layer in layers]).astype(single)
-    average = parameters.copy()
-    fan_in = np.concatenate([np.r_[np.full(a, a), 0] for a in sizes[:-1]])
-    everything = np.arange(len(y))
-    training, validation = split or (everything, everything)
-    steps, noise, losses = plan.steps // ROUNDS + 1, 0.3, []
-    for at in range(ROUNDS):
+) -> tuple[np.ndarray, dict[str, Any]]:
+    """The parameters for standardized X and y, and the info."""
+    learner, everything = Learner(plan, X, y, weights, eps, rng), np.arange(len(y))
+    training, held_out = split or (everything, everything[:: 1 + len(y) // 500].copy())
+    rows_of_a_step = len(y) if learner.rprop else plan.batch
+    longest = max(1, min(MOST_STEPS_OF_A_ROUND, MOST_WORK_OF_A_ROUND // (rows_of_a_step * plan.n_parameters)))
+    rounds = min(plan.steps, max(FEWEST_ROUNDS, math.ceil(plan.steps / longest)))
+    steps, seconds = math.ceil(plan.steps / rounds), pool.seconds_left()
+    noise, least, best, bad_rounds, done = FIRST_NOISE, math.inf, learner.parameters, 0, 0.0
+    curve: list[tuple[float, float, float]] = []
+    while done < 1 - 1e-9 and bad_rounds < PATIENCE and not (curve and pool.seconds_left() < 0):
         pool.checkpoint()
-        rows = training if at < 0.7 * ROUNDS else everything
-        order = rng.permuted(np.tile(rows, (steps * plan.batch // len(rows) + 1, 1)), axis=1).ravel()
-        done = (at + (np.arange(steps) + 0.5) / steps) / ROUNDS
-        rates = (0.04 * np.minimum(done / 0.05, 1 - done)).astype(single)
-        penalties = (fan_in * (0.1 if plan.loss == "logistic" else 0.05 * noise) / len(y)).astype(single)
-        loss = trainer.descend(
-            parameters, average, order[: steps * plan.batch], rates, penalties, 0 * penalties, 0, 0.5 * noise**0.5, 1
-        )
-        losses.append((loss, trainer.outputs(parameters, validation)[0]))
-        if rows is training:
-            noise = min(1, 2 * losses[-1][1])
-    x = np.arange(1, ROUNDS + 1) * steps * plan.batch / len(y)
-    curves = dict(zip(("training", "validation"), np.transpose(losses), strict=True))
-    return parameters.astype(float), {"curve": {"x_label": "epoch", "y_label": "loss", "x": x, "y": curves}}
+        judging = split is None or done < HELD_OUT_UNTIL
+        progress = np.minimum(done + (np.arange(steps) + 0.5) / steps / rounds, 1)
+        rates = plan.rate * np.minimum(progress / WARM_UP, 1 - progress)
+        loss = learner.one_round(training if judging else everything, rates, noise)
+        held_out_loss = learner.trainer.outputs(learner.parameters, held_out)[0] if judging else math.nan
+        curve.append(((len(curve) + 1) * steps * rows_of_a_step / len(y), loss, held_out_loss))
+        if judging:
+            noise = min(1.0, 2 * held_out_loss)
+            if held_out_loss < least:
+                least, best = held_out_loss, learner.parameters.copy()
+            # The default penalty answers overfitting by growing, which does better than stopping.
+            overfitted = split is not None and plan.weight_decay is not None and held_out_loss > OVERFITTED * least
+            bad_rounds = (bad_rounds + 1) * overfitted
+        # Under a time limit the schedule also follows the clock, so that the rate has fallen when time runs out.
+        done = max(done + 1 / rounds, 1 - pool.seconds_left() / seconds if 0 < seconds < math.inf else 0)
+    parameters = best if bad_rounds == PATIENCE else learner.parameters
+    if not np.isfinite(parameters).all():
+        raise ValueError("The network's weights grew without bound. Use a smaller learning_rate.")
+    epochs, losses, held_out_losses = np.array(curve[:: 1 + len(curve) // CURVE_POINTS]).T
+    lines = {"training": losses, **({"validation": held_out_losses} if split else {})}
+    about = {"x_label": "epoch", "y_label": f"{plan.loss} loss", "x": epochs, "y": lines}
+    return parameters.astype(float), {"epochs": curve[-1][0], "optimizer": plan.optimizer, "curve": about}

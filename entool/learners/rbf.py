@@ -172,4 +172,4 @@ def stored_rows(state: Fields) -> int:
     return int(state["network"]["count"])
 
 
-KINDS["rbf"] = Kind(rbf, fit, evaluate, outputs="each", refusal=refusal, stored_rows=stored_rows)
+KINDS["rbf"] = Kind(rbf, fit, evaluate, outputs="each quantity", refusal=refusal, stored_rows=stored_rows)

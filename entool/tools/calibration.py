@@ -14,6 +14,11 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return odds
 
 
+def softmax_of_scores(scores: np.ndarray) -> np.ndarray:
+    """As `softmax`, but a single column is the log odds of the second of two classes."""
+    return softmax(np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores)
+
+
 def log_of(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probabilities, LEAST_PROBABILITY))
 

@@ -1,0 +1,80 @@
+"""Random subspaces: the mean of models that each see some of the inputs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.core.summary import name_of
+from entool.ensembles.averaging import average
+from entool.ensembles.bootstrap import in_turn, resampling_params, resampling_refusal
+from entool.ensembles.combination import evaluate
+from entool.ensembles.leaderboard import report
+from entool.ensembles.partitioning import in_order
+from entool.ensembles.population import Trial
+from entool.learners.pipeline import pipeline
+from entool.learners.steps import take_columns
+from entool.tools.checks import check_count
+
+__all__ = ["subspaces"]
+
+PARTITIONS = 10
+
+
+def subspaces(
+    model: Model | Sequence[Model], size: int = 30, *, inputs: int | None = None, ordered: bool = False, gap: int = 0
+) -> Model:
+    """The mean of models that each see a random subset of the inputs.
+
+    Each member also leaves out a tenth of the rows, which gives the ensemble its `out_of_train`.
+
+    Parameters
+    ----------
+    model, size, ordered, gap
+        As in `bagging`.
+    inputs : int, optional
+        How many each member sees; by default half. A text column is one input.
+
+    Returns
+    -------
+    Model
+        Each member's ``info["columns"]`` are the columns that it sees.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(50, 6))
+    >>> model = et.train(et.subspaces(et.ridge(), size=10, inputs=2), X, X.sum(axis=1), seed=0)
+    >>> len(model.members[0].info["columns"])
+    2
+    """
+    count = None if inputs is None else check_count("inputs", inputs)
+    return Model("subspaces", {**resampling_params(model, size, ordered, gap), "inputs": count})
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    data, models = in_order(params, data), in_turn(params["model"], params["size"])
+    n_inputs, everything = data.schema.n_inputs, np.arange(len(data))
+    splits = data.splits(PARTITIONS, context.child(0).rng) or [(everything, everything[:0])]
+    trials = []
+    for at, model in enumerate(models):
+        seen = context.rng.choice(n_inputs, params["inputs"] or math.ceil(n_inputs / 2), replace=False)
+        narrowed = pipeline([take_columns(np.flatnonzero(np.isin(data.schema.input_of_column, seen)))], model)
+        split = splits[at // len(params["model"]) % len(splits)]
+        trials.append(Trial(narrowed, context.child(1, at), *split, optional=at > 0))
+    return average(data, trials, context.child(2), "subspaces", [name_of(model) for model in models])
+
+
+def refusal(params: Fields, data: Data) -> str | None:
+    if (params["inputs"] or 0) > data.schema.n_inputs:
+        return f"subspaces cannot draw {params['inputs']} of {data.schema.n_inputs} inputs. Use a smaller number."
+    return resampling_refusal(params, data)
+
+
+KINDS["subspaces"] = Kind(
+    subspaces, fit, evaluate, eps=True, classes="own", missing=True, refusal=refusal, report=report
+)
