@@ -9,21 +9,43 @@ import numpy as np
 
 from entool.core.gate import check_weights
 from entool.core.inputs import encode_inputs
-from entool.core.model import Fields, Model, check_trained
+from entool.core.model import Fields, Model, check_trained, models_in
+from entool.core.schema import Schema
 from entool.core.tables import warn_if_misaligned
 from entool.core.targets import encode_targets
+from entool.ensembles.bootstrap import sampling_units
 from entool.tools import pool
+from entool.tools.messages import listing
 
 
 @dataclass(frozen=True)
 class Judged:
-    """Training rows that have an output from what never saw them."""
+    """Training rows that have an output from what never saw them. A row that was tested twice is here twice."""
 
     rows: np.ndarray  # their numbers among the rows used
+    positions: np.ndarray  # and in the user's X
+    n_given: int
     outputs: np.ndarray
     y: np.ndarray
     weights: np.ndarray
-    groups: np.ndarray | None
+    units: np.ndarray  # rows with different numbers count as independent
+
+    def on_all_rows(self) -> np.ndarray:
+        """The mean output for each row of the user's X, or NaN."""
+        sums = np.column_stack([np.bincount(self.positions, column, self.n_given) for column in self.outputs.T])
+        counts = np.bincount(self.positions, minlength=self.n_given)
+        return sums / np.where(counts > 0, counts, np.nan)[:, None]
+
+
+def order_of(*models: Model) -> tuple[bool, int]:
+    """`ordered` and `gap`, as these models or any inside them declare them."""
+    found = [order_of(*models_in(model.params)) for model in models]
+    found += [(True, model.params.get("gap", 0)) for model in models if model.params.get("ordered") is True]
+    return max(found, default=(False, 0))
+
+
+def training_units(model: Model, record: Fields) -> np.ndarray:
+    return sampling_units(len(record["y"]), record["groups"], *order_of(model))
 
 
 def training_rows(model: Model, purpose: str) -> Fields:
@@ -51,8 +73,8 @@ def judged_rows(model: Model, purpose: str) -> Judged:
             "optimistic. Train with two or more partitions."
         )
     rows = np.flatnonzero(np.isfinite(model.info["held_out"]).all(axis=1))
-    groups = None if record["groups"] is None else record["groups"][rows]
-    return Judged(rows, model.info["held_out"][rows], record["y"][rows], record["weights"][rows], groups)
+    about_rows = model.info["held_out"], record["y"], record["weights"], training_units(model, record)
+    return Judged(rows, record["positions"][rows], record["count"], *(part[rows] for part in about_rows))
 
 
 def labelled_rows(model: Model, X: Any, y: Any, weights: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -65,3 +87,26 @@ def labelled_rows(model: Model, X: Any, y: Any, weights: Any) -> tuple[np.ndarra
     if not row_weights.any():
         raise ValueError("There is no row to judge the model by. Give at least one, with a weight above 0.")
     return matrix, targets, row_weights / row_weights.sum()
+
+
+def positive_column(schema: Schema, positive: Any) -> int | None:
+    """The column of the positive class. By default that is the larger of two numbers or booleans, and else None."""
+    if schema.classes is None:
+        if positive is not None:
+            raise ValueError("positive names a class, and this is a regression. Leave it out.")
+        return None
+    labels = schema.classes.tolist()
+    if positive is None:
+        return 1 if len(labels) == 2 and isinstance(labels[1], int | float) else None
+    if np.ndim(positive) or positive not in labels:
+        raise ValueError(f"positive must be one of the classes {listing(labels)}, not {positive!r}.")
+    return labels.index(positive)
+
+
+def output_names(schema: Schema) -> tuple[str, ...]:
+    """One for each column that a model computes."""
+    if schema.classes is not None:
+        return tuple(map(str, schema.classes.tolist()))
+    return schema.output_names or (
+        ("y",) if schema.n_outputs == 1 else tuple(f"y{at}" for at in range(schema.n_outputs))
+    )

@@ -39,7 +39,7 @@ def admit(
     rows, row_weights = _rows_in_use(n_rows, sampleclass, weights)
     inputs = learn_inputs(opened, rows)
     targets, about_targets = learn_targets(y, n_rows, rows, task)
-    codes = None if groups is None else _group_codes(open_vector(groups, "groups", n_rows).take(rows))
+    codes = None if groups is None else check_groups(groups, n_rows, rows)
     schema = Schema(inputs.values.shape[1], names=inputs.names, categories=inputs.categories, **about_targets)
     classify = schema.classes is not None
     if classify and eps:
@@ -101,7 +101,9 @@ def _numbers(column: Column, remedy: str) -> np.ndarray:
     return read.astype(float)
 
 
-def _group_codes(column: Column) -> np.ndarray:
+def check_groups(groups: Any, n_rows: int, rows: np.ndarray) -> np.ndarray:
+    """An integer code for each of these rows."""
+    column = open_vector(groups, "groups", n_rows).take(rows)
     labels = as_labels(column)
     if (missing := labels.codes < 0).any():
         raise ValueError(f"groups is missing in {column.first_row(missing)}. Give that row a group, or drop it.")

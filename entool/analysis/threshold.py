@@ -1,0 +1,48 @@
+"""Another decision rule for a classifier."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from entool.analysis.records import positive_column
+from entool.core.model import Model, check_trained, with_state
+from entool.tools.checks import check_number
+from entool.tools.messages import listing
+
+__all__ = ["with_threshold"]
+
+
+def with_threshold(model: Model, threshold: float, positive: Any = None) -> Model:
+    """The classifier, predicting one class wherever its probability reaches a threshold.
+
+    Elsewhere the likeliest of the other classes wins. Only `predict` changes, and `save` keeps the rule. Choose the
+    threshold on the probabilities of `out_of_train`.
+
+    Parameters
+    ----------
+    model : Model
+        A trained classifier.
+    threshold : float
+        From 0 to 1.
+    positive : label
+        It may be left out for two numbers or booleans, and is then the larger.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> model = et.train(et.baseline(), [1, 2, 3, 4], ["ill", "well", "well", "well"])
+    >>> et.predict(et.with_threshold(model, 0.2, "ill"), [5]).tolist()
+    ['ill']
+    """
+    schema = check_trained(model)[1]
+    if schema.classes is None:
+        raise ValueError("A threshold decides between classes, and this is a regression. Train a classifier.")
+    threshold, column = check_number("threshold", threshold, 0, 1), positive_column(schema, positive)
+    if column is None:
+        raise ValueError(
+            f"Name the class that the threshold is for with positive=: {listing(schema.classes.tolist())}."
+        )
+    return with_state(model, decision={"positive": column, "threshold": threshold})
