@@ -6,14 +6,18 @@ import numpy as np
 import pytest
 
 import entool
+import entool.matlab
 from entool_ext import cpu
 
 os.environ["MPLBACKEND"] = "Agg"
 
 
 @pytest.fixture(autouse=True)
-def example_names(doctest_namespace):
-    doctest_namespace.update(np=np, et=entool)
+def example_names(request, doctest_namespace):
+    if isinstance(request.node, pytest.DoctestItem):
+        folder, goldens = request.getfixturevalue("tmp_path"), request.config.rootpath / "tests/goldens"
+        doctest_namespace.update(np=np, et=entool, ml=entool.matlab, folder=folder, goldens=goldens)
+        entool.matlab.rng(0)
 
 
 @pytest.fixture(params=cpu.levels())

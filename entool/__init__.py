@@ -1,12 +1,25 @@
 """Ensembles of different kinds of model, for small and precious data. Start with `crosstrain`."""
 
+from entool.analysis.coefficients import coefficients
+from entool.analysis.comparison import compare
 from entool.analysis.decomposition import disagreement, ens_decompose
+from entool.analysis.dependence import partial_dependence
 from entool.analysis.generalization import generalization_error, out_of_train
+from entool.analysis.importance import importance
+from entool.analysis.intervals import predict_interval
+from entool.analysis.novelty import novelty
+from entool.analysis.permutation import permutation_test
+from entool.analysis.threshold import with_threshold
+from entool.analysis.validation import crossvalidate
 from entool.core.model import Model
 from entool.core.prediction import predict, predict_members, predict_proba
 from entool.core.registry import register_kind
 from entool.core.stored import stored_rows, strip
 from entool.core.training import train
+from entool.ensembles import quadratic_basis as _quadratic_basis  # noqa: F401 (registers its kind)
+from entool.ensembles import rotating_cv as _rotating_cv  # noqa: F401 (registers its kind)
+from entool.ensembles import screened_subspaces as _screened_subspaces  # noqa: F401 (registers its kind)
+from entool.ensembles import two_stage as _two_stage  # noqa: F401 (registers its kind)
 from entool.ensembles.bagging import bagging
 from entool.ensembles.boosting import boosting
 from entool.ensembles.bumping import bumping
@@ -14,7 +27,15 @@ from entool.ensembles.crosstrain import crosstrain
 from entool.ensembles.crosstraining import crosstraining
 from entool.ensembles.cv_ensemble import cv_ensemble
 from entool.ensembles.ensemble import ensemble
+from entool.ensembles.subspaces import subspaces
+from entool.learners import constant as _constant  # noqa: F401 (registers its kind)
+from entool.learners import grid_ridge as _grid_ridge  # noqa: F401 (registers its kind)
+from entool.learners import perceptron as _perceptron  # noqa: F401 (registers its kind)
+from entool.learners import vicinal as _vicinal  # noqa: F401 (registers its kind)
 from entool.learners.baseline import baseline
+from entool.learners.boosted_extra_trees import boosted_extra_trees
+from entool.learners.boosted_trees import boosted_trees
+from entool.learners.extra_trees import extra_trees
 from entool.learners.forest import forest
 from entool.learners.from_sklearn import from_sklearn
 from entool.learners.knn import knn
@@ -32,8 +53,12 @@ from entool.learners.ridge import ridge
 from entool.learners.steps import pca, ranks, select_inputs, snv, take_columns
 from entool.learners.svm import svm
 from entool.learners.tree import tree
+from entool.learners.unskewed import unskewed
+from entool.series.backtest import backtest, forecast_windows
 from entool.series.dimensions import correlation_dimension, correlation_sum, takens_dimension
 from entool.series.embedding import embed
+from entool.series.forecaster import train_forecaster
+from entool.series.forecasting import forecast, forecast_interval
 from entool.series.gaps import fill_gaps
 from entool.series.lyapunov import lyapunov_exponent
 from entool.series.reconstruction import embedding_delay, embedding_dimension
@@ -56,15 +81,21 @@ __all__ = [
     "Model",
     "absolute_loss",
     "aic",
+    "backtest",
     "bagging",
     "baseline",
     "bic",
+    "boosted_extra_trees",
+    "boosted_trees",
     "boosting",
     "bumping",
+    "coefficients",
+    "compare",
     "correlation_dimension",
     "correlation_sum",
     "crosstrain",
     "crosstraining",
+    "crossvalidate",
     "cv_ensemble",
     "disagreement",
     "embed",
@@ -73,13 +104,18 @@ __all__ = [
     "ens_decompose",
     "ensemble",
     "epsilon_insensitive_loss",
+    "extra_trees",
     "fill_gaps",
+    "forecast",
+    "forecast_interval",
+    "forecast_windows",
     "forest",
     "from_sklearn",
     "gcv",
     "generalization_error",
     "hinge_loss",
     "huber_loss",
+    "importance",
     "knn",
     "lasso",
     "lda",
@@ -92,13 +128,17 @@ __all__ = [
     "mlp",
     "nn_prepare",
     "nn_search",
+    "novelty",
     "out_of_train",
+    "partial_dependence",
     "pca",
+    "permutation_test",
     "pipeline",
     "pls",
     "polynomial",
     "prbfn",
     "predict",
+    "predict_interval",
     "predict_members",
     "predict_proba",
     "range_search",
@@ -113,9 +153,13 @@ __all__ = [
     "squared_loss",
     "stored_rows",
     "strip",
+    "subspaces",
     "svm",
     "take_columns",
     "takens_dimension",
     "train",
+    "train_forecaster",
     "tree",
+    "unskewed",
+    "with_threshold",
 ]

@@ -97,9 +97,13 @@ def with_records(model: Model, data: Data, context: Context) -> Model:
     for key in {"test", "training"} & model.info.keys():
         on_all_rows[key] = np.zeros((data.n_given, model.info[key].shape[1]), dtype=bool)
         on_all_rows[key][data.rows] = model.info[key]
-    count = min(len(data), KEPT_ROWS, max(500, KEPT_CELLS // data.X.shape[1]))
+    return with_info(model, seed=context.seed, training_rows=record_of(data), **on_all_rows)
+
+
+def record_of(data: Data, every_row: bool = False) -> dict[str, Any]:
+    count = len(data) if every_row else min(len(data), KEPT_ROWS, max(500, KEPT_CELLS // data.X.shape[1]))
     sample = np.arange(count) * len(data) // count
-    training_rows = {
+    return {
         "count": data.n_given,
         "positions": data.rows,
         "y": data.y,
@@ -108,4 +112,3 @@ def with_records(model: Model, data: Data, context: Context) -> Model:
         "sample": sample,
         "X": data.X[sample],
     }
-    return with_info(model, seed=context.seed, training_rows=training_rows, **on_all_rows)

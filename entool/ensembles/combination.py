@@ -10,6 +10,7 @@ import numpy as np
 from entool.core.fitting import as_member, evaluate_model
 from entool.core.model import Fields, Model, check_models
 from entool.tools.calibration import LEAST_PROBABILITY, log_of, softmax
+from entool.tools.scaling import weighted_median
 
 
 def untrained(models: Any, name: str = "models") -> tuple[Model, ...]:
@@ -34,7 +35,7 @@ def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
 def combine_outputs(state: Fields, outputs: Iterable[np.ndarray]) -> np.ndarray:
     """The ensemble's (rows, outputs) from those of each member."""
     if state["combine"] == "median":
-        middle = weighted_median(np.stack(list(outputs)), state["weights"])
+        middle = weighted_median(np.stack(list(outputs)), state["weights"][:, None, None])
         if state["members"][0].classes is None:
             return middle
         middle = np.maximum(middle, LEAST_PROBABILITY)
@@ -43,12 +44,3 @@ def combine_outputs(state: Fields, outputs: Iterable[np.ndarray]) -> np.ndarray:
     if state["combine"] == "product":
         return softmax(np.asarray(sum(weight * log_of(output) for weight, output in pairs)))
     return np.asarray(sum(weight * output for weight, output in pairs))
-
-
-def weighted_median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Along the first axis. Where the weights split evenly it is midway between two values, and NaN if any is."""
-    order = np.argsort(values, axis=0)
-    ranked = np.take_along_axis(values, order, axis=0)
-    cumulated = np.cumsum(weights[order], axis=0) / weights.sum()
-    around = np.stack([(cumulated < 0.5 - 1e-12).sum(axis=0), (cumulated <= 0.5 + 1e-12).sum(axis=0)])
-    return np.where(np.isnan(ranked[-1]), np.nan, np.take_along_axis(ranked, around, axis=0).mean(axis=0))

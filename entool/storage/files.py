@@ -41,10 +41,10 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
     ridge(penalty=2), not trained
     """
     check_model(model, "The first argument of save(model, path)")
-    name = _name_of_file(path)
+    name = name_of_file(path)
     try:
         document, arrays = encode(model)
-        with _replacing(name) as file:
+        with replacing(name) as file:
             write_archive(file, document, arrays)
     except Refused as cause:
         raise ValueError(f"Cannot save this {model.kind} to {name}: {cause}") from None
@@ -80,7 +80,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     ...     et.predict(et.load(f"{folder}/model.entool"), [3])
     array([2.])
     """
-    name = _name_of_file(path)
+    name = name_of_file(path)
     with open(name, "rb") as file:
         try:
             model = decode(*read_archive(file))
@@ -94,7 +94,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     return model
 
 
-def _name_of_file(path: Any) -> str:
+def name_of_file(path: Any) -> str:
     if not isinstance(path, str | bytes | os.PathLike):
         raise TypeError(f"path must be the name of a file, as text or a Path, not {type(path).__name__}.")
     name = os.path.expanduser(os.fsdecode(path))
@@ -105,7 +105,7 @@ def _name_of_file(path: Any) -> str:
 
 
 @contextmanager
-def _replacing(name: str) -> Iterator[IO[bytes]]:
+def replacing(name: str) -> Iterator[IO[bytes]]:
     """A new file, which takes the place and the permissions of the old one once all of it is on the disk."""
     target = Path(os.path.realpath(name))
     if target.exists() and not os.access(target, os.W_OK):

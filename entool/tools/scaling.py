@@ -36,6 +36,17 @@ def quantiles(X: np.ndarray, weights: np.ndarray, levels: list[float]) -> np.nda
     return np.take_along_axis(X, np.take_along_axis(order, at, axis=0), axis=0)
 
 
+def weighted_median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Along the first axis. Where the weights split evenly it is midway between two values, and NaN if any is."""
+    order = np.argsort(values, axis=0, kind="stable")
+    ranked = np.take_along_axis(values, order, axis=0)
+    cumulated = np.cumsum(np.take_along_axis(np.broadcast_to(weights, values.shape), order, axis=0), axis=0)
+    shares = cumulated / cumulated[-1]
+    first = (shares < 0.5 - 1e-12).sum(axis=0)
+    around = np.stack([first, first + (np.abs(shares - 0.5) <= 1e-12).any(axis=0)])
+    return np.where(np.isnan(ranked[-1]), np.nan, np.take_along_axis(ranked, around, axis=0).mean(axis=0))
+
+
 def reciprocal(spread: np.ndarray) -> np.ndarray:
     """1 / spread, and 0 where there is none: a constant column then has no say, whatever it holds later."""
     return np.divide(1.0, spread, out=np.zeros_like(spread), where=spread > 0)
