@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +21,11 @@ def brief(value: Any) -> str:
     """A parameter in a few letters."""
     if isinstance(value, Model):
         return name_of(value)
+    if isinstance(value, Mapping) and "step" in value:
+        arguments = [
+            brief(item) for key, item in value.items() if key != "step" and item is not None and item is not True
+        ]
+        return f"{value['step']}({', '.join(arguments)})"
     if isinstance(value, np.ndarray) and value.size > 4:
         return f"<{' x '.join(map(str, value.shape))} values>"
     if isinstance(value, tuple | np.ndarray) and np.ndim(value if isinstance(value, np.ndarray) else [0]):
@@ -31,7 +37,9 @@ def name_of(model: Model) -> str:
     """The constructor's call, with the parameters that are not at their defaults."""
     signature = inspect.signature(KINDS[model.kind].constructor).parameters if model.kind in KINDS else {}
     defaults = {name: brief(parameter.default) for name, parameter in signature.items()}
-    chosen = [f"{name}={brief(value)}" for name, value in model.params.items() if brief(value) != defaults.get(name)]
+    required = {name for name, parameter in signature.items() if parameter.default is parameter.empty}
+    changed = {name: brief(value) for name, value in model.params.items() if brief(value) != defaults.get(name)}
+    chosen = [text if name in required else f"{name}={text}" for name, text in changed.items()]
     return f"{model.kind}({', '.join(chosen)})" if chosen else model.kind
 
 

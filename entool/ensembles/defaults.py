@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from entool.core.data import Data
 from entool.core.model import Model
@@ -24,7 +23,7 @@ from entool.learners.steps import pca, ranks, select_inputs, snv
 from entool.learners.unskewed import unskewed
 
 FEWEST_ROWS = 5
-TINY, LONG = 20, 2500  # rows
+SHORT, MIDDLE, LONG = 150, 1200, 2500  # rows
 NARROW, WIDE, VERY_WIDE = 30, 100, 2000  # columns
 COMPONENTS = 16
 
@@ -36,10 +35,6 @@ class Plan:
     repeats: int
 
 
-def _after(steps: Any, model: Model) -> Model:
-    return pipeline(steps, model, calibrate=False)  # the ensemble calibrates
-
-
 def _for_values(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
     wide, whole = d > WIDE or d > n, d <= VERY_WIDE
     return [
@@ -48,14 +43,15 @@ def _for_values(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
         (boosted_extra_trees(depth=5), True),
         (mars(), whole),
         (extra_trees(), n <= LONG or more),
-        (lasso(), wide),
-        (pls(), more and d > NARROW),
-        (_after(select_inputs(), rbf()), wide),
-        (_after(pca(COMPONENTS), rbf()), d > NARROW),
-        (_after([snv(), pca(COMPONENTS)], rbf()), d > NARROW and n <= LONG),
-        (rbf(), whole),
-        (unskewed(_after(ranks(), rbf())), whole and (n <= LONG or more)),
+        (lasso(), d > 1000 or more),
+        (pls(), d > NARROW),
+        (pipeline(select_inputs(), rbf()), d > 300 or (wide and more)),
+        (pipeline(pca(COMPONENTS), rbf()), d > NARROW),
+        (pipeline([snv(), pca(COMPONENTS)], rbf()), d > NARROW and n <= LONG),
+        (unskewed(rbf()), whole),
+        (pipeline(ranks(), rbf()), whole and (n <= MIDDLE or d > NARROW or more)),
         (rbf("anova", warp=True), d <= NARROW),
+        (rbf(), more and whole),
         (unskewed(mlp()), more and whole),
         (boosted_extra_trees(depth=3), more),
         (knn(), more and whole),
@@ -66,16 +62,18 @@ def _for_classes(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
     wide, whole = d > WIDE or d > n, d <= VERY_WIDE
     return [
         (lda(), True),
-        (mlp(regularization=0.4), whole),
+        (ridge(), True),
+        (mlp(regularization=0.2), whole and (n <= LONG or more)),
+        (mlp(), whole),
         (boosted_extra_trees(), True),
         (extra_trees(), True),
         (lasso(), wide),
         (pipeline(select_inputs(20), lda()), wide),
         (rbf(widths="one"), True),
-        (_after(ranks(), rbf()), whole),
+        (pipeline(ranks(), rbf()), whole),
         (rbf(), whole and more),
-        (logistic(), more),
-        (_after(ranks(), mlp()), more and whole),
+        (logistic(), n <= MIDDLE or more),
+        (pipeline(ranks(), mlp()), more and whole),
         (boosted_extra_trees(depth=2), more),
         (knn(), more and whole),
     ]
@@ -85,5 +83,5 @@ def default_plan(data: Data, effort: int) -> Plan:
     n, d = data.X.shape
     offered = (_for_classes if data.classify else _for_values)(n, d, effort > 1)
     models = [baseline(), *(model for model, suits in offered if suits)]
-    partitions = 8 if n <= 500 else 6 if n <= 1200 else 5 if n <= LONG else 4
+    partitions = 4 if n > LONG else 5 if n > MIDDLE else 10 if n <= SHORT or data.classify else 6
     return Plan(models, partitions, max(1, round(effort / 1.5)))

@@ -13,13 +13,18 @@ from entool.tools.calibration import LEAST_PROBABILITY
 GREEDY_STEPS = 24
 RESAMPLES = 24
 LEAST_WEIGHT = 0.02
+DOUBT = {False: 15.0, True: 3.0}  # for values, and for classes
+TAMED_ROWS = 4
 
 
-def convex_weights(residuals: np.ndarray, row_weights: np.ndarray, units: np.ndarray, seed: int) -> np.ndarray:
+def convex_weights(
+    residuals: np.ndarray, row_weights: np.ndarray, units: np.ndarray, seed: int, doubt: float = 0.0
+) -> np.ndarray:
     """Weights that give a mean of the (rows, models, outputs) residuals a small square.
 
     Each step adds the model, new or not, that helps the mean most. Few rows cannot tell similar models apart, so the
-    result is averaged over Bayesian bootstraps of the `units`, which number the rows or their groups.
+    result is averaged over Bayesian bootstraps of the `units`, which number the rows or their groups. `doubt` adds so
+    many imaginary rows on which the models' errors are unrelated, and as large as the best one's.
     """
     n_models = residuals.shape[1]
     residuals = residuals / (np.abs(residuals).max(axis=(0, 2)).min() or 1.0)
@@ -27,6 +32,8 @@ def convex_weights(residuals: np.ndarray, row_weights: np.ndarray, units: np.nda
     units = np.unique(units, return_inverse=True)[1]
     draws = np.random.default_rng(seed).exponential(size=(RESAMPLES, units.max() + 1))[:, units] * row_weights
     grams = np.nan_to_num(draws @ products, posinf=1e300, neginf=0.0).reshape(RESAMPLES, n_models, n_models)
+    least = np.diagonal(grams, axis1=1, axis2=2).min(axis=1)
+    grams += doubt / (units.max() + 1) * least[:, None, None] * np.eye(n_models)
     own, overlap = np.diagonal(grams, axis1=1, axis2=2), np.zeros((RESAMPLES, n_models))
     counts, each = np.zeros(n_models), np.arange(RESAMPLES)
     for _ in range(GREEDY_STEPS):
@@ -35,6 +42,13 @@ def convex_weights(residuals: np.ndarray, row_weights: np.ndarray, units: np.nda
         counts += np.bincount(chosen, minlength=n_models)
     counts[counts < min(LEAST_WEIGHT * counts.sum(), counts.max())] = 0
     return counts / counts.sum()
+
+
+def _tamed(residuals: np.ndarray) -> np.ndarray:
+    """Row weights with which the few rows that every model gets most wrong count no more than the next."""
+    least = np.square(residuals).sum(axis=2).min(axis=1)
+    cap = np.sort(least)[-1 - min(TAMED_ROWS, len(least) // 10)]
+    return np.divide(cap, least, out=np.ones(len(least)), where=(least > cap) & (cap > 0))
 
 
 def greedy(evidence: Evidence, seed: int) -> np.ndarray:
@@ -50,7 +64,8 @@ def greedy(evidence: Evidence, seed: int) -> np.ndarray:
         residuals = (outputs - y) * evidence.output_gains
     units = data.groups[rows] if data.groups is not None and data.grouped else rows
     weights = np.zeros(len(judged))
-    weights[judged] = convex_weights(residuals, data.weights[rows], units, seed)
+    row_weights = data.weights[rows] * (1.0 if data.classify else _tamed(residuals))
+    weights[judged] = convex_weights(residuals, row_weights, units, seed, DOUBT[data.classify])
     return evidence.present * weights / np.maximum(evidence.present.sum(axis=0), 1)
 
 

@@ -19,7 +19,7 @@ BLOCK = 256
 MOST_ROWS = 2048
 MOST_CELLS = 600_000  # rows x inputs
 LEAST_NOISE = 1e-7  # over the kernel's variance; keeps the factorization safe
-EVALUATIONS = 30
+EVALUATIONS = 24
 
 
 @dataclass(frozen=True)
