@@ -27,6 +27,7 @@ class Data:
     eps: float = 0.0
     ordered: bool = False
     gap: int = 0
+    alike: bool = False  # the columns of y are one quantity: the indicators of classes, or the steps of a forecast
 
     def __post_init__(self) -> None:
         for name in ("X", "y", "weights"):

@@ -67,7 +67,7 @@ def _fill_training_rows(data: Data) -> tuple[np.ndarray, Data]:
 
 
 def _fit_outputs(kind: Kind, params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    apart = kind.outputs == "each" or (kind.outputs == "each quantity" and data.schema.classes is None)
+    apart = kind.outputs == "each" or (kind.outputs == "each quantity" and not data.alike)
     if apart and not data.classify and data.y.shape[1] > 1:
 
         def fit_one(at: int) -> tuple[Fields, Fields]:
@@ -105,7 +105,7 @@ def _linked(link: Fields, outputs: np.ndarray) -> np.ndarray:
 
 def fit_indicators(kind: Kind, params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     """Regress on the class indicators, and learn the link to probabilities from held-out outputs."""
-    regression = replace(data, classify=False, y=data.y[:, 1:] if data.y.shape[1] == 2 else data.y)
+    regression = replace(data, classify=False, alike=True, y=data.y[:, 1:] if data.y.shape[1] == 2 else data.y)
     state, info = _fit_outputs(kind, params, regression, replace(context, held_out=True))
     held_out = info.get("held_out")
     if held_out is None:

@@ -31,7 +31,7 @@ class Kind:
     # True: the kind regresses, and the core turns its outputs for 0/1 indicators into probabilities.
     # "own": it reads data.classify and returns probabilities itself.
     classes: bool | Literal["own"] = True
-    # "each": the core fits one copy to each column of y. "each quantity": but the indicators of classes share one.
+    # "each": the core fits one copy to each column of y. "each quantity": unless data.alike is set.
     outputs: bool | Literal["each", "each quantity"] = True
     missing: bool = False  # True: X arrives with its NaNs, as ensembles want it. Otherwise the core fills them
     # Why these params cannot train on these data, or None. It is asked before any work starts.

@@ -25,7 +25,7 @@ from entool_ext import random_splits as kernel
 __all__ = ["boosted_extra_trees"]
 
 INNER_SPLITS, PILOT_ROWS = 5, 1500  # pilots are added until they test on so many rows
-LONGEST, LONGER_ON_ALL_ROWS = 60.0, 1.4
+LONGEST, LONGER_ON_ALL_ROWS = 100.0, 1.4
 MOST_DRAWS = 10_000  # rows that choose a tree's splits
 PENALTY, SPLIT_PENALTY, CURVATURE_OF_CLASSES = 3.0, 15.0, 0.2
 WORK_OF_A_CALL = 5_000_000  # rows x trees x outputs, between two looks at the clock

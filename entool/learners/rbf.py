@@ -93,7 +93,7 @@ def center_count(centers: Any, n_rows: int) -> int:
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     scaler = (robust_scaler if params["scaling"] == "robust" else standard_scaler)(data.X, data.weights)
     mean, spread = moments(data.y, data.weights)
-    spread[:] = spread.max()  # several columns are the indicators of classes, and have one unit
+    spread[:] = spread.max()  # several columns arrive together only if they are one quantity
     S, y = scale(scaler, data.X), (data.y - mean) * reciprocal(spread)
     form = Form(params["kernel"], params["widths"], params["warp"], params["linear"])
     rows = _one_of_each_group(data, context.rng)

@@ -21,7 +21,7 @@ from entool.tools.covariance import (
 from entool.tools.criteria import penalized
 from entool_ext import rbf
 
-ROWS_OF_A_TASK = 2048
+ROWS_OF_A_TASK = 1024
 TASKS_AT_ONCE = 4
 JITTER = 1e-10
 

@@ -16,7 +16,7 @@ from entool.tools.lbfgs import minimize
 from entool_ext import rbf
 
 BLOCK = 256
-MOST_ROWS = 2048
+MOST_ROWS = 1400
 MOST_CELLS = 600_000  # rows x inputs
 LEAST_NOISE = 1e-7  # over the kernel's variance; keeps the factorization safe
 EVALUATIONS = 24
@@ -144,7 +144,7 @@ def learn_covariance(
 ) -> dict[str, Any]:
     """The most probable covariance, for standardized inputs and centered outputs, which share it."""
     rows = rng.permutation(len(S))[: min(MOST_ROWS, max(BLOCK, MOST_CELLS // S.shape[1]))]
-    count = -(-len(rows) // BLOCK)
+    count = 2 ** max(0, round(np.log2(len(rows) / BLOCK)))  # so that every cut is at a median
     blocks = nearby_blocks(S, rows[: len(rows) // count * count], count, rng)
     posterior = Posterior(form, S[blocks], y[blocks], weights[blocks])
     start = np.zeros(len(posterior.mean))

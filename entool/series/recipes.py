@@ -1,0 +1,62 @@
+"""How a member of a forecaster sees the past, and how far it steps."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from entool.core.model import Model
+from entool.core.summary import name_of
+
+GROWTH = 6  # an averaged run of old values is about this many times shorter than its age
+
+
+@dataclass(frozen=True)
+class Recipe:
+    model: Model | None = None  # None is persistence
+    span: int = 1  # the time points that it reads
+    delay: int = 1
+    recent: int | None = None  # only so many lags are read singly, and older ones as means of ever longer runs
+    period: int = 0  # it also reads the mean of earlier cycles at the present phase
+    # "last" or "mean": that of each window is subtracted from the window and what follows it.
+    # "differences": as "last", but the window is read as the changes from each value to the next.
+    anchor: str = "level"
+    with_level: bool = False  # it also reads what was subtracted
+    taper: float = 0.0  # the oldest lag is scaled by exp(-taper), for models that take their inputs as they are
+    block: int = 1  # the steps that it predicts at once, before it reads its own output
+    residual: bool = False  # the model learns what a linear one leaves
+    rows: int = 12_000  # the most windows that it trains on
+    alone: bool = False  # each target has its own model, which reads that channel and the known ones
+
+    @property
+    def name(self) -> str:
+        if self.model is None:
+            return "persistence"
+        lags = f"{(self.span - 1) // self.delay + 1} lags" + f" by {self.delay}" * (self.delay > 1)
+        traits = [
+            "ridge + " * self.residual + name_of(self.model),
+            "iterated" if self.block == 1 else "direct",
+            lags + " tapered" * (self.taper > 0) + " pooled" * (self.recent is not None and self.recent < self.span),
+            f"period {self.period}" * (self.period > 0),
+            f"from {self.anchor}" * (self.anchor != "level") + " with level" * self.with_level,
+            "own channel" * self.alone,
+        ]
+        return ", ".join(filter(None, traits))
+
+    def view(self) -> dict[str, np.ndarray]:
+        """The positions in the window that are read singly, and the (means, span) weights of those that are pooled."""
+        singles = min(self.span, self.recent or self.span)
+        runs, age = [], singles
+        while age < self.span:
+            length = min(self.span - age, max(2, age // GROWTH))
+            runs.append(np.arange(age, age + length))
+            age += length
+        if self.period:
+            for phase in range(-min(singles, 4), min(self.block + 2, self.period)):
+                ages = np.arange(self.period - 1 - phase, self.span, self.period)
+                runs += [ages] * (len(ages) > 0)
+        means = np.zeros((len(runs), self.span))
+        for row, ages in zip(means, runs, strict=True):
+            row[self.span - 1 - ages] = 1 / len(ages)
+        return {"singles": self.span - 1 - np.arange(0, singles, self.delay)[::-1], "means": means}
