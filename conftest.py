@@ -1,6 +1,7 @@
 """Names for the docstrings' examples, and fixtures for every test."""
 
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -18,6 +19,13 @@ def example_names(request, doctest_namespace):
         folder, goldens = request.getfixturevalue("tmp_path"), request.config.rootpath / "tests/goldens"
         doctest_namespace.update(np=np, et=entool, ml=entool.matlab, folder=folder, goldens=goldens)
         entool.matlab.rng(0)
+
+
+@pytest.fixture(autouse=True)
+def closed_figures():
+    yield
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")
 
 
 @pytest.fixture(params=cpu.levels())

@@ -28,6 +28,7 @@ from entool.ensembles.crosstraining import crosstraining
 from entool.ensembles.cv_ensemble import cv_ensemble
 from entool.ensembles.ensemble import ensemble
 from entool.ensembles.subspaces import subspaces
+from entool.ensembles.variety import varied
 from entool.learners import constant as _constant  # noqa: F401 (registers its kind)
 from entool.learners import grid_ridge as _grid_ridge  # noqa: F401 (registers its kind)
 from entool.learners import perceptron as _perceptron  # noqa: F401 (registers its kind)
@@ -54,12 +55,20 @@ from entool.learners.steps import pca, ranks, select_inputs, snv, take_columns
 from entool.learners.svm import svm
 from entool.learners.tree import tree
 from entool.learners.unskewed import unskewed
+from entool.plots.classification import plot_calibration, plot_confusion, plot_roc
+from entool.plots.explanation import plot_curve, plot_importance, plot_partial_dependence
+from entool.plots.members import plot_correlation, plot_decomposition, plot_members, plot_partitions
+from entool.plots.regression import plot_predictions
+from entool.plots.series import plot_backtest, plot_forecast, plot_gaps
 from entool.series.backtest import backtest, forecast_windows
 from entool.series.dimensions import correlation_dimension, correlation_sum, takens_dimension
 from entool.series.embedding import embed
+from entool.series.feature_table import pool_windows
+from entool.series.features import window_features
 from entool.series.forecaster import train_forecaster
 from entool.series.forecasting import forecast, forecast_interval
 from entool.series.gaps import fill_gaps
+from entool.series.heart import hrv_features
 from entool.series.lyapunov import lyapunov_exponent
 from entool.series.reconstruction import embedding_delay, embedding_dimension
 from entool.storage.files import load, save
@@ -114,6 +123,7 @@ __all__ = [
     "gcv",
     "generalization_error",
     "hinge_loss",
+    "hrv_features",
     "huber_loss",
     "importance",
     "knn",
@@ -134,8 +144,23 @@ __all__ = [
     "pca",
     "permutation_test",
     "pipeline",
+    "plot_backtest",
+    "plot_calibration",
+    "plot_confusion",
+    "plot_correlation",
+    "plot_curve",
+    "plot_decomposition",
+    "plot_forecast",
+    "plot_gaps",
+    "plot_importance",
+    "plot_members",
+    "plot_partial_dependence",
+    "plot_partitions",
+    "plot_predictions",
+    "plot_roc",
     "pls",
     "polynomial",
+    "pool_windows",
     "prbfn",
     "predict",
     "predict_interval",
@@ -161,5 +186,7 @@ __all__ = [
     "train_forecaster",
     "tree",
     "unskewed",
+    "varied",
+    "window_features",
     "with_threshold",
 ]

@@ -35,7 +35,7 @@ def _q2(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (1 - weights @ (outputs - y) ** 2 / np.where(variance > 0, variance, np.nan)).mean(axis=1)
 
 
-def _by_rank(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def by_rank(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The weight of the positives and of the negatives at each distinct probability, the highest first."""
     order = np.argsort(-p)
     starts = np.flatnonzero(np.r_[True, np.diff(p[order]) != 0])
@@ -45,18 +45,18 @@ def _by_rank(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tuple[
 
 
 def _auc(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    hits, misses = _by_rank(p, positive, weights)
+    hits, misses = by_rank(p, positive, weights)
     return (misses * (hits.cumsum(axis=1) - hits / 2)).sum(axis=1) / (hits.sum(axis=1) * misses.sum(axis=1))
 
 
 def _average_precision(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    hits, misses = _by_rank(p, positive, weights)
+    hits, misses = by_rank(p, positive, weights)
     precision = hits.cumsum(axis=1) / np.maximum((hits + misses).cumsum(axis=1), 1e-300)
     return (hits * precision).sum(axis=1) / hits.sum(axis=1)
 
 
 def _calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """b in the logistic regression logit P(positive) = a + b logit p, by Newton's method. NaN if there is no finite b."""
+    """b in the logistic regression logit P(positive) = a + b logit p, by Newton's method. NaN if b is infinite."""
     p = np.clip(p, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     x = np.log(p / (1 - p))
     x -= np.median(x)

@@ -41,7 +41,7 @@ def evaluate_model(model: Model, X: np.ndarray) -> np.ndarray:
     state, kind = check_trained(model)[0], kind_of(model)
     if not kind.missing and np.isnan(X).any():
         X = np.where(np.isnan(X), state["fill"], X)
-    outputs = _evaluate_outputs(kind, state, X)
+    outputs = _evaluate_outputs(kind, state, np.ascontiguousarray(X))
     if "link" in state:
         outputs = _linked(state["link"], outputs)
     if "temperature" in state:

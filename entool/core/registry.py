@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -40,6 +40,8 @@ class Kind:
     # For linear kinds: (columns, outputs) slopes and (outputs,) intercepts from a state, in the units of X.
     coefficients: Callable[[Fields], tuple[np.ndarray, np.ndarray]] | None = None
     report: Callable[[Model], Report] | None = None  # the table and notes of print(model)
+    # For `varied`: under "structure" and "training", values that suit some of the params.
+    variety: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
     built_in: bool = True
 
 

@@ -33,13 +33,20 @@ def brief(value: Any) -> str:
     return f"{value:.4g}" if isinstance(value, float) else repr(value)
 
 
+def _signature(model: Model) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(KINDS[model.kind].constructor).parameters if model.kind in KINDS else {}
+
+
+def changed_params(model: Model) -> dict[str, str]:
+    """Those that are not at their defaults, each in a few letters."""
+    defaults = {name: brief(parameter.default) for name, parameter in _signature(model).items()}
+    return {name: brief(value) for name, value in model.params.items() if brief(value) != defaults.get(name)}
+
+
 def name_of(model: Model) -> str:
-    """The constructor's call, with the parameters that are not at their defaults."""
-    signature = inspect.signature(KINDS[model.kind].constructor).parameters if model.kind in KINDS else {}
-    defaults = {name: brief(parameter.default) for name, parameter in signature.items()}
-    required = {name for name, parameter in signature.items() if parameter.default is parameter.empty}
-    changed = {name: brief(value) for name, value in model.params.items() if brief(value) != defaults.get(name)}
-    chosen = [text if name in required else f"{name}={text}" for name, text in changed.items()]
+    """The constructor's call."""
+    required = {name for name, parameter in _signature(model).items() if parameter.default is parameter.empty}
+    chosen = [text if name in required else f"{name}={text}" for name, text in changed_params(model).items()]
     return f"{model.kind}({', '.join(chosen)})" if chosen else model.kind
 
 

@@ -40,7 +40,7 @@ def _for_values(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
     return [
         (ridge(), True),
         (mlp(), whole),
-        (boosted_extra_trees(depth=5), True),
+        (boosted_extra_trees(depth=6), True),
         (mars(), whole),
         (extra_trees(), n <= LONG or more),
         (lasso(), d > 1000 or more),

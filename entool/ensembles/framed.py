@@ -40,7 +40,8 @@ def frame_trained(model: Model, schema: Schema, **frame: Any) -> Model:
     columns = params["columns"]
     if columns is not None and columns.max() >= schema.n_inputs:
         raise ValueError(
-            f"A subspace names column {columns.max()} of {schema.n_inputs}. Columns count from 0: subtract 1 from MATLAB's."
+            f"A subspace names column {columns.max()} of {schema.n_inputs}. "
+            "Columns count from 0: subtract 1 from MATLAB's."
         )
     width = schema.n_inputs if columns is None else len(columns)
     width = expanded_width(width) if params["quadratic"] else width

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -40,7 +41,8 @@ def attempt(data: Data, trial: Trial) -> Outcome:
         return Outcome()
     try:
         context = replace(trial.context, held_out=False)
-        member = as_member(fit_model(trial.model, data.take(trial.training, trial.weights), context))
+        fit = partial(fit_model, trial.model, data.take(trial.training, trial.weights), context)
+        member = as_member(pool.optionally(fit) if trial.optional else fit())
         # With no test rows, a few training rows still show whether the member works.
         probed = trial.test if len(trial.test) else trial.training[:16]
         outputs = evaluate_model(member, data.X[probed])
@@ -48,6 +50,9 @@ def attempt(data: Data, trial: Trial) -> Outcome:
             raise ValueError(f"it gave {outputs.shape[1]} outputs instead of {data.y.shape[1]}")
         if not np.isfinite(outputs).all():
             raise ValueError("it gave NaN or infinity")
+    except pool.OutOfTime:
+        pool.checkpoint()  # ends an optional ensemble around this member too
+        return Outcome()
     except Exception as error:
         return Outcome(failure=f"{name_of(trial.model)}: {type(error).__name__}: {error}")
     return Outcome(member, outputs[: len(trial.test)])

@@ -161,4 +161,7 @@ def refusal(params: Fields, data: Data) -> str | None:
     return memory_refusal(n_bytes, "So many trees of this depth", "Use a smaller size or depth.")
 
 
-KINDS["boosted_extra_trees"] = Kind(boosted_extra_trees, fit, evaluate, classes="own", outputs="each", refusal=refusal)
+VARIETY: dict[str, Any] = {"structure": {"depth": [1, 2, 4, 6]}, "training": {"rate": [0.03, 0.1, 0.3]}}
+KINDS["boosted_extra_trees"] = Kind(
+    boosted_extra_trees, fit, evaluate, classes="own", outputs="each", refusal=refusal, variety=VARIETY
+)

@@ -167,4 +167,7 @@ def refusal(params: Fields, data: Data) -> str | None:
     return loss_refusal("boosted_trees", params["loss"], data.classify) or too_large
 
 
-KINDS["boosted_trees"] = Kind(boosted_trees, fit, evaluate, classes="own", outputs="each", refusal=refusal)
+VARIETY: dict[str, Any] = {"structure": {"leaves": [2, 4, 16, 64]}, "training": {"rate": [0.03, 0.1, 0.3]}}
+KINDS["boosted_trees"] = Kind(
+    boosted_trees, fit, evaluate, classes="own", outputs="each", refusal=refusal, variety=VARIETY
+)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -87,4 +88,5 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     return fit_forest(grow, params["size"], params["shrinkage"], sample, data, context)
 
 
-KINDS["extra_trees"] = Kind(extra_trees, fit, evaluate, refusal=forest_refusal)
+VARIETY: dict[str, Any] = {"structure": {"columns": [0.2, 0.5, 1]}, "training": {"min_leaf": [1, 3, 8]}}
+KINDS["extra_trees"] = Kind(extra_trees, fit, evaluate, refusal=forest_refusal, variety=VARIETY)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -86,4 +87,8 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     return fit_forest(grow, params["size"], params["shrinkage"], sample, data, context)
 
 
-KINDS["forest"] = Kind(forest, fit, evaluate, refusal=forest_refusal)
+VARIETY: dict[str, Any] = {
+    "structure": {"depth": [None, 5, 8], "columns": [0.2, 0.5, 1]},
+    "training": {"min_leaf": [1, 3, 8]},
+}
+KINDS["forest"] = Kind(forest, fit, evaluate, refusal=forest_refusal, variety=VARIETY)

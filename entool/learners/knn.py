@@ -107,4 +107,10 @@ def refusal(params: Fields, data: Data) -> str | None:
     return memory_refusal(32.0 * data.X.size, f"knn on {len(data):,} rows of {dim:,} inputs", "Use fewer of either.")
 
 
-KINDS["knn"] = Kind(knn, fit, evaluate, eps=True, refusal=refusal, stored_rows=lambda state: len(state["rows"]["y"]))
+VARIETY: dict[str, Any] = {
+    "structure": {"norm": NORMS[:3], "linear": [False, True], "metric": METRICS[:2]},
+    "training": {"k": [3, 6, 12, 24]},
+}
+KINDS["knn"] = Kind(
+    knn, fit, evaluate, eps=True, refusal=refusal, stored_rows=lambda state: len(state["rows"]["y"]), variety=VARIETY
+)

@@ -104,4 +104,5 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     return linear.linear_state(center, (unit * gain * slopes)[:, None], np.array([mean + unit * intercept])), info
 
 
-KINDS["lasso"] = Kind(lasso, fit, linear.evaluate, outputs="each", coefficients=linear.coefficients)
+VARIETY: dict[str, Any] = {"training": {"relax": [True, False]}}
+KINDS["lasso"] = Kind(lasso, fit, linear.evaluate, outputs="each", coefficients=linear.coefficients, variety=VARIETY)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from entool.core.data import Context, Data
@@ -148,6 +150,7 @@ def _best_log_losses(
     return losses, gains
 
 
+VARIETY: dict[str, Any] = {"training": {"shrinkage": [None, 0.01, 0.1, 0.5]}}
 KINDS["lda"] = Kind(
     lda,
     fit,
@@ -155,4 +158,5 @@ KINDS["lda"] = Kind(
     classes="own",
     refusal=lambda params, data: linear.classifier_refusal("lda", data),
     coefficients=linear.coefficients,
+    variety=VARIETY,
 )

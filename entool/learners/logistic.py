@@ -96,6 +96,7 @@ def _on_all_components(
     return logits
 
 
+VARIETY: dict[str, Any] = {"training": {"penalty": [None, 0.01, 1, 10]}}
 KINDS["logistic"] = Kind(
     logistic,
     fit,
@@ -103,4 +104,5 @@ KINDS["logistic"] = Kind(
     classes="own",
     refusal=lambda params, data: linear.classifier_refusal("logistic", data),
     coefficients=linear.coefficients,
+    variety=VARIETY,
 )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from entool.core.data import Context, Data
@@ -66,4 +68,5 @@ def refusal(params: Fields, data: Data) -> str | None:
     return terms.refusal("mars", params, data)
 
 
-KINDS["mars"] = Kind(mars, fit, terms.evaluate, eps=True, outputs="each", refusal=refusal)
+VARIETY: dict[str, Any] = {"structure": {"degree": [1, 2, 3]}, "training": {"criterion": ["loo", "aic", "bic"]}}
+KINDS["mars"] = Kind(mars, fit, terms.evaluate, eps=True, outputs="each", refusal=refusal, variety=VARIETY)

@@ -135,4 +135,12 @@ def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
     return softmax(outputs) if state["softmax"] else outputs
 
 
-KINDS["mlp"] = Kind(mlp, fit, evaluate, eps=True, classes="own", refusal=refusal)
+VARIETY: dict[str, Any] = {
+    "structure": {"hidden": [(4,), (16,), (64,), (8, 8), (32, 32), (16, 16, 16)], "activation": kernel.ACTIVATIONS},
+    "training": {
+        "learning_rate": [0.005, 0.02, 0.06],
+        "regularization": [0.05, 0.3, 1, 4],
+        "batch_size": [16, 64, 256],
+    },
+}
+KINDS["mlp"] = Kind(mlp, fit, evaluate, eps=True, classes="own", refusal=refusal, variety=VARIETY)

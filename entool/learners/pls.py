@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -103,4 +104,5 @@ def _fits(Z: np.ndarray, y: np.ndarray, shares: np.ndarray, most: int) -> Iterat
         yield slopes, outputs
 
 
-KINDS["pls"] = Kind(pls, fit, linear.evaluate, outputs="each", coefficients=linear.coefficients)
+VARIETY: dict[str, Any] = {"structure": {"components": [None, 1, 2, 3, 5, 8]}}
+KINDS["pls"] = Kind(pls, fit, linear.evaluate, outputs="each", coefficients=linear.coefficients, variety=VARIETY)

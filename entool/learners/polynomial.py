@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
@@ -56,4 +58,5 @@ def refusal(params: Fields, data: Data) -> str | None:
     return terms.refusal("polynomial", params, data)
 
 
-KINDS["polynomial"] = Kind(polynomial, fit, terms.evaluate, eps=True, outputs="each", refusal=refusal)
+VARIETY: dict[str, Any] = {"structure": {"degree": [2, 3, 4]}, "training": {"criterion": ["loo", "aic", "bic"]}}
+KINDS["polynomial"] = Kind(polynomial, fit, terms.evaluate, eps=True, outputs="each", refusal=refusal, variety=VARIETY)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -94,4 +95,5 @@ def stored_rows(state: Fields) -> int:
     return int(state["units"]["radial"].sum())
 
 
-KINDS["prbfn"] = Kind(prbfn, fit, evaluate, stored_rows=stored_rows)
+VARIETY: dict[str, Any] = {"structure": {"units": [None, 2, 4, 8, 16]}}
+KINDS["prbfn"] = Kind(prbfn, fit, evaluate, stored_rows=stored_rows, variety=VARIETY)

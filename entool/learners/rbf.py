@@ -172,4 +172,10 @@ def stored_rows(state: Fields) -> int:
     return int(state["network"]["count"])
 
 
-KINDS["rbf"] = Kind(rbf, fit, evaluate, outputs="each quantity", refusal=refusal, stored_rows=stored_rows)
+VARIETY: dict[str, Any] = {
+    "structure": {"kernel": list(FAMILIES), "widths": ["each", "one"], "linear": [True, False], "warp": [False, True]},
+    "training": {"scaling": ["standard", "robust"], "centers": [None, 30, 100]},
+}
+KINDS["rbf"] = Kind(
+    rbf, fit, evaluate, outputs="each quantity", refusal=refusal, stored_rows=stored_rows, variety=VARIETY
+)

@@ -141,4 +141,7 @@ def refusal(params: Fields, data: Data) -> str | None:
     return loss_refusal("ridge", params["loss"], data.classify) or linear.size_refusal("ridge", *data.X.shape)
 
 
-KINDS["ridge"] = Kind(ridge, fit, linear.evaluate, eps=True, refusal=refusal, coefficients=linear.coefficients)
+VARIETY: dict[str, Any] = {"training": {"penalty": [None, 0.01, 1, 10, 100], "loss": ["squared", "huber", "absolute"]}}
+KINDS["ridge"] = Kind(
+    ridge, fit, linear.evaluate, eps=True, refusal=refusal, coefficients=linear.coefficients, variety=VARIETY
+)

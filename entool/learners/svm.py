@@ -204,4 +204,7 @@ def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
     return outputs + state["offset"]
 
 
-KINDS["svm"] = Kind(svm, fit, evaluate, eps=True, refusal=refusal, stored_rows=lambda state: len(state["support"]))
+VARIETY: dict[str, Any] = {"training": {"C": [None, 0.3, 3, 30]}}
+KINDS["svm"] = Kind(
+    svm, fit, evaluate, eps=True, refusal=refusal, stored_rows=lambda state: len(state["support"]), variety=VARIETY
+)

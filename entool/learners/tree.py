@@ -97,4 +97,5 @@ def from_sklearn_tree(nodes: Any) -> Trees:
     return {**arrays, "masses": nodes.weighted_n_node_samples[leaf]}
 
 
-KINDS["tree"] = Kind(tree, fit, evaluate)
+VARIETY: dict[str, Any] = {"structure": {"depth": [None, 3, 5, 8]}, "training": {"min_leaf": [1, 3, 8]}}
+KINDS["tree"] = Kind(tree, fit, evaluate, variety=VARIETY)

@@ -154,7 +154,7 @@ def _preset(name: str, constructor: Callable[..., Model], **preset: Any) -> Call
         return Model(model.kind, model.params, info={"matlab": {"class": name}})
 
     make.__name__ = make.__qualname__ = name
-    make.__doc__ = f"""A preset of `entool.{constructor.__name__}`, whose arguments it takes: the original ships no {name}.
+    make.__doc__ = f"""A preset of `entool.{constructor.__name__}`, with its arguments. The original ships none.
 
     Examples
     --------

@@ -28,14 +28,19 @@ class Recipe:
     residual: bool = False  # the model learns what a linear one leaves
     rows: int = 12_000  # the most windows that it trains on
     alone: bool = False  # each target has its own model, which reads that channel and the known ones
+    label: str = ""  # a short name for the model
+
+    @property
+    def dim(self) -> int:
+        return (self.span - 1) // self.delay + 1
 
     @property
     def name(self) -> str:
         if self.model is None:
             return "persistence"
-        lags = f"{(self.span - 1) // self.delay + 1} lags" + f" by {self.delay}" * (self.delay > 1)
+        lags = f"{self.dim} lags" + f" by {self.delay}" * (self.delay > 1)
         traits = [
-            "ridge + " * self.residual + name_of(self.model),
+            "ridge + " * self.residual + (self.label or name_of(self.model)),
             "iterated" if self.block == 1 else "direct",
             lags + " tapered" * (self.taper > 0) + " pooled" * (self.recent is not None and self.recent < self.span),
             f"period {self.period}" * (self.period > 0),

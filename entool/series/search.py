@@ -19,11 +19,13 @@ from entool.series.recipes import Recipe
 from entool.series.stepper import Task
 
 LONGEST_SPAN, LONGEST_WITH_PERIOD = 128, 1000
-LINEAR_DIMS, NEIGHBOUR_DIMS = (3, 10, 32), (2, 4, 8, 16, 32, 64)
+LINEAR_DIMS, NEIGHBOUR_DIMS = (3, 10, 32), (3, 8, 32, 64)
+NEIGHBOURS = (2, 4, 8, 16, 32, 64)
+USUAL_FLOW_DIM = 32
 RECENT = 12  # lags that a long window keeps apart
 TAPER = 1.5
 MOST_DIRECT_VALUES = 200  # steps x targets
-KERNEL_ROWS = 1500
+KERNEL_ROWS = 1400
 
 
 def shortest_span(dim: int | None, delay: int | None) -> int:
@@ -73,6 +75,10 @@ class Menu:
         layout = self.contest.task.layout
         return 1 if layout.known else max(1, min(self.contest.steps, MOST_DIRECT_VALUES // len(layout.target)))
 
+    @property
+    def leader(self) -> str:
+        return min(self.contest.entries, key=lambda entry: entry.score).recipe.name
+
     def best_of(self, recipes: Sequence[Recipe]) -> Recipe:
         entered = [entry.recipe.name for entry in self.contest.entries]
         fresh = {recipe.name: recipe for recipe in recipes if recipe.name not in entered}
@@ -105,19 +111,23 @@ def _try_defaults(menu: Menu) -> None:
         recipes += [replace(recipe, alone=True) for recipe in recipes[1:]]
     line = menu.best_of(recipes)
 
-    analogues = Recipe(knn(metric="none"), taper=TAPER, block=direct, alone=line.alone)
-    near = menu.best_of(
-        [r for anchor in menu.anchors("mean") for r in menu.windows(replace(analogues, anchor=anchor), NEIGHBOUR_DIMS)]
+    analogues = Recipe(
+        knn(NEIGHBOURS, weighting="biweight", metric="none"), label="knn", taper=TAPER, block=direct, alone=line.alone
     )
-    anchor = "last" if menu.wanders else "level"
-    window = Recipe(span=near.span, delay=near.delay, anchor=anchor, alone=line.alone)
-    short = menu.windows(window, [min(24, (near.span - 1) // near.delay + 1)])[0]
+    bases = [replace(analogues, anchor=anchor) for anchor in menu.anchors("mean")]
+    near = menu.best_of([recipe for base in bases for recipe in menu.windows(base, NEIGHBOUR_DIMS)])
+    dim = near.dim
+    base = Recipe(anchor="last" if menu.wanders else "level", alone=line.alone)
+    smooth = replace(base, model=rbf("gaussian", widths="one", linear=False), label="gaussian rbf", rows=KERNEL_ROWS)
+    flow = menu.best_of(menu.windows(smooth, {min(dim, 10), USUAL_FLOW_DIM}))
+    if menu.leader == flow.name:  # the series looks deterministic, so its dimension is worth finding
+        dim = flow.dim
+        menu.best_of(menu.windows(smooth, {round(dim * factor) for factor in (0.7, 1.25, 1.5)}))
     menu.best_of(
         [
-            replace(short, model=rbf(), residual=True, rows=KERNEL_ROWS),
-            replace(window, model=rbf(widths="one"), block=direct, rows=KERNEL_ROWS),
-            menu.long(replace(window, model=mlp(), block=direct)),
-            menu.long(replace(window, model=extra_trees(64), block=direct)),
-            replace(near, model=knn(metric="none", linear=True), block=1),
+            *menu.windows(replace(base, model=rbf(widths="one"), block=direct, rows=KERNEL_ROWS), [max(dim, 8)]),
+            *menu.windows(replace(base, model=rbf(), residual=True, rows=KERNEL_ROWS // 2), [min(dim, 10)]),
+            menu.long(replace(base, model=mlp(), block=direct)),
+            menu.long(replace(base, model=extra_trees(64), block=direct)),
         ]
     )

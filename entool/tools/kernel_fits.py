@@ -59,7 +59,7 @@ def fit_all_centers(problem: Problem, leave_one_out: bool) -> tuple[Network, np.
     C = kernel_matrix(covariance, Z, packed(covariance, Z), lower=True)
     for rows in pool.chunks(n, 128):
         C[rows, : rows.stop] += F[rows] @ F[: rows.stop].T
-    C[np.arange(n), np.arange(n)] += problem.noise
+    C[np.arange(n), np.arange(n)] += problem.noise + JITTER * C.diagonal()  # a strong trend could swamp the noise
     alpha = problem.y.T.copy()
     diagonal = rbf.solve(C, alpha, leave_one_out)
     held_out = None if diagonal is None else problem.y - (alpha / diagonal).T

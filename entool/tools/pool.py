@@ -32,6 +32,13 @@ class Cancelled(BaseException):
     """Unwinds a task after its run was interrupted."""
 
 
+class OutOfTime(Exception):
+    """Unwinds optional work that could not wind up soon after the time limit."""
+
+
+GRACE = 0.1  # of a time limit
+
+
 @dataclass
 class _Run:
     threads: int
@@ -43,6 +50,8 @@ class _Run:
 
 _run: contextvars.ContextVar[_Run | None] = contextvars.ContextVar("run", default=None)
 _deadline: contextvars.ContextVar[float] = contextvars.ContextVar("deadline", default=math.inf)
+_grace: contextvars.ContextVar[float] = contextvars.ContextVar("grace", default=0.0)
+_optional: contextvars.ContextVar[bool] = contextvars.ContextVar("optional", default=False)
 _warnings: contextvars.ContextVar[list[str] | None] = contextvars.ContextVar("warnings", default=None)
 _lock = threading.Lock()
 _busy_in_process = 0
@@ -216,6 +225,8 @@ def checkpoint() -> None:
     this_run = _run.get()
     if this_run is not None and this_run.cancelled:
         raise Cancelled
+    if _optional.get() and seconds_left() < -_grace.get():
+        raise OutOfTime
 
 
 def warn(message: str) -> None:
@@ -240,10 +251,21 @@ def overhear(work: Callable[[], Result]) -> tuple[Result, list[str]]:
 def within(seconds: float | None, work: Callable[[], Result]) -> Result:
     """Call `work` under a time limit, which it and its tasks read with `seconds_left`."""
     token = _deadline.set(min(_deadline.get(), math.inf if seconds is None else time.monotonic() + seconds))
+    grace = _grace.set(_grace.get() if seconds is None else GRACE * max(seconds, 0))
     try:
         return work()
     finally:
+        _grace.reset(grace)
         _deadline.reset(token)
+
+
+def optionally(work: Callable[[], Result]) -> Result:
+    """Call `work`, which raises OutOfTime at its first checkpoint well past the time limit."""
+    token = _optional.set(True)
+    try:
+        return work()
+    finally:
+        _optional.reset(token)
 
 
 def seconds_left() -> float:

@@ -164,7 +164,7 @@ def test_no_member_trains_across_a_border_or_a_nan():
     spy = et.register_kind("spy", fit=fit, evaluate=lambda state, X: np.zeros((len(X), state["outputs"])), outputs=True)
     first = np.concatenate([np.arange(50.0), [np.nan], 500 + np.arange(50.0)])
     et.train_forecaster([first, np.arange(60.0) - 1000], 3, models=spy(), dim=4)
-    assert max(largest) == pytest.approx(1)
+    assert 0 < max(largest) < 0.01  # a step of 1 in units of the spread; the jumps are hundreds of times that
 
 
 def test_recordings_at_different_levels():

@@ -1,0 +1,112 @@
+"""Any Model as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+
+from entool.core.model import Model
+from entool.core.prediction import predict, predict_proba
+from entool.core.training import train
+from entool.ensembles.crosstraining import crosstraining
+from entool.ensembles.defaults import FEWEST_ROWS
+
+__all__ = ["EntoolClassifier", "EntoolRegressor"]
+
+
+class _Estimator(BaseEstimator):
+    _task: str
+
+    def __init__(self, model: Model | None = None, random_state: Any = None, n_jobs: int | None = None) -> None:
+        self.model = model
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = self._task == "regression"
+        return tags
+
+    def _inputs(self, X: Any, reset: bool) -> Any:
+        """A frame goes to entool as it is, which then encodes its text columns."""
+        if hasattr(X, "columns"):
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        fewest = FEWEST_ROWS if reset and self.model is None else 1
+        return validate_data(self, X, reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=fewest)
+
+    def fit(self, X: Any, y: Any, **arguments: Any) -> Self:
+        """Train. `arguments` are those of `entool.train`, such as groups and eps; sample_weight stands for weights.
+
+        A weight of 2 is not the same as a repeated row, which could land on both sides of a split.
+        """
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        X, seed = self._inputs(X, reset=True), self.random_state
+        if self._task == "classification":
+            y = column_or_1d(y, warn=True)
+            check_classification_targets(y)
+        if not isinstance(seed, Integral):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        if "sample_weight" in arguments:
+            arguments["weights"] = arguments.pop("sample_weight")
+        model = crosstraining() if self.model is None else self.model
+        self.model_ = train(model, X, y, task=self._task, seed=int(seed), n_jobs=self.n_jobs, **arguments)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return predict(self.model_, self._inputs(X, reset=False), n_jobs=self.n_jobs)
+
+
+class EntoolRegressor(RegressorMixin, _Estimator):
+    """A Model as a scikit-learn regressor.
+
+    Parameters
+    ----------
+    model : Model, optional
+        By default `crosstraining()`. To tune it, give a grid several Models under the key "model".
+    random_state : int or RandomState, optional
+    n_jobs : int, optional
+        As in `entool.train`.
+
+    Attributes
+    ----------
+    model_ : Model
+        The trained model.
+
+    Examples
+    --------
+    >>> from entool.estimators import EntoolRegressor
+    >>> EntoolRegressor(et.ridge(0)).fit([[1], [2], [3]], [3, 5, 7]).predict([[4]]).round(6)
+    array([9.])
+    """
+
+    _task = "regression"
+
+
+class EntoolClassifier(ClassifierMixin, _Estimator):
+    """A Model as a scikit-learn classifier. Its parameters are those of `EntoolRegressor`.
+
+    Examples
+    --------
+    >>> from entool.estimators import EntoolClassifier
+    >>> EntoolClassifier(et.baseline()).fit([[1], [2], [3]], ["ill", "well", "well"]).predict([[4]]).tolist()
+    ['well']
+    """
+
+    _task = "classification"
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.asarray(self.model_.classes)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return predict_proba(self.model_, self._inputs(X, reset=False), n_jobs=self.n_jobs)

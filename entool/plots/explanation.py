@@ -1,0 +1,114 @@
+"""How a model was tuned, and what it learned."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from entool.analysis.dependence import Dependence
+from entool.analysis.importance import Importance
+from entool.core.model import Model, check_trained
+from entool.plots.canvas import BLUE, GREY, Axes, axes, finish, line_style, name_ticks
+from entool.tools.checks import check_count
+
+__all__ = ["plot_curve", "plot_importance", "plot_partial_dependence"]
+
+
+def plot_curve(model: Model, *, ax: Any = None) -> Axes:
+    """A network's loss during training, or the criterion by which a model chose its complexity.
+
+    Parameters
+    ----------
+    model : Model
+        One with ``info["curve"]``, such as a trained `mlp`, `ridge`, `knn` or `mars`.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 50)
+    >>> et.plot_curve(et.train(et.ridge(), x, np.sin(x))).get_xlabel()
+    'penalty'
+    """
+    check_trained(model)
+    curve = model.info.get("each", [model.info])[0].get("curve")
+    if curve is None:
+        raise ValueError(f"This {model.kind} has no curve. Plot a model such as ridge or mlp, or one of model.members.")
+    ax, lines = axes(ax), curve["y"].items()
+    legend = [(ax.plot(curve["x"], y, marker=".", **line_style(at))[0], name) for at, (name, y) in enumerate(lines)]
+    for values, set_scale, ratio in (curve["x"], ax.set_xscale, 500), (list(curve["y"].values()), ax.set_yscale, 30):
+        known = np.array(values)[np.isfinite(values)]
+        if len(known) and 0 < ratio * known.min() < known.max():
+            set_scale("log")
+    return finish(ax, curve["x_label"], curve["y_label"], legend)
+
+
+def plot_importance(result: Importance, top: int = 20, *, ax: Any = None) -> Axes:
+    """The most important inputs, with standard errors.
+
+    Parameters
+    ----------
+    result
+        From `importance`.
+    top : int
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(50, 2))
+    >>> y = X @ [0.2, 1.0]
+    >>> et.plot_importance(et.importance(et.train(et.ridge(), X, y), X, y)).get_yticklabels()[0].get_text()
+    'x1'
+    """
+    if not isinstance(result, Importance):
+        raise TypeError("plot_importance draws what importance returns: plot_importance(importance(model, X, y)).")
+    order = np.argsort(-result.values, kind="stable")[: check_count("top", top, 1, 200)]
+    ax = axes(ax, len(order))
+    ax.barh(np.arange(len(order)), result.values[order], xerr=result.stderr[order], color=BLUE, ecolor="black")
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    name_ticks(ax.yaxis, [result.names[at] for at in order])
+    ax.set_ylim(len(order) - 0.5, -0.5)
+    return finish(ax, f"rise of the {result.measure} when shuffled", "")
+
+
+def plot_partial_dependence(result: Dependence, *, ax: Any = None) -> Axes:
+    """The mean output along one input.
+
+    Parameters
+    ----------
+    result
+        From `partial_dependence`.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> X = {"dose": np.linspace(0, 6, 50)}
+    >>> model = et.train(et.knn(), X, np.sin(X["dose"]))
+    >>> et.plot_partial_dependence(et.partial_dependence(model, X, "dose")).get_xlabel()
+    'dose'
+    """
+    if not isinstance(result, Dependence):
+        raise TypeError("plot_partial_dependence draws what partial_dependence(model, X, column) returns.")
+    ax, numeric, names = axes(ax), result.grid.dtype.kind == "f", result.output_names
+    places, legend = result.grid if numeric else np.arange(len(result.grid)), []
+    for at, values in enumerate(result.values.reshape(len(places), -1).T):
+        style = line_style(at) | ({} if numeric else {"linestyle": "none", "marker": "osD^v"[at % 5]})
+        legend.append((ax.plot(places, values, **style)[0], names[at]))
+    if not numeric:
+        name_ticks(ax.xaxis, list(result.grid), rotation=30, ha="right")
+        ax.set_xlim(-0.5, len(places) - 0.5)
+    if len(names) == 1:
+        return finish(ax, result.name, f"mean predicted {names[0]}")
+    return finish(ax, result.name, "mean output", legend)

@@ -1,0 +1,161 @@
+"""The inside of an ensemble: its decomposition, its members, and its partitions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from entool.analysis.decomposition import Decomposition, ens_decompose
+from entool.analysis.records import labelled_rows
+from entool.core.model import Model, check_trained
+from entool.core.prediction import member_outputs_of
+from entool.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY, Axes, axes, finish, name_ticks
+
+__all__ = ["plot_correlation", "plot_decomposition", "plot_members", "plot_partitions"]
+
+MOST_NAMED = 25
+MOST_DRAWN_ROWS = 5000
+
+
+def plot_decomposition(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
+    """E, E_bar and A_bar as members are added, the heaviest first.
+
+    Parameters
+    ----------
+    model, X, y
+        As in `ens_decompose`.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 50)
+    >>> len(et.plot_decomposition(et.train(et.bagging(et.tree(), 5), x, np.sin(x)), x, np.sin(x)).lines)
+    3
+    """
+    whole = ens_decompose(model, X, y)
+    matrix, targets, _ = labelled_rows(model, X, y, None)
+    order = np.argsort(-whole.member_weights, kind="stable")
+    weights, outputs = whole.member_weights[order], member_outputs_of(model, matrix)[:, order]
+    means = np.cumsum(outputs * weights[:, None], axis=1) / np.cumsum(weights)[:, None]
+    over_outputs = np.mean if model.classes is None else np.sum
+    E = over_outputs((means - targets[:, None]) ** 2, axis=2).mean(axis=0)
+    E_bar = np.cumsum(weights * whole.member_errors[order]) / np.cumsum(weights)
+    ax, counts = axes(ax), 1 + np.arange(len(order))
+    curves = [(E_bar, RED, "--", "Ē, the members' error"), (E, BLUE, "-", "E, the ensemble's error")]
+    curves.append((E_bar - E, GREEN, ":", "Ā, the ambiguity"))
+    legend = [
+        (ax.plot(counts, values, dash, color=colour, marker=".")[0], name) for values, colour, dash, name in curves
+    ]
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    ax.set_ylim(bottom=0)
+    return finish(ax, "members", whole.measure, legend)
+
+
+def _by_name(parts: Decomposition) -> dict[str, np.ndarray]:
+    """The members' numbers under each name, the heaviest name first."""
+    names = np.array(parts.member_names)
+    found = {name: np.flatnonzero(names == name) for name in dict.fromkeys(parts.member_names)}
+    return dict(sorted(found.items(), key=lambda pair: -parts.member_weights[pair[1]].sum()))
+
+
+def plot_members(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
+    """Each member's error beside the ensemble's, in one row for each kind, with that kind's weight.
+
+    Parameters
+    ----------
+    model, X, y, ax
+        As in `plot_decomposition`.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 50)
+    >>> ax = et.plot_members(et.train(et.ensemble([et.ridge(), et.knn()], [1, 3]), x, np.sin(x)), x, np.sin(x))
+    >>> [label.get_text() for label in ax.get_yticklabels()]
+    ['75% knn', '25% ridge']
+    """
+    parts = ens_decompose(model, X, y)
+    kinds = list(_by_name(parts).items())[:MOST_NAMED]
+    ax = axes(ax, len(kinds))
+    for row, (_, own) in enumerate(kinds):
+        sizes = 15 + 60 * parts.member_weights[own] / parts.member_weights.max()
+        dots = ax.scatter(parts.member_errors[own], np.full(len(own), row), sizes, color=BLUE, alpha=0.6)
+    name_ticks(ax.yaxis, [f"{parts.member_weights[own].sum():.0%} {name}" for name, own in kinds], fontsize="small")
+    ax.set_ylim(len(kinds) - 0.5, -1.5)
+    legend = [(dots, "member, by weight"), (ax.axvline(parts.E, color=RED), "ensemble")]
+    return finish(ax, parts.measure, "", legend)
+
+
+def plot_correlation(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
+    """The correlation between the members' errors, with the members of each kind together.
+
+    Parameters
+    ----------
+    model, X, y, ax
+        As in `plot_decomposition`.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 50)
+    >>> et.plot_correlation(et.train(et.bagging(et.tree(), 5), x, np.sin(x)), x, np.sin(x)).images[0].get_array().shape
+    (5, 5)
+    """
+    parts = ens_decompose(model, X, y)
+    kinds, ax = _by_name(parts), axes(ax)
+    order = np.concatenate(list(kinds.values()))
+    image = ax.imshow(parts.correlation[np.ix_(order, order)], cmap="cividis", vmax=1)
+    ax.figure.colorbar(image, ax=ax, label="correlation of errors", shrink=0.8)
+    if len(kinds) <= MOST_NAMED:
+        sizes = np.array([len(own) for own in kinds.values()])
+        name_ticks(ax.yaxis, list(kinds), np.cumsum(sizes) - (sizes + 1) / 2, fontsize="small")
+    ax.xaxis.get_major_locator().set_params(integer=True)
+    return finish(ax, "member", "")
+
+
+def plot_partitions(model: Model, *, ax: Any = None) -> Axes:
+    """Which rows train, test or are left out in each partition. Of long data, 5,000 evenly spaced rows.
+
+    Parameters
+    ----------
+    model : Model
+        A trained ensemble or forecaster.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 50)
+    >>> et.plot_partitions(et.crosstrain(x, np.sin(x), [et.knn()], partitions=4)).images[0].get_array().shape
+    (4, 50)
+    """
+    from matplotlib.colors import ListedColormap
+    from matplotlib.patches import Patch
+
+    check_trained(model)
+    if "test" not in model.info:
+        raise ValueError(f"This {model.kind} has no partitions: it is a single model, or was stripped. Use crosstrain.")
+    roles = model.info["training"] + 2 * model.info["test"]
+    (n_rows, count), ax = roles.shape, axes(ax)
+    colours = {"left out": GREY, "training": SKY, "test": ORANGE}
+    style: dict[str, Any] = {"cmap": ListedColormap(list(colours.values())), "vmin": 0, "vmax": 2, "aspect": "auto"}
+    extent = -0.5, n_rows - 0.5, count - 0.5, -0.5
+    ax.imshow(roles[:: 1 + (n_rows - 1) // MOST_DRAWN_ROWS].T, interpolation="nearest", extent=extent, **style)
+    ax.yaxis.get_major_locator().set_params(integer=True)
+    patches = [Patch(color=colour, label=name) for at, (name, colour) in enumerate(colours.items()) if at in roles]
+    ax.legend(handles=patches, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, fontsize="small")
+    return finish(ax, "row", "partition")
