@@ -19,7 +19,7 @@ PATIENCE = 4
 
 
 class Forward:
-    """The terms so far. Their weighted values are the rows of `columns`, and `Q` has orthonormal rows that span them."""
+    """The terms so far. The rows of `columns` are their weighted values, and those of `Q` an orthonormal basis."""
 
     def __init__(self, factors: Factors, y: np.ndarray, root: np.ndarray, costs: np.ndarray, most: int) -> None:
         """`root` has length 1, and y is already multiplied by it and centered."""

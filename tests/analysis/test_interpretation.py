@@ -1,0 +1,59 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import entool as et
+
+RNG = np.random.default_rng(0)
+TABLE = pd.DataFrame(
+    {"dose": RNG.normal(5, 2, 300), "site": RNG.choice(["a", "b", "c"], 300), "noise": RNG.normal(size=300)}
+)
+Y = 3 * TABLE["dose"] + 4 * (TABLE["site"] == "b") + 1
+LINE = et.train(et.ridge(0), TABLE, Y)
+
+
+def test_importance_has_its_closed_form():
+    result = et.importance(LINE, TABLE, Y, repeats=20)
+    assert result.names == ("dose", "site", "noise")
+    assert_allclose(result.values, [2 * 9 * TABLE["dose"].var(), 2 * 16 * 2 / 9, 0], rtol=0.1, atol=1e-9)
+
+
+@pytest.mark.parametrize("model", [et.knn(1, metric="standard"), et.bagging(et.knn(1, metric="standard"), 10)])
+def test_memorized_noise_has_no_importance(model):
+    y = np.random.default_rng(1).normal(size=300)
+    result = et.importance(et.train(model, TABLE, y, seed=0), TABLE, y)
+    assert (result.values < 3 * result.stderr).all()
+
+
+def test_partial_dependence_and_coefficients_are_in_the_users_units():
+    grid, values = et.partial_dependence(LINE, TABLE, "dose")
+    assert_allclose(np.diff(values) / np.diff(grid), 3)
+    grid, values = et.partial_dependence(LINE, TABLE, "site")
+    assert grid.tolist() == ["a", "b", "c"]
+    assert_allclose(values - values[0], [0, 4, 0], atol=1e-9)
+    found = et.coefficients(LINE)
+    assert (found["dose"], found["site=b"] - found["site=a"]) == pytest.approx((3, 4))
+
+
+@pytest.mark.parametrize("model", [et.logistic(), et.ridge(), et.pipeline(et.pca(2), et.lda())])
+def test_coefficients_of_two_classes_are_log_odds(model):
+    X = TABLE[["dose", "noise"]]
+    trained = et.train(model, X, Y > 17, seed=0)
+    found, p = et.coefficients(trained), et.predict_proba(trained, X[:20] / 4 + [4, 0])
+    assert_allclose((X[:20] / 4 + [4, 0]) @ found.values + found.intercept, np.log(p[:, 1] / p[:, 0]), atol=1e-8)
+
+
+def test_disagreement_and_novelty():
+    model = et.train(et.bagging(et.ridge(), 8), TABLE, Y + RNG.normal(size=300), seed=0)
+    assert_allclose(et.disagreement(model, TABLE), et.predict_members(model, TABLE).std(axis=1))
+    assert et.novelty(model, TABLE.assign(dose=100)).min() == 1
+    assert 0.4 < et.novelty(model, TABLE.assign(noise=RNG.normal(size=300))).mean() < 0.6
+
+
+def test_a_threshold_changes_predict_alone_and_is_saved(tmp_path):
+    model = et.train(et.lda(), TABLE, np.where(Y > 17, "ill", "well"))
+    et.save(et.with_threshold(model, 0.1, "ill"), tmp_path / "model")
+    careful, p = et.load(tmp_path / "model"), et.predict_proba(model, TABLE)
+    assert np.array_equal(et.predict_proba(careful, TABLE), p)
+    assert np.array_equal(et.predict(careful, TABLE) == "ill", p[:, 0] >= 0.1)

@@ -1,0 +1,39 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+import entool as et
+from entool.estimators import EntoolClassifier, EntoolRegressor
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("estimator", [EntoolRegressor, EntoolClassifier])
+def test_scikit_learns_checks(estimator):
+    check_estimator(estimator(et.ensemble([et.ridge(), et.knn(metric="standard")])))
+
+
+def test_pipeline_grid_and_scores():
+    X, y = load_iris(return_X_y=True)
+    grid = {"entoolclassifier__model": [et.baseline(), et.lda()]}
+    search = GridSearchCV(make_pipeline(StandardScaler(), EntoolClassifier(random_state=0)), grid).fit(X, y)
+    assert search.best_params_["entoolclassifier__model"].kind == "lda"
+    assert (
+        cross_val_score(EntoolRegressor(et.ridge()), X[:, :3], X[:, 3], scoring="neg_mean_squared_error").min() > -0.2
+    )
+
+
+def test_the_default_takes_a_table_with_text_groups_and_weights():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"dose": rng.normal(size=40), "arm": ["a", "b"] * 20})
+    y, arguments = table["dose"] + (table["arm"] == "a"), {"groups": np.arange(40) // 4, "seed": 1}
+    weights = rng.uniform(1, 2, 40)
+    fitted = EntoolRegressor(random_state=1).fit(table, y, groups=arguments["groups"], sample_weight=weights)
+    assert list(fitted.feature_names_in_) == ["dose", "arm"]
+    assert np.array_equal(
+        fitted.predict(table), et.predict(et.crosstrain(table, y, weights=weights, **arguments), table)
+    )
