@@ -55,7 +55,13 @@ class _Estimator(BaseEstimator):
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         if "sample_weight" in arguments:
-            arguments["weights"] = arguments.pop("sample_weight")
+            arguments["weights"] = weights = arguments.pop("sample_weight")
+            if (
+                self._task == "classification"
+                and np.shape(weights) == y.shape
+                and len(set(y[np.asarray(weights) != 0])) == 1
+            ):
+                raise ValueError("Only one class has a sample_weight above 0. Give weight to two or more.")
         model = crosstraining() if self.model is None else self.model
         self.model_ = train(model, X, y, task=self._task, seed=int(seed), n_jobs=self.n_jobs, **arguments)
         return self

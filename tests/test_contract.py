@@ -18,19 +18,20 @@ every_kind = pytest.mark.parametrize("name", NAMES)
 
 
 def make(name):
-    from sklearn.linear_model import LinearRegression, Ridge
+    from sklearn.linear_model import LinearRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
 
     required = {
-        "model": et.ridge(),
-        "models": [et.ridge(), et.knn()],
+        "model": et.ridge(1),
+        "models": [et.ridge(1), et.knn(metric="standard")],
         "steps": [et.select_inputs(3)],
-        "estimator": LinearRegression() if name == "from_sklearn" else Ridge(),
-        "eps": 0.1,
+        "estimator": make_pipeline(StandardScaler(), LinearRegression()),
     }
     signature = inspect.signature(KINDS[name].constructor).parameters
     arguments = {key: required[key] for key, p in signature.items() if key in required and p.default in (p.empty, None)}
     if "size" in signature and ("model" in arguments or "models" in arguments):
-        arguments["size"] = 30 if name == "boosting" else 8
+        arguments["size"] = 30 if name in ("boosting", "screened_subspaces") else 6
     return KINDS[name].constructor(**arguments)
 
 

@@ -22,7 +22,9 @@ def warn_of_copies(inputs: Inputs, y: np.ndarray, classify: bool) -> None:
         return
     else:
         varying = [output for output in y.T if output.min() < output.max()]
-        copies = [at for output in varying for at in np.flatnonzero(X[0] == output[0]) if (X[:, at] == output).all()]
+        copies = [
+            int(at) for output in varying for at in np.flatnonzero(X[0] == output[0]) if (X[:, at] == output).all()
+        ]
     if copies:
         pool.warn(
             f"{inputs.title(int(copies[0]))} is a copy of y, so the model will look perfect and be useless. "

@@ -17,23 +17,6 @@ from entool.tools.checks import check_memory
 PLAIN = (np.ndarray, list, tuple, range, type(None))
 
 
-class NamedRows:
-    """A table of entool's own making, which NumPy takes as its values and the gate with its names."""
-
-    values: np.ndarray
-    names: tuple[str, ...]
-
-    def __len__(self) -> int:
-        return len(self.values)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.values.shape
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(self.values, dtype=dtype, copy=copy)
-
-
 @dataclass(frozen=True)
 class Table:
     shape: tuple[int, ...]  # (rows,) or (rows, columns)
@@ -140,8 +123,6 @@ def _distinct_names(labels: Any, name: str) -> tuple[str, ...]:
 def _open_named(given: Any, name: str) -> Table | None:
     import narwhals as nw
 
-    if isinstance(given, NamedRows):
-        return of_array(given.values, name, given.names)
     if isinstance(given, Mapping):
         return of_columns(given, name)
     if nw.dependencies.is_pandas_dataframe(given):

@@ -29,7 +29,8 @@ def learn_targets(y: Any, n_rows: int, rows: np.ndarray, task: str | None) -> tu
         if task or not _are_two_codes(values):
             return values, about
     table = of_array(opened, "y") if isinstance(opened, np.ndarray) else opened
-    about["output_names"] = table.names
+    own_name = getattr(y, "name", None)  # of a series
+    about["output_names"] = table.names or ((own_name,) if own_name and isinstance(own_name, str) else None)
     columns = [table.column(at).take(rows) for at in range(table.width)]
     if task == "regression" or (task is None and not any(map(_holds_labels, columns))):
         values = _checked(_numbers(columns), table.names, rows)

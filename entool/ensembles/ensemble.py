@@ -116,7 +116,7 @@ def _counted(params: Fields) -> np.ndarray:
 def _joined(params: Fields, members: Sequence[Model]) -> tuple[Fields, Fields]:
     weights = None if params["weights"] is None else np.take(params["weights"], _counted(params))
     state = combined(members, weights, params["combine"])
-    held_out = [member.info.get("held_out") for member in members]
+    held_out: list[Any] = [member.info.get("held_out") for member in members]
     if any(outputs is None or outputs.shape != np.shape(held_out[0]) for outputs in held_out):
         return state, {}
     return state, {"held_out": combine_outputs(state, map(np.asarray, held_out))}

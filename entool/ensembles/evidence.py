@@ -76,7 +76,7 @@ class Evidence:
         """The tested rows, and their (rows, models, outputs), averaged over the partitions that test a row."""
         total = np.zeros((len(self.data), *self.outputs[0].shape[1:]))
         count = np.zeros(len(self.data))
-        for at in np.flatnonzero(self.tested):
+        for at in np.flatnonzero(self.tested).tolist():
             total[self.tests[at]] += self.outputs[at][:, self.stand_ins(at)]
             count[self.tests[at]] += 1
         rows = np.flatnonzero(count)

@@ -56,7 +56,7 @@ def with_mean_weight(model: Model, mean_weight: float) -> Model:
 
 def trial_maker(params: Fields, data: Data) -> Callable[..., Trial]:
     """`make(model, context, training, **frame)` gives a trial that trains on a mask and is evaluated on all rows."""
-    factors = {}
+    factors: dict[str, Any] = {}
     if params["scale"]:
         factors["input_factors"] = range_factors(data.X)
         if not data.classify:

@@ -79,7 +79,7 @@ def _run_splitter(splitter: Any, data: Data, context: Context) -> np.ndarray:
     splitter = copy.deepcopy(splitter)  # splitting would advance the user's own random state
     if getattr(splitter, "random_state", 0) is None:
         splitter.random_state = context.seed % 2**32
-    columns = []
+    columns: list[np.ndarray] = []
     for training, test in splitter.split(data.X, data.labels if data.classify else data.y[:, 0], data.groups):
         if len(columns) == MOST_PARTITIONS:
             raise ValueError(f"The splitter makes more than {MOST_PARTITIONS:,} partitions. Use one that makes fewer.")

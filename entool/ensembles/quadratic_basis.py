@@ -16,7 +16,7 @@ from entool.ensembles.population import report_failures, run_trials
 __all__: list[str] = []  # its constructor is in entool.matlab
 
 
-def quadratic_basis(models: Any, scale: bool = False, mean_weight: float = 1.0) -> Model:
+def quadratic_basis(models: Any, scale: bool = True, mean_weight: float = 1.0) -> Model:
     return Model("quadratic_basis", population_params(models, scale, mean_weight))
 
 

@@ -94,7 +94,7 @@ def classic(evidence: Evidence, seed: int) -> np.ndarray:
         return cluster, error_of_mean(cluster)
 
     tested = np.flatnonzero(evidence.tested)
-    clusters, scores = zip(*map(scored_cluster, tested), strict=True)
+    clusters, scores = zip(*map(scored_cluster, tested.tolist()), strict=True)
     weights = np.zeros(evidence.present.shape)
     for drawn in draw_clusters(np.array(scores), np.random.default_rng(seed)):
         weights[tested[drawn], clusters[drawn]] = 1

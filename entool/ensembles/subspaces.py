@@ -20,6 +20,7 @@ from entool.ensembles.population import Trial
 from entool.learners.pipeline import pipeline
 from entool.learners.steps import take_columns
 from entool.tools.checks import check_count
+from entool.tools.rotation import rotating_tests
 
 __all__ = ["subspaces"]
 
@@ -29,7 +30,7 @@ PARTITIONS = 10
 def subspaces(
     model: Model | Sequence[Model], size: int = 30, *, inputs: int | None = None, ordered: bool = False, gap: int = 0
 ) -> Model:
-    """The mean of models that each see a random subset of the inputs.
+    """The mean of models that each see a random subset of the inputs. Every input is drawn about equally often.
 
     Each member also leaves out a tenth of the rows, which gives the ensemble its `out_of_train`.
 
@@ -60,10 +61,10 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     data, models = in_order(params, data), in_turn(params["model"], params["size"])
     n_inputs, everything = data.schema.n_inputs, np.arange(len(data))
     splits = data.splits(PARTITIONS, context.child(0).rng) or [(everything, everything[:0])]
+    seen = rotating_tests(n_inputs, len(models), params["inputs"] or math.ceil(n_inputs / 2), context.rng)
     trials = []
     for at, model in enumerate(models):
-        seen = context.rng.choice(n_inputs, params["inputs"] or math.ceil(n_inputs / 2), replace=False)
-        narrowed = pipeline([take_columns(np.flatnonzero(np.isin(data.schema.input_of_column, seen)))], model)
+        narrowed = pipeline([take_columns(np.flatnonzero(seen[data.schema.input_of_column, at]))], model)
         split = splits[at // len(params["model"]) % len(splits)]
         trials.append(Trial(narrowed, context.child(1, at), *split, optional=at > 0))
     return average(data, trials, context.child(2), "subspaces", [name_of(model) for model in models])

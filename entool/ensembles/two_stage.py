@@ -151,7 +151,9 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     scores = np.array([error_on(data, mean) for mean in means])
     weights = _stage_two(params, data, means, scores, context.rng)[:, None] * [cluster.weights for cluster in clusters]
     partition, candidate = np.nonzero(weights)
-    members = [member for p, at in zip(partition, candidate, strict=True) if (member := clusters[p].members[at])]
+    members = [
+        member for p, at in zip(partition, candidate, strict=True) if (member := clusters[int(p)].members[int(at)])
+    ]
     info = {
         "errors": scores[partition],
         "held_out": _held_out(clusters, test),

@@ -37,7 +37,7 @@ def held_out_outputs(evidence: Evidence, rule: Rule, ignored: np.ndarray) -> np.
     """
     data = evidence.data
     total, count = np.zeros(data.y.shape), np.zeros((len(data), 1))
-    for at in np.flatnonzero(evidence.tested):
+    for at in np.flatnonzero(evidence.tested).tolist():
         pool.checkpoint()
         test = evidence.tests[at]
         others = evidence.without(np.concatenate([test, ignored]))

@@ -144,7 +144,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     columns, thresholds, values = Run(problem, np.arange(len(data)), context.rng).grow(size, rate)
     sample = problem.sample
     center, spread = (problem.start, np.ones(len(problem.start))) if data.classify else (sample.center, sample.spread)
-    state = {"scaler": sample.scaler, "columns": columns, "thresholds": thresholds, "values": values}
+    state: dict[str, Any] = {"scaler": sample.scaler, "columns": columns, "thresholds": thresholds, "values": values}
     state |= {"center": center, "spread": spread, "softmax": data.classify}
     return state, {**info, "trees": len(columns), "rate": rate}
 

@@ -70,6 +70,7 @@ def settings_for(params: Fields, data: Data, seed: int) -> dict[str, Any]:
         else OBJECTIVES[params["loss"] or ("logistic" if data.classify else "squared")],
         "num_class": data.y.shape[1] if several else 1,
         "alpha": HUBER_THRESHOLD,
+        "boost_from_average": data.classify,  # values are centered already, and robustly where the loss is
         "learning_rate": params["rate"],
         "num_leaves": params["leaves"] or int(np.clip(math.sqrt(n) / 2, 4, 63)),
         "min_data_in_leaf": int(np.clip(math.sqrt(n) / 4, 1, 20)),

@@ -135,7 +135,7 @@ def _learned(problem: Problem, context: Context) -> list[Trial]:
 
     def learn(at: int) -> tuple[np.ndarray, np.ndarray, Fields]:
         (training, test), gains = splits[at], np.zeros(Z.shape[1])
-        known = (part[training] for part in (targets, data.weights, problem.stamps, problem.windows))
+        known = targets[training], data.weights[training], problem.stamps[training], problem.windows[training]
         gains[varying] = learn_gains(Z[np.ix_(training, varying)], *known, context.child(at).rng)
         return _part(problem, test, gains)
 
@@ -165,7 +165,7 @@ def _output_gains(data: Data) -> np.ndarray:
     """Factors that make the outputs count alike, with a total variance of 1. Classes share one factor."""
     gains = standard_scaler(data.y, data.weights)["gain"]
     if linear.holds_indicators(data):
-        return np.ones(len(gains)) * reciprocal(np.linalg.norm(reciprocal(gains), keepdims=True))
+        return np.ones(len(gains)) * reciprocal(np.linalg.norm(reciprocal(gains), axis=0, keepdims=True))
     return gains / np.sqrt(len(gains))
 
 

@@ -61,7 +61,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     candidates = 0
     if given is not None:  # the path still leads up to them, as each solution is the start of the next
         given = linear.strongest_first(given) / unit
-        candidates = np.count_nonzero(penalties > given[0])
+        candidates = int(np.count_nonzero(penalties > given[0]))
         penalties = np.r_[penalties[:candidates], given]
     splits = linear.inner_splits(data, context)
     fits = [Working(Z, y, w) for w in (weights, *(weights * np.bincount(rows, minlength=n) for rows, _ in splits))]

@@ -98,7 +98,7 @@ def mean_over(splits: list[Split], losses: np.ndarray, weights: np.ndarray) -> n
 
 def class_state(center: np.ndarray, slopes: np.ndarray, offset: np.ndarray, data: Data) -> dict[str, Any]:
     """From logits for the classes that have rows. One that has none gets less than half a row's probability."""
-    present = data.y.any(axis=0)
+    present = data.y.sum(axis=0) > 0
     all_slopes = np.repeat(slopes.mean(axis=1, keepdims=True), len(present), axis=1)
     offsets = np.full(len(present), offset.mean() + np.log(0.5 / len(data)))
     all_slopes[:, present], offsets[present] = slopes, offset

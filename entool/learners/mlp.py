@@ -136,10 +136,10 @@ def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
 
 
 VARIETY: dict[str, Any] = {
-    "structure": {"hidden": [(4,), (16,), (64,), (8, 8), (32, 32), (16, 16, 16)], "activation": kernel.ACTIVATIONS},
+    "structure": {"hidden": [(32,), (16, 16), (32, 32), (64, 32), (24, 24, 24)], "activation": kernel.ACTIVATIONS},
     "training": {
-        "learning_rate": [0.005, 0.02, 0.06],
-        "regularization": [0.05, 0.3, 1, 4],
+        "learning_rate": [0.02, 0.04, 0.08],
+        "regularization": [0.1, 0.3, 1, 2],
         "batch_size": [16, 64, 256],
     },
 }

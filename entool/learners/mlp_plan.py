@@ -47,7 +47,7 @@ def plan_for(params: Fields, data: Data) -> Plan:
     if params["epochs"]:
         steps = params["epochs"] * (1 if optimizer == "rprop" else n / batch)
     else:
-        affordable = min(1, (USUAL_PARAMETERS / ((sizes[:-1] + 1) @ sizes[1:])) ** 0.7)
+        affordable = min(1, (USUAL_PARAMETERS / int((sizes[:-1] + 1) @ sizes[1:])) ** 0.7)
         steps = 400 if optimizer == "rprop" else more_steps * max(100, max(400, 22 * n**0.5, n / 14) * affordable)
     return Plan(
         sizes=sizes,

@@ -40,13 +40,15 @@ class Learner:
             plan.sizes, plan.activation, plan.loss, X, y, weights, eps, plan.batch, rotated, rng
         )
         layers = [rng.standard_normal((below + 1, above)) / below**0.5 for below, above in pairwise(plan.sizes)]
+        layers[0] *= max(1, 7 / X.shape[1])  # along few inputs, units must start sharp to find any detail
         layers[-1] *= 0.1
         self.parameters = np.concatenate([layer.ravel() for layer in layers]).astype(single)
         self.rprop = Rprop(self.parameters, plan.rate) if plan.optimizer == "rprop" else None
         # One entry for each row of each layer. A weight's prior variance is 1 / fan-in, and biases are free.
         self.fan_in = np.concatenate([np.r_[np.full(below, float(below)), 0] for below in plan.sizes[:-1]])
-        if not plan.classify:  # few of many inputs tend to matter, and those need large weights
-            self.fan_in[: X.shape[1]] = math.sqrt(10 * X.shape[1])
+        # Inputs need larger weights: of many only some tend to matter, and the detail along very few is fine.
+        d = X.shape[1]
+        self.fan_in[:d] = min(d if plan.classify else math.sqrt(10 * d), d**3 / 20)
 
     def penalties(self, noise: float) -> np.ndarray:
         plan = self.plan
@@ -78,7 +80,7 @@ class Learner:
             order = self.rng.choice(rows, count, replace=False)
         else:
             order = self.rng.permuted(np.tile(rows, (count // len(rows) + 1, 1)), axis=1).ravel()[:count]
-        unit_noise = 0.5 * math.sqrt(noise) if plan.weight_decay is None else 0.0
+        unit_noise = 0.5 * math.sqrt(noise * min(1, plan.sizes[0] / 6)) if plan.weight_decay is None else 0.0
         return self.trainer.descend(self.parameters, order, rates.astype(single), penalties, unit_noise)
 
 

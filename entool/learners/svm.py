@@ -157,7 +157,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
 
 def _tune(params: Fields, problem: _Problem, data: Data, context: Context) -> tuple[Setting, np.ndarray | None]:
     """The given or best setting, and if there was a choice its scaled outputs for the rows that judged it."""
-    inputs, is_linear = max(1, np.count_nonzero(problem.Z.any(axis=0))), problem.kernel == "linear"
+    inputs, is_linear = max(1, int(np.count_nonzero(problem.Z.any(axis=0)))), problem.kernel == "linear"
     Cs = [params["C"]] if params["C"] else 4.0 ** np.arange(-3, 6) / (inputs if is_linear else 1)
     gammas = [params["gamma"] or 1.0] if params["gamma"] or is_linear else 3.0 ** np.arange(-5, 4) / inputs
     rows = np.sort(context.rng.permutation(len(data))[:TUNING_ROWS])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -64,8 +63,10 @@ def fit_terms(
         fitted = robust_moments(data.y, weights)[0]
         for _ in range(ROBUST_ROUNDS):
             bound = OUTLYING * robust_spread(data.y - fitted, weights)
-            state, errors = least_squares(fitted + np.clip(data.y - fitted, -bound, bound))
+            tamed = fitted + np.clip(data.y - fitted, -bound, bound)
+            state, errors = least_squares(tamed)
             fitted = evaluate(state, data.X)
+        data = replace(data, y=tamed)  # a term that rests on a few rows could otherwise follow an outlier all the way
     else:
         state, errors = least_squares(data.y)
     n_terms = len(state["slopes"])
@@ -95,7 +96,7 @@ def _layout(
     reach = np.tile([[-np.finfo(float).max], [np.finfo(float).max]], len(terms))
     for number, term in enumerate(terms):
         if len(set(term)) > 1:
-            values = math.prod(map(factors.column, term))
+            values = np.prod([factors.column(factor) for factor in term], axis=0)
             margin = (HINGES_MARGIN if hinged else INPUTS_MARGIN) * np.ptp(values)
             reach[:, number] = values.min() - margin, values.max() + margin
     return {

@@ -14,7 +14,7 @@ from entool.tools.checks import check_number
 from entool.tools.losses import robust_moments
 
 
-def tolerant(model: Model, eps: float) -> Model:
+def tolerant(model: Model, eps: float = 0.1) -> Model:
     """`eps` is in robust standard deviations of y, and adds to train's. Classes have no dead zone."""
     return Model(
         "tolerant", {"model": Model(check_model(model).kind, model.params), "eps": check_number("eps", eps, 0)}

@@ -23,7 +23,7 @@ def unskewed(model: Model) -> Model:
     """Train a model on a logarithm of y, and transform its outputs back to estimates of the mean of y.
 
     It suits quantities with a long tail on either side, such as concentrations or costs, whose effects multiply. The
-    logarithm is shifted until its values have no skew, so a symmetric y stays nearly as it is. It only regresses.
+    logarithm is shifted until its values have no skew, so a symmetric y stays nearly as it is. So do classes.
 
     Parameters
     ----------
@@ -49,6 +49,9 @@ def skewness(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    if data.classify:
+        inner = fit_model(params["model"], data, context)
+        return {"model": as_member(inner)}, inner.info
     spread = moments(data.y, data.weights)[1].item()
     unit = (spread or 1.0) * (-1 if skewness(data.y, data.weights)[0] < -1e-9 else 1)
     edge = data.y.min() if unit > 0 else data.y.max()
@@ -71,7 +74,8 @@ def _grown(state: Fields, logs: np.ndarray) -> np.ndarray:
 
 
 def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
-    return state["pole"] + state["unit"] * _grown(state, evaluate_model(state["model"], X))
+    outputs = evaluate_model(state["model"], X)
+    return state["pole"] + state["unit"] * _grown(state, outputs) if "pole" in state else outputs
 
 
-KINDS["unskewed"] = Kind(unskewed, fit, evaluate, classes=False, outputs="each", missing=True)
+KINDS["unskewed"] = Kind(unskewed, fit, evaluate, classes="own", outputs="each", missing=True)

@@ -99,7 +99,7 @@ def quadraticbasis() -> Model:
     >>> ml.calc(ml.train(ml.quadraticbasis(), [0, 1, 2, 3, 4], [0, 1, 4, 9, 16]), [5]).round(6)
     array([25.])
     """
-    return quadratic_basis(ridge(np.arange(41) / 2))
+    return quadratic_basis(ridge(np.arange(41) / 2), scale=False)
 
 
 def ensemble() -> Model:

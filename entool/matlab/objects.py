@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.gate import admit
-from entool.core.model import Model, with_info
+from entool.core.model import Model, check_trained, with_info
 from entool.core.training import record_of
 from entool.ensembles.framed import expanded_width
 from entool.matlab import constructors, trained
@@ -145,8 +145,8 @@ def _ensemble(name: str, own: dict[str, Any], width: int | None) -> Model:
     subspaces += [None] * (len(objects) - len(subspaces))
     if width is None:  # a baseline learns it from its fellows
         others = (value for value, at in zip(objects, subspaces, strict=True) if at is None)
-        width = next((_model(value, None).schema for value in others if value.classname != "baseline"), None)
-        width = width and width.n_inputs
+        fellows = (_model(value, None) for value in others if getattr(value, "classname", None) != "baseline")
+        width = next((check_trained(fellow)[1].n_inputs for fellow in fellows), None)
     elif quadratic:
         width = expanded_width(width)
     parts = {

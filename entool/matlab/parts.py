@@ -67,7 +67,7 @@ def assembled(model: Model, parts: dict[str, Any]) -> Model:
     """The ensemble with these parts. What its training had found out about the old members no longer holds."""
     kept = {name: parts[name] for name in (*SETTINGS, "weights", "errors")}
     info = {key: model.info[key] for key in ("rows", "training_rows") if key in model.info}
-    if np.shape(model.info.get("sampleclasses"))[1:] == (len(parts["models"]),):
+    if np.shape(model.info.get("sampleclasses", []))[1:] == (len(parts["models"]),):
         info["sampleclasses"] = model.info["sampleclasses"]
     own = {key: value for key, value in notes(model).items() if key != "open_width"}
     info["matlab"] = {**own, "parts": kept}

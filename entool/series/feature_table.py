@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.tables import NamedRows
 from entool.tools.calibration import log_of, softmax
 from entool.tools.checks import check_choice, check_values
 from entool.tools.messages import listing, suggestion
@@ -17,7 +16,7 @@ __all__ = ["pool_windows"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Features(NamedRows, Reported):
+class Features(Reported):
     """One row for each window. It works as X. Indexing by a name gives a column, and by rows a smaller table.
 
     Attributes
@@ -35,6 +34,16 @@ class Features(NamedRows, Reported):
     names: tuple[str, ...]
     starts: np.ndarray
     recording: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.values, dtype=dtype, copy=copy)
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, str):

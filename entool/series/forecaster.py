@@ -101,7 +101,7 @@ def fit_forecaster(timeline: Timeline, layout: Layout, choices: Fields, context:
     _check_length(timeline, layout, least)
     task = Task(timeline, layout, character_of(timeline, layout))
     # A short series cannot spare whole horizons for its tests and gaps, so it is judged on the first steps.
-    steps = min(layout.horizon, max(1, np.count_nonzero(timeline.ahead) // 8))
+    steps = min(layout.horizon, max(1, int(np.count_nonzero(timeline.ahead)) // 8))
     contest = Contest(task, least if choices["dim"] else longest_span(task, steps, least), steps, context.child(0))
     search(contest, choices["models"], choices["dim"], choices["delay"])
     dropped = report_failures(contest.outcomes)

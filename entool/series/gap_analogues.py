@@ -44,7 +44,7 @@ def analogue_fills(signal: Signal, guess: np.ndarray, gap: Gap, side: int, noise
         # The weighted variance of (window - query), less that of the query.
         spread = np.correlate(channel**2, weight) - np.correlate(channel, weight) ** 2
         distances += total * (spread - 2 * np.correlate(channel, weight * own))
-    places, count = places[usable], min(NEIGHBOURS, np.count_nonzero(usable))
+    places, count = places[usable], min(NEIGHBOURS, int(np.count_nonzero(usable)))
     nearest = np.sort(places[np.argpartition(distances[usable], count - 1)[:count]])
 
     windows = library[nearest[:, None] + np.arange(width)]

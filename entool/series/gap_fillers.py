@@ -43,7 +43,7 @@ class Fillers:
         fills[0] = signal.lines[rows]
         # Other gaps that a window meets need a first guess, and straight lines would teach it too smooth a signal.
         guess = autoregressive_fill(signal, signal.lines, *self.autoregressions[min(2, linear - 2)])
-        for at in np.flatnonzero(wanted[1:linear]):
+        for at in np.flatnonzero(wanted[1:linear]).tolist():
             pool.checkpoint()
             fills[1 + at] = autoregressive_fill(signal, guess, *self.autoregressions[at])[rows]
         for at in np.flatnonzero(wanted[linear:single]).tolist():

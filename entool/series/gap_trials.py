@@ -34,11 +34,11 @@ def trial_rounds(signal: Signal, gaps: Sequence[Gap], rng: np.random.Generator) 
 
 def _round(signal: Signal, gaps: Sequence[Gap], most: int, rng: np.random.Generator) -> Round:
     values, cuts, hidden = signal.values.copy(), [], []
-    free = ~signal.missing.any(axis=1)
+    free = np.asarray(~signal.missing.any(axis=1))
     known = np.flatnonzero(free)
     budget = min(HIDDEN_SHARE * len(known), ENOUGH_ROWS)
     for _ in range(20 * most if len(known) else 0):
-        like, start = gaps[rng.integers(len(gaps))], int(rng.choice(known))
+        like, start = gaps[int(rng.integers(len(gaps)))], int(rng.choice(known))
         length = min(like.stop - like.start, max(1, len(known) // 8))
         stop, clearance = start + length, min(2 * length, 32)
         if not (signal.age[start] and signal.left[start] >= length and free[start - 1 : stop + 1].all()):

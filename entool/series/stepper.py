@@ -40,6 +40,7 @@ def train_stepper(task: Task, recipe: Recipe, origins: np.ndarray, context: Cont
     parts = []
     if recipe.model is not None:
         models = [ridge()] * recipe.residual + [recipe.model]
+        plans: list[tuple[list[Model], tuple[int, ...], tuple[int, ...]]]
         if recipe.alone:
             plans = [(models, (at,), (at, *layout.known)) for at in layout.target]
         else:

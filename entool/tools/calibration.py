@@ -23,7 +23,7 @@ def log_of(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probabilities, LEAST_PROBABILITY))
 
 
-def tempered(probabilities: np.ndarray, temperature: float) -> np.ndarray:
+def tempered(probabilities: np.ndarray, temperature: float | np.ndarray) -> np.ndarray:
     """p^(1/T), normalized. T below 1 sharpens."""
     return softmax(log_of(probabilities) / temperature)
 

@@ -99,7 +99,7 @@ def _pack(value: Any) -> bytes:
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, part: Any) -> Any:
-            return REDUCERS.get(type(part), super().reducer_override)(part)
+            return REDUCERS.get(type(part), super().reducer_override)(part)  # type: ignore[misc]
 
     stream = io.BytesIO()
     try:

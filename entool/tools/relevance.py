@@ -67,7 +67,7 @@ def _fill_cubics(cubics: np.ndarray, X: np.ndarray, root: np.ndarray) -> None:
     spread = np.sqrt(share @ np.square(deviation))
     x = (deviation * reciprocal(np.where(spread > ROUNDING * np.abs(X[0]), spread, 0.0))).astype(np.float32)
     np.clip(x, -WILD_X, WILD_X, out=x)
-    before, last, size = None, np.broadcast_to(root.astype(np.float32)[:, None], x.shape), None
+    before, last, size = None, np.broadcast_to(root.astype(np.float32)[:, None], x.shape), np.zeros(0)
     for cubic in cubics:
         new = x * last
         new -= np.einsum("ij,ij->j", new, last) * last
@@ -85,6 +85,6 @@ def _evidence(cubics: np.ndarray, residuals: np.ndarray, rows: float) -> np.ndar
     shares = np.cumsum(np.square(units @ cubics, dtype=float), axis=0)
     degrees = np.arange(1, DEGREE + 1)[:, None]
     chi2 = -np.maximum(rows - 1 - degrees, 0.5) * np.log1p(-np.minimum(shares, 1 - 1e-5)).sum(axis=1)
-    expected = degrees * max(1, np.count_nonzero(lengths))
+    expected = degrees * max(1, int(np.count_nonzero(lengths)))
     ratio = np.maximum(chi2 / expected, 1e-9)
     return (np.sign(ratio - 1) * expected * (ratio - 1 - np.log(ratio)) - 1.5 * (degrees - 1)).max(axis=0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,8 @@ class Working:
 
 def advance(fits: list[Working], penalties: np.ndarray) -> list[Stretch]:
     """Every fit's exact solutions for the next, decreasing penalties. One product with Z checks all of them."""
-    stretches, unsettled = {}, fits
+    stretches: dict[Any, Any] = {}
+    unsettled = fits
     while unsettled:
         stretches.update(zip(unsettled, pool.map_tasks(lambda fit: fit.solve(penalties), unsettled), strict=True))
         unsettled = [fit for fit in unsettled if len(fit.columns) < fit.Z.shape[1]]

@@ -42,8 +42,8 @@ PLOTS = {
 
 @pytest.mark.parametrize("name", [name for name in et.__all__ if name.startswith("plot_")])
 def test_it_draws_on_the_given_axes_with_names_as_plain_text(name, monkeypatch):
-    monkeypatch.delattr(plt, "show")
     figure, ax = plt.subplots()
+    monkeypatch.delattr(plt, "show")
     assert getattr(et, name)(*PLOTS[name](), ax=ax) is ax
     figure.canvas.draw()  # raises if a name is read as a formula
     assert ax.has_data() and ax.get_xlabel() and len(plt.get_fignums()) == 1

@@ -50,10 +50,13 @@ def test_nested_maps_keep_their_order_and_their_limit(n_jobs):
 
 
 def test_a_callers_threads_get_the_same_results_and_blas_is_restored():
-    before, alone = threadpool_info(), small_job()
+    def threads_of_libraries():
+        return {library["filepath"]: library["num_threads"] for library in threadpool_info()}
+
+    before, alone = threads_of_libraries(), small_job()
     with ThreadPoolExecutor(4) as threads:
         assert all(np.array_equal(result, alone) for result in threads.map(small_job, [0] * 4))
-    assert threadpool_info()[: len(before)] == before
+    assert threads_of_libraries() == before
 
 
 def test_a_share_of_the_cores_is_respected(monkeypatch):

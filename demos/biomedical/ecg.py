@@ -1,0 +1,32 @@
+"""A real ECG (record 208 of the MIT-BIH Arrhythmia Database, as sleepecg ships it): a forecast, and filled gaps."""
+
+import numpy as np
+import pandas as pd
+from _figure import panels, show
+from scipy.signal import decimate
+from sleepecg import detect_heartbeats, get_toy_ecg
+
+import entool as et
+
+recording, fs = get_toy_ecg()
+ecg = pd.Series(decimate(recording, 4)[:2400], name="ECG (mV)")  # 90 samples a second
+
+model = et.train_forecaster(ecg[:1600], 20, seed=0)
+tested = et.backtest(model, ecg, 20)
+print(model, tested, sep="\n\n")
+
+beats = detect_heartbeats(recording, fs) // 4
+hidden = np.isin(np.arange(len(ecg)), beats[4:40:4, None] + np.arange(8))
+gappy = ecg.mask(hidden)
+filled = et.fill_gaps(gappy, seed=0)
+gap_rmse, lines_rmse = (np.sqrt(np.mean((guess - ecg)[hidden] ** 2)) for guess in (filled, gappy.interpolate()))
+print(
+    f"\nWith nine gaps that each start at an R peak, the RMSE is {gap_rmse:.3f} mV; of straight lines, {lines_rmse:.3f}."
+)
+
+forecast_ax, backtest_ax, gap_ax = panels("a forecast", "from every later origin", "a filled gap")
+origin, around = beats[beats > 1700][0] + 1, slice(beats[8] - 60, beats[8] + 60)
+et.plot_forecast(model, 30, ecg[:origin], truth=ecg[origin:], ax=forecast_ax)
+et.plot_backtest(tested, ax=backtest_ax)
+et.plot_gaps(gappy[around], filled[around], truth=ecg[around], ax=gap_ax)
+show()
