@@ -59,6 +59,5 @@ for visits in 1, 4:
 
 X, y = make_friedman1(500, noise=1.0, random_state=0)
 values = et.importance(et.crosstrain(X, y, seed=0), X, y).values
-print(
-    f"Friedman-1: the weakest real input is {values[:5].min() / np.abs(values[5:]).max():.0f} times as important as the strongest noise"
-)
+ratio = values[:5].min() / np.abs(values[5:]).max()
+print(f"Friedman-1: the weakest real input is {ratio:.0f} times as important as the strongest noise")

@@ -17,9 +17,7 @@ def rate(operations, work):
 
 with threadpool_limits(1):
     peaks = {name: rate(2 * 1500**3, lambda A=np.ones((1500, 1500), name): A @ A) for name in ("float32", "float64")}  # noqa: B008
-print(
-    f"{cpu.level()}; BLAS reaches {peaks['float32']:.0f} GFLOP/s in single precision and {peaks['float64']:.0f} in double"
-)
+print(f"{cpu.level()}; BLAS reaches {peaks['float32']:.0f} GFLOP/s in single and {peaks['float64']:.0f} in double")
 
 points, tall, X = rng.normal(size=(10_000, 64)), rng.normal(size=(20_000, 100)), rng.normal(size=(20_000, 10))
 y, index = np.sin(X[:, 0]) + 0.1 * rng.normal(size=20_000), et.nn_prepare(points)

@@ -22,9 +22,7 @@ careful, sensitivity = et.with_threshold(model, threshold, "malignant"), {}
 for level, rule in (0.5, model), (threshold, careful):
     right = et.predict(rule, X_new) == y_new
     sensitivity[level] = right[y_new == "malignant"].mean()
-    print(
-        f"Threshold {level:.2f}: sensitivity {sensitivity[level]:.1%}, specificity {right[y_new == 'benign'].mean():.1%}"
-    )
+    print(f"At {level:.2f}: sensitivity {sensitivity[level]:.1%}, specificity {right[y_new == 'benign'].mean():.1%}")
 
 roc_ax, calibration_ax, confusion_ax = panels(
     "new patients", "held-out training rows", f"new patients, threshold {threshold:.2f}"

@@ -20,9 +20,7 @@ hidden = np.isin(np.arange(len(ecg)), beats[4:40:4, None] + np.arange(8))
 gappy = ecg.mask(hidden)
 filled = et.fill_gaps(gappy, seed=0)
 gap_rmse, lines_rmse = (np.sqrt(np.mean((guess - ecg)[hidden] ** 2)) for guess in (filled, gappy.interpolate()))
-print(
-    f"\nWith nine gaps that each start at an R peak, the RMSE is {gap_rmse:.3f} mV; of straight lines, {lines_rmse:.3f}."
-)
+print(f"\nIn nine gaps that start at R peaks, the RMSE is {gap_rmse:.3f} mV; of straight lines, {lines_rmse:.3f}.")
 
 forecast_ax, backtest_ax, gap_ax = panels("a forecast", "from every later origin", "a filled gap")
 origin, around = beats[beats > 1700][0] + 1, slice(beats[8] - 60, beats[8] + 60)

@@ -36,9 +36,7 @@ accuracy = {
     "estimate, split by patient": et.generalization_error(model).metrics["accuracy"],
     "120 new patients": np.mean(et.predict(model, new) == new_diagnosis[new.recording]),
 }
-print(
-    f"Pooled by recording, {np.mean(model.classes[pooled.argmax(axis=1)] == diagnosis):.0%} of held-out patients are right."
-)
+print(f"Pooled by recording, {np.mean(model.classes[pooled.argmax(axis=1)] == diagnosis):.0%} are right.")
 
 signals_ax, accuracy_ax, pooled_ax = panels("simulated signals", "single windows", "held-out patients")
 for at in 0, 1:

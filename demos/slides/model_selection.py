@@ -28,9 +28,7 @@ for seed in range(40):
         model = et.train(et.ridge(0), powers(x, degree), y)
         errors[:, seed, degree - 1] = mse(model, x, y, degree), mse(model, *new, degree)
 training, test = np.median(errors, axis=1)
-print(
-    f"Of degrees 1 to 14, training error is least at {degrees[training.argmin()]}, test error at {degrees[test.argmin()]}."
-)
+print(f"Training error is least at degree {degrees[training.argmin()]}, test error at {degrees[test.argmin()]}.")
 
 ratios = {}
 for count in 20, 60, 200, 1000:

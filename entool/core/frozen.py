@@ -18,14 +18,19 @@ class FrozenDict(dict[str, Any]):
         return freeze, (dict(self),)
 
 
+SETTLED = frozenset({FrozenDict, str, int, float, bool, type(None)})
+
+
 def freeze(value: Any) -> Any:
     """Dicts become FrozenDicts, lists tuples, and arrays read-only copies. What is already frozen is shared."""
+    if type(value) in SETTLED:
+        return value
     if isinstance(value, np.ndarray):
         if value.flags.writeable or not value.flags.owndata or not value.flags.c_contiguous:
             value = np.array(value, order="C")
             value.flags.writeable = False
         return value
-    if isinstance(value, Mapping) and not isinstance(value, FrozenDict):
+    if type(value) is dict or isinstance(value, Mapping):
         return FrozenDict({key: freeze(item) for key, item in value.items()})
     if type(value) in (list, tuple):
         return tuple(map(freeze, value))

@@ -33,6 +33,7 @@ from entool.tools.partitions import Split, as_columns
 __all__ = ["crosstraining"]
 
 USUAL_PARTITIONS = 5
+TRAINING_SHARE = 0.85  # of a time limit; the last fits still have to wind up and be tested
 
 
 def crosstraining(
@@ -114,7 +115,8 @@ def refuse(params: Fields, data: Data) -> str | None:
 
 
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    return pool.within(params["time_limit"], lambda: _fit(params, in_order(params, data), context))
+    seconds = params["time_limit"] and TRAINING_SHARE * params["time_limit"]
+    return pool.within(seconds, lambda: _fit(params, in_order(params, data), context))
 
 
 def _fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:

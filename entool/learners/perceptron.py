@@ -28,6 +28,7 @@ SLICE_WORK = 2e8  # rows x parameters x epochs between two checkpoints
 # Fewer rows cannot show whether a network has learned noise, and more for each parameter do not let it.
 LEAST_CHECKED_ROWS, MOST_CHECKED_ROWS_PER_PARAMETER = 20, 3
 CHECK_SPLITS = 4
+STARTS = 3  # one run in four or so sticks in a poor minimum
 
 
 def perceptron(
@@ -137,9 +138,10 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         y, eps = SHRINK * scaled(y, outputs), SHRINK * eps / outputs[1, 0]
     sizes = _sizes(params, data)
     ends = np.cumsum(_layer_lengths(sizes))
-    start = _first_parameters(params, ends[-1] + 1, context.rng)
-    epochs = _useful_epochs(params, data, X, y, eps, start, context.child(0))
-    theta, curves = descend({**params, "epochs": epochs}, X, y, eps, data.weights, 0.0, start)
+    starts = [_first_parameters(params, ends[-1] + 1, context.rng) for _ in range(STARTS)]
+    epochs = _useful_epochs(params, data, X, y, eps, starts[0], context.child(0))
+    runs = [descend({**params, "epochs": epochs}, X, y, eps, data.weights, 0.0, start) for start in starts]
+    theta, curves = min(runs, key=lambda run: run[1][-1:, 0].sum())
     *flat, offset = np.split(theta, ends)
     layers = [layer.reshape(-1, n_out) for layer, n_out in zip(flat, sizes[1:], strict=True)]
     state = {"layers": layers, "offset": offset[0], "input_factors": inputs, "output_factors": outputs}

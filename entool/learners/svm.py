@@ -138,7 +138,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     tube = None if classes else on_grid(data.eps * reciprocal(spread))
     problem = _Problem(Z, targets, on_grid(data.weights).clip(1e-6), tube, params["kernel"])
     (C, gamma), held_out = _tune(params, problem, data, context)
-    duals, intercepts, converged = problem.solve((C, gamma), 200_000 + 50 * len(data))
+    duals, intercepts, converged = problem.solve((C, gamma), max(200_000 + 50 * len(data), 2 * 10**8 // len(data)))
     if not converged and params["C"] is not None:
         pool.warn(f"svm stopped before it converged with C={C:g}. Use a smaller C, or leave it out.")
     used = duals.any(axis=1)

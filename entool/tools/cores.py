@@ -53,7 +53,9 @@ def single_threaded_libraries() -> Iterator[None]:
     global _open_runs
     with _lock:
         if _open_runs == 0:
-            _undo.enter_context(_blas().limit(limits=1))
+            for library in _blas().lib_controllers:  # its own `limit` also gathers every version, at each call
+                _undo.callback(library.set_num_threads, library.get_num_threads())
+                library.set_num_threads(1)
             _undo.enter_context(warnings.catch_warnings())
         _open_runs += 1
     try:

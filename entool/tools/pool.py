@@ -142,6 +142,9 @@ def map_tasks(function: Callable[[Item], Result], items: Iterable[Item], label: 
     this_run, tasks = _run.get(), list(items)
     if this_run is None:
         return run(lambda: map_tasks(function, tasks, label))
+    if len(tasks) == 1 and label is None:
+        checkpoint()
+        return [function(tasks[0])]
     results: list[Any] = [None] * len(tasks)
     errors: dict[int, BaseException] = {}
     helpers: list[threading.Thread] = []
