@@ -42,6 +42,8 @@ def header_advice(table: Table) -> str | None:
             f"The table has the single column {names[0]!r:.80}, so the file seems to have been read with the wrong "
             f"separator. Read it with sep={separator!r}."
         )
+    if names and names[0].lower().startswith("sep="):
+        return f"The first column is named {names[0]!r}, which is Excel's note of the separator. Read with skiprows=1."
     unnamed = [at for at, name in enumerate(names) if UNNAMED.fullmatch(name)]
     with_text = [names[at] for at in unnamed if isinstance(as_numbers(table.column(at)), Labels)]
     if len(with_text) >= 2 or (with_text and with_text[0] != names[0] and len(unnamed) >= len(names) - 1):

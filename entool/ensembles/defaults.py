@@ -26,6 +26,7 @@ FEWEST_ROWS = 5
 SHORT, MIDDLE, LONG = 150, 1200, 2500  # rows
 NARROW, WIDE, VERY_WIDE = 30, 100, 2000  # columns
 COMPONENTS = 16
+WIDER_POPULATION = 1.5  # its cost over that of the usual one
 
 
 @dataclass(frozen=True)
@@ -63,18 +64,19 @@ def _for_classes(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
     return [
         (lda(), True),
         (ridge(), True),
-        (mlp(regularization=0.2), whole and (n <= LONG or more)),
-        (mlp(), whole),
+        (mlp(regularization=0.2), whole),
         (boosted_extra_trees(), True),
         (extra_trees(), True),
+        (pipeline(ranks(), mlp(regularization=0.4)), whole and (n <= LONG or more)),
+        (boosted_extra_trees(depth=1), n <= MIDDLE or more),
         (lasso(), wide),
-        (pipeline(select_inputs(20), lda()), wide),
+        (pipeline(select_inputs(8), logistic(), calibrate=False), d > 20 and (n <= LONG or more)),
+        (pipeline(select_inputs(20), lda(), calibrate=False), d > 50),
         (rbf(widths="one"), True),
         (pipeline(ranks(), rbf()), whole),
-        (rbf(), whole and more),
-        (logistic(), n <= MIDDLE or more),
-        (pipeline(ranks(), mlp()), more and whole),
-        (boosted_extra_trees(depth=2), more),
+        (mlp(), more and whole),
+        (rbf(), more and whole),
+        (logistic(), more),
         (knn(), more and whole),
     ]
 
@@ -83,5 +85,8 @@ def default_plan(data: Data, effort: int) -> Plan:
     n, d = data.X.shape
     offered = (_for_classes if data.classify else _for_values)(n, d, effort > 1)
     models = [baseline(), *(model for model, suits in offered if suits)]
-    partitions = 4 if n > LONG else 5 if n > MIDDLE else 10 if n <= SHORT or data.classify else 6
-    return Plan(models, partitions, max(1, round(effort / 1.5)))
+    if data.classify:
+        partitions, repeats = 4 if n > LONG else 5, 1 if n > MIDDLE else 2 if n > SHORT else 3
+    else:
+        partitions, repeats = 4 if n > LONG else 5 if n > MIDDLE else 6 if n > SHORT else 10, 1
+    return Plan(models, partitions, max(repeats, round(repeats * effort / WIDER_POPULATION)) if effort > 1 else repeats)

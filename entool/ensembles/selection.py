@@ -13,8 +13,20 @@ from entool.tools.calibration import LEAST_PROBABILITY
 GREEDY_STEPS = 24
 RESAMPLES = 24
 LEAST_WEIGHT = 0.02
-DOUBT = {False: 15.0, True: 3.0}  # for values, and for classes
+DOUBT = 15.0
+MIXTURE_STEPS, MIXTURE_ROWS = 60, 5000
 TAMED_ROWS = 4
+
+
+def _bootstraps(row_weights: np.ndarray, units: np.ndarray, seed: int) -> np.ndarray:
+    """(RESAMPLES, rows) weights."""
+    units = np.unique(units, return_inverse=True)[1]
+    return np.random.default_rng(seed).exponential(size=(RESAMPLES, units.max() + 1))[:, units] * row_weights
+
+
+def _without_traces(amounts: np.ndarray) -> np.ndarray:
+    kept = np.where(amounts < min(LEAST_WEIGHT * amounts.sum(), amounts.max()), 0, amounts)
+    return kept / kept.sum()
 
 
 def convex_weights(
@@ -29,19 +41,30 @@ def convex_weights(
     n_models = residuals.shape[1]
     residuals = residuals / (np.abs(residuals).max(axis=(0, 2)).min() or 1.0)
     products = np.einsum("iko,ilo->ikl", residuals, residuals).reshape(len(residuals), -1)
-    units = np.unique(units, return_inverse=True)[1]
-    draws = np.random.default_rng(seed).exponential(size=(RESAMPLES, units.max() + 1))[:, units] * row_weights
+    draws = _bootstraps(row_weights, units, seed)
     grams = np.nan_to_num(draws @ products, posinf=1e300, neginf=0.0).reshape(RESAMPLES, n_models, n_models)
     least = np.diagonal(grams, axis1=1, axis2=2).min(axis=1)
-    grams += doubt / (units.max() + 1) * least[:, None, None] * np.eye(n_models)
+    grams += doubt / len(np.unique(units)) * least[:, None, None] * np.eye(n_models)
     own, overlap = np.diagonal(grams, axis1=1, axis2=2), np.zeros((RESAMPLES, n_models))
     counts, each = np.zeros(n_models), np.arange(RESAMPLES)
     for _ in range(GREEDY_STEPS):
         chosen = (2 * overlap + own).argmin(axis=1)  # |sum + r_k|^2 = |sum|^2 + 2 sum.r_k + |r_k|^2
         overlap += grams[each, chosen]
         counts += np.bincount(chosen, minlength=n_models)
-    counts[counts < min(LEAST_WEIGHT * counts.sum(), counts.max())] = 0
-    return counts / counts.sum()
+    return _without_traces(counts)
+
+
+def mixture_weights(p: np.ndarray, row_weights: np.ndarray, units: np.ndarray, seed: int) -> np.ndarray:
+    """Weights that give a mean of the (rows, models) probabilities of the true class a small log loss.
+
+    Expectation maximization from equal weights, with half a row spread over all models, and averaged as above.
+    """
+    some = slice(None, None, 1 + len(p) // MIXTURE_ROWS)
+    p, draws = p[some] + LEAST_PROBABILITY, _bootstraps(row_weights[some] / row_weights[some].mean(), units[some], seed)
+    weights = np.ones((RESAMPLES, p.shape[1]))
+    for _ in range(MIXTURE_STEPS):
+        weights = weights * (draws / (weights @ p.T) @ p) + 0.5 / p.shape[1]
+    return _without_traces((weights / weights.sum(axis=1, keepdims=True)).sum(axis=0))
 
 
 def _tamed(residuals: np.ndarray) -> np.ndarray:
@@ -56,16 +79,13 @@ def greedy(evidence: Evidence, seed: int) -> np.ndarray:
     data, (rows, outputs) = evidence.data, evidence.pooled
     judged = np.isfinite(evidence.model_errors)
     outputs, y = outputs[:, judged], data.y[rows, None]
-    if data.classify:
-        # Around the plain mean m of the true class's probabilities, -log p = (p / m - 2)^2 / 2 + constant + ...
-        p = (outputs * y).sum(axis=2, keepdims=True) + LEAST_PROBABILITY
-        residuals = p / p.mean(axis=1, keepdims=True) - 2
-    else:
-        residuals = (outputs - y) * evidence.output_gains
     units = data.groups[rows] if data.groups is not None and data.grouped else rows
     weights = np.zeros(len(judged))
-    row_weights = data.weights[rows] * (1.0 if data.classify else _tamed(residuals))
-    weights[judged] = convex_weights(residuals, row_weights, units, seed, DOUBT[data.classify])
+    if data.classify:
+        weights[judged] = mixture_weights((outputs * y).sum(axis=2), data.weights[rows], units, seed)
+    else:
+        residuals = (outputs - y) * evidence.output_gains
+        weights[judged] = convex_weights(residuals, data.weights[rows] * _tamed(residuals), units, seed, DOUBT)
     return evidence.present * weights / np.maximum(evidence.present.sum(axis=0), 1)
 
 

@@ -8,7 +8,7 @@ from entool.core.model import Model, check_trained, with_state
 from entool.tools.calibration import log_of
 
 # Standard deviation of the prior on log T. Without it, a test set with no mistakes would ask for certainty.
-PRIOR_WIDTH = 0.35
+PRIOR_WIDTH = 0.55
 MOST_CELLS = 200_000
 
 
