@@ -72,10 +72,12 @@ def _for_classes(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
         (lasso(), wide),
         (pipeline(select_inputs(8), logistic(), calibrate=False), d > 20 and (n <= LONG or more)),
         (pipeline(select_inputs(20), lda(), calibrate=False), d > 50),
-        (rbf(widths="one"), True),
-        (pipeline(ranks(), rbf()), whole),
+        (pipeline(select_inputs(20), mlp(regularization=0.4), calibrate=False), d > 50),
+        (extra_trees(columns=0.15), d <= 1000 and (n <= LONG or more)),
+        (rbf("gaussian", widths="one"), True),
+        (pipeline(ranks(), rbf(widths="one")), whole and (n <= LONG or more)),
+        (rbf(), whole and (n > SHORT or more)),
         (mlp(), more and whole),
-        (rbf(), more and whole),
         (logistic(), more),
         (knn(), more and whole),
     ]
@@ -86,7 +88,7 @@ def default_plan(data: Data, effort: int) -> Plan:
     offered = (_for_classes if data.classify else _for_values)(n, d, effort > 1)
     models = [baseline(), *(model for model, suits in offered if suits)]
     if data.classify:
-        partitions, repeats = 4 if n > LONG else 5, 1 if n > MIDDLE else 2 if n > SHORT else 3
+        partitions, repeats = 4 if n > LONG else 5, 1 if n > MIDDLE / 2 else 2 if n > SHORT else 3
     else:
         partitions, repeats = 4 if n > LONG else 5 if n > MIDDLE else 6 if n > SHORT else 10, 1
     return Plan(models, partitions, max(repeats, round(repeats * effort / WIDER_POPULATION)) if effort > 1 else repeats)
