@@ -23,7 +23,7 @@ from entool.learners.steps import pca, ranks, select_inputs, snv
 from entool.learners.unskewed import unskewed
 
 FEWEST_ROWS = 5
-SHORT, MIDDLE, LONG = 150, 1200, 2500  # rows
+SHORT, MIDDLE, LONG, VERY_LONG = 150, 1200, 2500, 30_000  # rows
 NARROW, WIDE, VERY_WIDE = 30, 100, 2000  # columns
 COMPONENTS = 16
 WIDER_POPULATION = 1.5  # its cost over that of the usual one
@@ -87,8 +87,10 @@ def default_plan(data: Data, effort: int) -> Plan:
     n, d = data.X.shape
     offered = (_for_classes if data.classify else _for_values)(n, d, effort > 1)
     models = [baseline(), *(model for model, suits in offered if suits)]
-    if data.classify:
-        partitions, repeats = 4 if n > LONG else 5, 1 if n > MIDDLE / 2 else 2 if n > SHORT else 3
+    if n > MIDDLE:
+        partitions, repeats = 3 if n > VERY_LONG else 4 if n > LONG else 5, 1
+    elif data.classify:  # repeats steady the weights and the temperature more than larger training sets do
+        partitions, repeats = 5, 3 if n <= SHORT else 2 if n <= MIDDLE / 2 else 1
     else:
-        partitions, repeats = 4 if n > LONG else 5 if n > MIDDLE else 6 if n > SHORT else 10, 1
+        partitions, repeats = 10 if n <= SHORT else 6, 1
     return Plan(models, partitions, max(repeats, round(repeats * effort / WIDER_POPULATION)) if effort > 1 else repeats)

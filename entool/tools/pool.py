@@ -184,7 +184,9 @@ def map_tasks(function: Callable[[Item], Result], items: Iterable[Item], label: 
             _count_busy(this_run, 1)
     if errors:
         raise errors[min(errors)]
-    return results
+    # The two closures refer to each other, and would keep what they hold until the next garbage collection.
+    finished, results, tasks, function = results, [], [], None  # type: ignore[assignment]
+    return finished
 
 
 def spread_tasks(
