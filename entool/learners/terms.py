@@ -23,6 +23,7 @@ from entool.tools.stepwise import select_terms
 MOST_DEGREE, MOST_TERMS, DEFAULT_TERMS = 20, 1000, 100
 FEW_INPUTS = 30  # up to here every product of two inputs is a parent, so their order does not matter
 ROBUST_ROUNDS, OUTLYING = 6, 3.0  # the latter in robust standard deviations
+GROSS = 4.0  # times as far out
 # A product of different inputs may rest on a thin sliver of rows. It stops this share of its range beyond them.
 HINGES_MARGIN, INPUTS_MARGIN = 0.25, 1.0
 
@@ -64,7 +65,8 @@ def fit_terms(
         for _ in range(ROBUST_ROUNDS):
             bound = OUTLYING * robust_spread(data.y - fitted, weights)
             tamed = fitted + np.clip(data.y - fitted, -bound, bound)
-            state, errors = least_squares(tamed)
+            # Merely cut back, a gross outlier would win a term of its own, which crept nearer to it in each round.
+            state, errors = least_squares(np.where(np.abs(data.y - fitted) > GROSS * bound, fitted, tamed))
             fitted = evaluate(state, data.X)
         data = replace(data, y=tamed)  # a term that rests on a few rows could otherwise follow an outlier all the way
     else:
