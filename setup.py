@@ -21,7 +21,8 @@ LEVEL_FLAGS = {
     },
     "msvc": {"portable": [], "avx2": ["/arch:AVX2"], "avx512": ["/arch:AVX512"]},
 }
-COMMON_FLAGS = {"unix": ["-O3", "-g0", "-fno-math-errno", "-fno-trapping-math"], "msvc": ["/O2"]}
+OPTIMIZATION = "-O1" if CHECKED else "-O3"  # a sanitizer takes many minutes over the unrolled loops
+COMMON_FLAGS = {"unix": [OPTIMIZATION, "-g0", "-fno-math-errno", "-fno-trapping-math"], "msvc": ["/O2"]}
 
 
 class BuildEachLevel(build_ext):
