@@ -38,7 +38,7 @@ class _Estimator(BaseEstimator):
         """A frame goes to entool as it is, which then encodes its text columns."""
         if hasattr(X, "columns"):
             return validate_data(self, X, reset=reset, skip_check_array=True)
-        fewest = FEWEST_ROWS if reset and self.model is None else 1
+        fewest = 1 if not reset else FEWEST_ROWS if self.model is None else 2
         return validate_data(self, X, reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=fewest)
 
     def fit(self, X: Any, y: Any, **arguments: Any) -> Self:
