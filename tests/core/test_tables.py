@@ -214,3 +214,8 @@ def test_many_rows_are_predicted_without_encoding_them_all_at_once():
     tracemalloc.stop()
     assert peak < 8 * len(many) * len(levels) / 4
     np.testing.assert_allclose(predicted, np.tile(et.predict(model, table), 200))
+
+
+def test_excels_separator_line_is_named():
+    with pytest.raises(ValueError, match="skiprows=1"):
+        et.train(et.ridge(), {"sep=": ["a", "b", "a", "b"]}, [1.5, 2.5, 3.5, 4.5])
