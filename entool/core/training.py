@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+import secrets
 from typing import Any
 
 import numpy as np
@@ -88,7 +88,7 @@ def train(
 
 
 def context_for(seed: int | None) -> Context:
-    return Context(int.from_bytes(os.urandom(4)) if seed is None else check_count("seed", seed, 0))
+    return Context(secrets.randbits(32) if seed is None else check_count("seed", seed, 0))
 
 
 def with_records(model: Model, data: Data, context: Context) -> Model:

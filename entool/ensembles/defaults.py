@@ -93,4 +93,4 @@ def default_plan(data: Data, effort: int) -> Plan:
         partitions, repeats = 5, 3 if n <= SHORT else 2 if n <= MIDDLE / 2 else 1
     else:
         partitions, repeats = 10 if n <= SHORT else 6, 1
-    return Plan(models, partitions, max(repeats, round(repeats * effort / WIDER_POPULATION)) if effort > 1 else repeats)
+    return Plan(models, partitions, max(repeats, round(repeats * effort / WIDER_POPULATION)))
