@@ -28,3 +28,22 @@ def test_a_sample_predicts_as_when_it_was_saved(name):
             np.testing.assert_allclose(found[call], expected, rtol=1e-6, atol=1e-9)
         else:
             assert found[call] == expected
+
+
+studies = runpy.run_path(str(FOLDER / "studies.py"))
+FINDINGS = {path.parent.name: json.loads(path.read_text()) for path in sorted(FOLDER.glob("version_*/findings.json"))}
+
+
+def assert_finds(model, expected):
+    found = studies["findings"](model)
+    for question, answer in expected.items():
+        if np.array(answer).dtype == float:
+            np.testing.assert_allclose(found[question], answer, rtol=1e-6, atol=1e-9, err_msg=question)
+        else:
+            assert found[question] == answer, question
+
+
+@pytest.mark.parametrize(("version", "name"), [(version, name) for version in FINDINGS for name in FINDINGS[version]])
+def test_a_sample_answers_every_question_as_when_it_was_saved(version, name):
+    studies["register_mean"]()
+    assert_finds(et.load(FOLDER / version / f"{name}.entool"), FINDINGS[version][name])

@@ -1,0 +1,84 @@
+"""Samples of what one model of each kind does not show, and all that a user may ask of a loaded model.
+
+Only public names are used here, so that any release can run it.
+"""
+
+import numpy as np
+
+import entool as et
+import entool.matlab as ml
+
+
+def rows(count, seed, width=4):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(count, width))
+    return X, X[:, 0] + np.sin(2 * X[:, 1]) + X[:, 2] * X[:, 0] + 0.1 * rng.normal(size=count)
+
+
+def register_mean():
+    """A user's kind, whose state is the user's own affair in every version."""
+    return et.register_kind(
+        "scaled_first_input",
+        fit=lambda params, data, context: ({"slope": np.polyfit(data.X[:, 0], data.y[:, 0], 1)}, {"note": "mine"}),
+        evaluate=lambda state, X: np.polyval(state["slope"], X[:, 0]),
+    )
+
+
+X, Y = rows(40, 0)
+HOLED = np.where(np.arange(160).reshape(40, 4) % 11 == 0, np.nan, X)
+TWO, THREE = Y > 0, np.array(["low", "middle", "high"])[np.digitize(Y, [-0.7, 0.7])]
+BOTH = np.column_stack([Y, X[:, 3] - Y])
+
+
+def matlab_ensemble():
+    ml.rng(0)
+    return ml.train(ml.cvensemble(), X, Y, [], {"nr_cv_partitions": 2})
+
+
+STUDIES = {
+    "default_values": lambda: et.crosstrain(HOLED, Y, partitions=2, groups=np.arange(40) // 2, seed=0),
+    "default_classes": lambda: et.crosstrain(HOLED, TWO, partitions=2, seed=0),
+    "stripped": lambda: et.crosstrain(X, Y, [et.ridge(), et.mars()], partitions=2, keep_rows=False, seed=0),
+    "calibrated_pipeline": lambda: et.train(et.pipeline([et.select_inputs(2)], et.logistic()), X, THREE, seed=0),
+    "boosted_classes": lambda: et.train(et.boosting(et.ridge(), size=3), X, TWO, seed=0),
+    "median_of_classes": lambda: et.train(
+        et.ensemble([et.lda(), et.pls(), et.knn()], None, "median"), X, THREE, seed=0
+    ),
+    "hinge_network": lambda: et.train(et.mlp(hidden=4, epochs=20, loss="hinge"), X, THREE, seed=0),
+    "anova_outputs": lambda: et.train(et.rbf("anova", warp=True), X, BOTH, seed=0),
+    "users_kind": lambda: et.train(et.cv_ensemble(register_mean()(), partitions=2), HOLED, THREE, seed=0),
+    "matlab_ensemble": matlab_ensemble,
+    "matlab_weightless_row": lambda: ml.train(ml.ridge(), X, Y, [], [], 0, np.arange(40) % 3),
+    "untrained": lambda: et.crosstraining([et.pipeline([et.pca(2)], et.rbf()), et.knn(3)], ordered=True, gap=1),
+}
+
+
+def findings(model):
+    """Everything that the model can answer, under the name of the question."""
+    new = rows(5, 1)[0].round(3)
+    new[0, 1] = np.nan
+    y = TWO if np.size(model.classes) == 2 else THREE if model.classes is not None else Y
+    questions = {
+        "print": lambda: str(model),
+        "predict": lambda: et.predict(model, new),
+        "predict_proba": lambda: et.predict_proba(model, new),
+        "predict_members": lambda: et.predict_members(model, new),
+        "predict_interval": lambda: et.predict_interval(model, new, 0.8),
+        "out_of_train": lambda: et.out_of_train(model),
+        "generalization_error": lambda: et.generalization_error(model).value,
+        "stderr": lambda: et.generalization_error(model).stderr,
+        "novelty": lambda: et.novelty(model, new),
+        "stored_rows": lambda: [et.stored_rows(model), et.stored_rows(et.strip(model))],
+        "coefficients": lambda: et.coefficients(model).values,
+        "ens_decompose": lambda: tuple(et.ens_decompose(model, X, y)),
+        "test": lambda: model.info["test"],
+        "left_out": lambda: ml.calc(model, []),
+        "outoftraincalc": lambda: ml.outoftraincalc(model),
+    }
+    found = {}
+    for name, ask in questions.items():
+        try:
+            found[name] = np.asarray(ask()).tolist()
+        except (ValueError, TypeError, KeyError):  # the question does not suit this model
+            continue
+    return found
