@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from entool.core.model import Model
 from entool.core.prediction import predict, predict_proba
 from entool.core.training import train
-from entool.ensembles.crosstraining import crosstraining
-from entool.ensembles.defaults import FEWEST_ROWS
+from entool.ensembles.crosstraining.default_population import FEWEST_ROWS
+from entool.ensembles.crosstraining.fit import crosstraining
 
 __all__ = ["EntoolClassifier", "EntoolRegressor"]
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import entool as et
-from entool.core.gate import admit
+from entool.core.gate.admission import admit
 from entool.core.registry import KINDS, refusal
 
 # The first is a constant by design, and the others learn from a series.

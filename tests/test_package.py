@@ -13,7 +13,20 @@ import entool.estimators
 import entool.matlab
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["tools", "core", "learners", "ensembles", "analysis", "series", "plots", "storage", "estimators", "matlab"]
+LAYERS = [
+    "runtime",
+    "numerics",
+    "core",
+    "learners",
+    "ensembles",
+    "analysis",
+    "series",
+    "legacy",
+    "plots",
+    "storage",
+    "estimators",
+    "matlab",
+]
 
 
 def test_imports_point_up_the_list_of_layers():

@@ -7,14 +7,14 @@ from _sets import geometric_mean, parser, splits
 from sklearn.datasets import make_friedman1
 
 import entool as et
-from entool.ensembles import crosstraining
+from entool.ensembles.crosstraining import fit
 
 options = parser(__doc__)
 options.add_argument("--runs", type=int, default=20, help="on random labels")
 arguments = options.parse_args()
 
 # crosstrain always prepares the estimate, so its cost shows only from inside.
-prepare, preparing = crosstraining.held_out_outputs, []
+prepare, preparing = fit.held_out_outputs, []
 
 
 def timed(*inputs):
@@ -24,7 +24,7 @@ def timed(*inputs):
     return outputs
 
 
-crosstraining.held_out_outputs = timed
+fit.held_out_outputs = timed
 
 
 def measure(X, y, X_new, y_new):

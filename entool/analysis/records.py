@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.gate import check_weights
-from entool.core.inputs import encode_inputs
+from entool.core.gate.admission import check_weights
+from entool.core.gate.new_rows import encode_inputs
+from entool.core.gate.tables import warn_if_misaligned
+from entool.core.gate.targets import encode_targets
 from entool.core.model import Fields, Model, check_trained, models_in
 from entool.core.schema import Schema
-from entool.core.tables import warn_if_misaligned
-from entool.core.targets import encode_targets
 from entool.ensembles.bootstrap import sampling_units
-from entool.tools import pool
-from entool.tools.messages import listing
+from entool.runtime import pool
+from entool.runtime.messages import listing
 
 
 @dataclass(frozen=True)

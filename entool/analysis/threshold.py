@@ -6,8 +6,8 @@ from typing import Any
 
 from entool.analysis.records import positive_column
 from entool.core.model import Model, check_trained, with_state
-from entool.tools.checks import check_number
-from entool.tools.messages import listing
+from entool.runtime.checks import check_number
+from entool.runtime.messages import listing
 
 __all__ = ["with_threshold"]
 

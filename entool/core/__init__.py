@@ -1,3 +1,3 @@
 """Model, the registry of kinds, the input gate, train and predict."""
 
-from entool.core import shipping  # noqa: F401  (it registers how a Model travels)
+from entool.core import pickling as shipping  # noqa: F401  (it registers how a Model travels)

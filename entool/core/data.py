@@ -9,7 +9,7 @@ import numpy as np
 
 from entool.core.frozen import read_only_view
 from entool.core.schema import Schema
-from entool.tools.partitions import Split, disjoint_splits
+from entool.numerics.splits import Split, disjoint_splits
 
 
 @dataclass(frozen=True, eq=False)

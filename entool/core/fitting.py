@@ -15,8 +15,8 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, check_trained
 from entool.core.registry import Kind, kind_of
-from entool.tools import pool
-from entool.tools.calibration import fit_link, softmax, tempered
+from entool.numerics.calibration import fit_link, softmax, tempered
+from entool.runtime import pool
 
 CALIBRATION_SPLITS = 3
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from entool.core.frozen import freeze
 from entool.core.schema import Schema
-from entool.tools.report import Report, Reported
+from entool.runtime.report import Report, Reported
 
 __all__ = ["Model"]
 

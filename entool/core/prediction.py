@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from entool.core.fitting import evaluate_model
-from entool.core.inputs import Rows, open_rows
+from entool.core.gate.new_rows import Rows, open_rows
 from entool.core.model import Model, check_trained
 from entool.core.schema import Schema
-from entool.tools import pool
+from entool.runtime import pool
 
 __all__ = ["predict", "predict_members", "predict_proba"]
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, models_in
-from entool.tools.messages import suggestion
-from entool.tools.report import Report
+from entool.runtime.messages import suggestion
+from entool.runtime.report import Report
 
 __all__ = ["register_kind"]
 

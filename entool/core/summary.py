@@ -12,9 +12,9 @@ import numpy as np
 
 from entool.core.model import Model
 from entool.core.registry import KINDS
-from entool.core.stored import stored_rows
-from entool.tools.messages import listing
-from entool.tools.report import Report
+from entool.core.stripping import stored_rows
+from entool.runtime.messages import listing
+from entool.runtime.report import Report
 
 
 def brief(value: Any) -> str:

@@ -9,11 +9,11 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.fitting import fit_model
-from entool.core.gate import admit
+from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model, with_info
 from entool.core.registry import refusal, with_params
-from entool.tools import pool
-from entool.tools.checks import check_count
+from entool.runtime import pool
+from entool.runtime.checks import check_count
 
 __all__ = ["train"]
 

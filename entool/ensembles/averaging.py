@@ -12,12 +12,12 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.summary import name_of
 from entool.ensembles.combination import combined
-from entool.ensembles.evidence import Evidence
-from entool.ensembles.population import Trial, report_failures, run_trials
+from entool.ensembles.crosstraining.out_of_fold import Evidence
+from entool.ensembles.member_fits import Trial, report_failures, run_trials
 from entool.ensembles.temperature import shared_temperature, with_temperature
-from entool.tools import pool
-from entool.tools.calibration import tempered
-from entool.tools.partitions import as_columns
+from entool.numerics.calibration import tempered
+from entool.numerics.splits import as_columns
+from entool.runtime import pool
 
 # The temperature is fitted to at most this many rows, each with at most this many members.
 CALIBRATION_ROWS, CALIBRATION_MEMBERS = 2000, 24

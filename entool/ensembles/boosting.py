@@ -21,14 +21,14 @@ from entool.core.registry import KINDS, Kind, takes_weights
 from entool.core.registry import refusal as refusal_of
 from entool.ensembles.bootstrap import in_turn, resampling_params, resampling_refusal, units_of
 from entool.ensembles.combination import combined, evaluate
+from entool.ensembles.member_fits import Outcome, Trial, attempt, report_failures
 from entool.ensembles.partitioning import in_order
-from entool.ensembles.population import Outcome, Trial, attempt, report_failures
-from entool.tools import pool
-from entool.tools.calibration import log_of, softmax_of_scores
-from entool.tools.checks import check_choice, check_number
-from entool.tools.losses import huber_threshold, loss_refusal, robust_moments
-from entool.tools.partitions import Split, clear_of
-from entool.tools.scaling import ROUNDING, moments, reciprocal
+from entool.numerics.calibration import log_of, softmax_of_scores
+from entool.numerics.losses import huber_threshold, loss_refusal, robust_moments
+from entool.numerics.scaling import ROUNDING, moments, reciprocal
+from entool.numerics.splits import Split, clear_of
+from entool.runtime import pool
+from entool.runtime.checks import check_choice, check_number
 
 __all__ = ["boosting"]
 

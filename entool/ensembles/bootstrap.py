@@ -12,10 +12,10 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import takes_weights
 from entool.ensembles.combination import untrained
+from entool.ensembles.member_fits import Trial
 from entool.ensembles.partitioning import in_order
-from entool.ensembles.population import Trial
-from entool.tools.checks import check_count, check_flag, memory_refusal
-from entool.tools.partitions import clear_of, fold_of_blocks
+from entool.numerics.splits import clear_of, fold_of_blocks
+from entool.runtime.checks import check_count, check_flag, memory_refusal
 
 MOST_MEMBERS = 100_000
 GAPS_IN_A_BLOCK = 5  # so that a block keeps most of its rows when both its neighbours are out of the bag

@@ -14,10 +14,10 @@ from entool.core.summary import name_of
 from entool.ensembles.averaging import Survivors, describe
 from entool.ensembles.bootstrap import bootstrap_trials, in_turn, resampling_params, resampling_refusal
 from entool.ensembles.combination import combined, evaluate
-from entool.ensembles.evidence import Evidence
+from entool.ensembles.crosstraining.out_of_fold import Evidence
 from entool.ensembles.leaderboard import report
+from entool.ensembles.member_fits import Trial
 from entool.ensembles.partitioning import in_order
-from entool.ensembles.population import Trial
 
 __all__ = ["bumping"]
 

@@ -13,9 +13,9 @@ from entool.ensembles.averaging import average
 from entool.ensembles.bootstrap import resampling_params, resampling_refusal
 from entool.ensembles.combination import evaluate
 from entool.ensembles.leaderboard import report
+from entool.ensembles.member_fits import Trial
 from entool.ensembles.partitioning import check_partitions, in_order, make_splits, partition_refusal
-from entool.ensembles.population import Trial
-from entool.tools.checks import check_count
+from entool.runtime.checks import check_count
 
 __all__ = ["cv_ensemble"]
 

@@ -14,8 +14,8 @@ from entool.core.model import Fields, Model, check_models, check_trained
 from entool.core.registry import KINDS, Kind
 from entool.core.schema import Schema
 from entool.ensembles.combination import combine_outputs, combined, evaluate, untrained
-from entool.tools import pool
-from entool.tools.checks import check_choice
+from entool.runtime import pool
+from entool.runtime.checks import check_choice
 
 __all__ = ["ensemble"]
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from entool.core.model import Model
 from entool.core.summary import name_of
-from entool.ensembles.evidence import Evidence
-from entool.tools.report import Report
+from entool.ensembles.crosstraining.out_of_fold import Evidence
+from entool.runtime.report import Report
 
 
 def leaderboard(models: Sequence[Model], evidence: Evidence, weights: np.ndarray) -> list[dict[str, Any]]:

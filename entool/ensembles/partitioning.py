@@ -11,8 +11,8 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields
-from entool.tools.checks import check_count
-from entool.tools.partitions import Split, clear_of
+from entool.numerics.splits import Split, clear_of
+from entool.runtime.checks import check_count
 
 TRAINING, TEST = 0, 1
 SINGLE_TEST_SHARE = 0.2

@@ -15,12 +15,12 @@ from entool.ensembles.averaging import average
 from entool.ensembles.bootstrap import in_turn, resampling_params, resampling_refusal
 from entool.ensembles.combination import evaluate
 from entool.ensembles.leaderboard import report
+from entool.ensembles.member_fits import Trial
 from entool.ensembles.partitioning import in_order
-from entool.ensembles.population import Trial
-from entool.learners.pipeline import pipeline
-from entool.learners.steps import take_columns
-from entool.tools.checks import check_count
-from entool.tools.rotation import rotating_tests
+from entool.learners.compose.pipeline import pipeline
+from entool.learners.compose.steps import take_columns
+from entool.numerics.splits import rotating_tests
+from entool.runtime.checks import check_count
 
 __all__ = ["subspaces"]
 

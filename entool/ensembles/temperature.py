@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from entool.core.model import Model, check_trained, with_state
-from entool.tools.calibration import log_of
+from entool.numerics.calibration import log_of
 
 # Standard deviation of the prior on log T. Without it, a test set with no mistakes would ask for certainty.
 PRIOR_WIDTH = 0.55

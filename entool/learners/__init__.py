@@ -1,1 +1,1 @@
-"""One module for each kind of single model."""
+"""The kinds of single model."""

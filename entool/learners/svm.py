@@ -13,11 +13,11 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
-from entool.learners import linear
-from entool.tools import pool
-from entool.tools.checks import check_choice, check_number
-from entool.tools.losses import robust_moments
-from entool.tools.scaling import on_grid, reciprocal, scale, standard_scaler
+from entool.learners.linear import state as linear
+from entool.numerics.losses import robust_moments
+from entool.numerics.scaling import on_grid, reciprocal, scale, standard_scaler
+from entool.runtime import pool
+from entool.runtime.checks import check_choice, check_number
 
 __all__ = ["svm"]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.tools.checks import check_choice, check_count, check_values
+from entool.runtime.checks import check_choice, check_count, check_values
 
 NORMS = {"eucl": "euclidean", "man": "manhattan", "max": "maximum", "hamming": "hamming"}
 

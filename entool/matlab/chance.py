@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from entool.matlab.arguments import flag, flattened, given, sample_weights, vector
-from entool.tools.checks import check_count, check_memory, check_number
-from entool.tools.rotation import rotating_tests
+from entool.numerics.splits import rotating_tests
+from entool.runtime.checks import check_count, check_memory, check_number
 
 _generator = np.random.default_rng()
 

@@ -13,13 +13,13 @@ import numpy as np
 
 from entool.core.model import Fields, Model, check_model, with_info
 from entool.core.registry import with_params
-from entool.learners.perceptron import LOSSES
+from entool.legacy.dead_zone import DEAD_ZONE_LOSSES
+from entool.legacy.perceptron import LOSSES
 from entool.matlab import constructors as make
 from entool.matlab.arguments import NORMS, flag, given, is_empty
 from entool.matlab.structs import Trainparams
-from entool.tools.checks import check_count
-from entool.tools.dead_zone import DEAD_ZONE_LOSSES
-from entool.tools.messages import suggestion
+from entool.runtime.checks import check_count
+from entool.runtime.messages import suggestion
 
 
 @dataclass(frozen=True)

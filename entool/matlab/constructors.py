@@ -8,22 +8,24 @@ from typing import Any
 import numpy as np
 
 from entool.core.model import Model
-from entool.ensembles.crosstraining import crosstraining
-from entool.ensembles.quadratic_basis import quadratic_basis
-from entool.ensembles.rotating_cv import rotating_cv
-from entool.ensembles.screened_subspaces import screened_subspaces
-from entool.ensembles.two_stage import two_stage
-from entool.learners import knn, mars, mlp
-from entool.learners import perceptron as network
-from entool.learners import polynomial as sparse_polynomial
-from entool.learners import prbfn as hybrid
-from entool.learners import rbf as radial
-from entool.learners import vicinal as neighbours
-from entool.learners.constant import constant
-from entool.learners.grid_ridge import grid_ridge
+from entool.ensembles.crosstraining.fit import crosstraining
+from entool.learners.additive import mars
+from entool.learners.additive import polynomial as sparse_polynomial
+from entool.learners.gaussian_process import rbf as radial
+from entool.learners.neighbours import knn
+from entool.learners.neural import mlp
+from entool.learners.neural import prbfn as hybrid
+from entool.legacy import perceptron as network
+from entool.legacy import vicinal as neighbours
+from entool.legacy.constant import constant
+from entool.legacy.grid_ridge import grid_ridge
+from entool.legacy.quadratic_basis import quadratic_basis
+from entool.legacy.rotating_cv import rotating_cv
+from entool.legacy.screened_subspaces import screened_subspaces
+from entool.legacy.two_stage import two_stage
 from entool.matlab.arguments import flag, given, is_empty, norm_named, vector
 from entool.matlab.chance import generator
-from entool.tools.checks import check_values
+from entool.runtime.checks import check_values
 
 LEAST_SPREAD = 1e-10
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from entool.matlab import smoothing
 from entool.matlab.arguments import columns, flattened, given, is_empty, numbers, results, vector
 from entool.matlab.chance import generator
-from entool.tools import smoothing
-from entool.tools.checks import check_count
-from entool.tools.surfaces import ramp_and_hill, three_peaks
+from entool.matlab.surfaces import ramp_and_hill, three_peaks
+from entool.runtime.checks import check_count
 
 MOST_POINTS = 10**8
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from entool.matlab.analogues import iterate_neighbours
 from entool.matlab.arguments import columns, flattened, given, indices, results, vector
 from entool.matlab.search import windows_around
-from entool.tools import invariants, pool
-from entool.tools.analogues import iterate_neighbours
-from entool.tools.checks import check_count, check_memory
+from entool.runtime import pool
+from entool.runtime.checks import check_count, check_memory
+from entool.series.dynamics import invariants
 
 MOST_BINS = 1000
 RANGE_OF_RADII = 100  # largest over smallest, where only the largest is given

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from entool.legacy import dead_zone
 from entool.matlab.arguments import given, results, sample_weights, vector
-from entool.tools import dead_zone
-from entool.tools.checks import check_count, check_number
-from entool.tools.messages import warn_caller
+from entool.runtime.checks import check_count, check_number
+from entool.runtime.messages import warn_caller
 
 
 def _read(y: Any, z: Any, eps: Any = 0) -> tuple[np.ndarray, np.ndarray, float]:

@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.coefficients import coefficients
+from entool.analysis.inspection.coefficients import coefficients
 from entool.core.model import Model, check_model, check_models, check_trained
 from entool.core.registry import with_params
-from entool.learners import vicinal
+from entool.legacy import vicinal
 from entool.matlab import constructors
 from entool.matlab.arguments import flag, given, indices, is_empty, matrix, rows_of_width, vector
 from entool.matlab.classes import class_name, notes, trainparams_of, with_notes, with_trainparams
 from entool.matlab.parts import EACH, SETTINGS, assembled, is_ensemble, parts_of
 from entool.matlab.trained import trained_ridge
 from entool.matlab.training import left_out_outputs, revised
-from entool.tools.checks import check_count, check_number
-from entool.tools.messages import suggestion
-from entool.tools.neighbours import NeighbourIndex, nn_prepare
+from entool.numerics.neighbours import NeighbourIndex, nn_prepare
+from entool.runtime.checks import check_count, check_number
+from entool.runtime.messages import suggestion
 
 Getter = Callable[[Model], Any]
 Setter = Callable[[Model, Any], Model]

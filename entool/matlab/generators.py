@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from entool.matlab.arguments import given, is_empty, vector
-from entool.tools.checks import check_count
-from entool.tools.simulation import simulate
+from entool.runtime.checks import check_count
+from entool.series.dynamics.simulation import simulate
 
 DRIVEN = ("drive", "damping", "frequency")
 FLOWS = (

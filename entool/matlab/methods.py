@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from entool.core import stored
+from entool.core import stripping as stored
 from entool.core.model import Model, check_models, check_trained
-from entool.ensembles.rotating_cv import out_of_train_outputs, permuted_outputs
+from entool.legacy.rotating_cv import out_of_train_outputs, permuted_outputs
+from entool.legacy.scale_factors import range_factors
 from entool.matlab.arguments import given, is_empty, results, sample_weights, samples, vector
 from entool.matlab.chance import generator
 from entool.matlab.fields import check_subspace
 from entool.matlab.parts import assembled, parts_of
 from entool.matlab.training import calc, inputs_for
-from entool.tools import pool
-from entool.tools.checks import check_count, check_number
-from entool.tools.factors import range_factors
+from entool.runtime import pool
+from entool.runtime.checks import check_count, check_number
 
 
 def addmodel(e: Model, model: Any, weight: Any = 1, error: Any = None, subspace: Any = None) -> Model:

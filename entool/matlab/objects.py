@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.gate import admit
+from entool.core.gate.admission import admit
 from entool.core.model import Model, check_trained, with_info
 from entool.core.training import record_of
-from entool.ensembles.framed import expanded_width
+from entool.legacy.framed import expanded_width
 from entool.matlab import constructors, trained
 from entool.matlab.arguments import flag, given, indices, is_empty, matrix, vector
 from entool.matlab.classes import CLASSES, trainparams_of, with_notes, with_trainparams
 from entool.matlab.fields import MOST_COLUMNS, check_factors
 from entool.matlab.files import explained, file_named
 from entool.matlab.parts import SETTINGS, assembled
-from entool.tools.checks import check_count, check_number
-from entool.tools.messages import listing, suggestion
+from entool.runtime.checks import check_count, check_number
+from entool.runtime.messages import listing, suggestion
 
 ENSEMBLES = ("ensemble", "crosstrainensemble", "cvensemble", "subspaceensemble", "quadraticbasis")
 # The original stores these but never reads them. Its stored values would change what training does here.

@@ -11,7 +11,7 @@ import numpy as np
 
 from entool.core.model import Model, check_model, check_trained
 from entool.core.schema import Schema
-from entool.ensembles.framed import frame_trained, framed, unframed
+from entool.legacy.framed import frame_trained, framed, unframed
 from entool.matlab.arguments import is_empty
 from entool.matlab.classes import notes
 

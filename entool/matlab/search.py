@@ -18,9 +18,9 @@ from entool.matlab.arguments import (
     rows_of_width,
     vector,
 )
-from entool.tools import neighbours
-from entool.tools.checks import check_count, check_number
-from entool.tools.neighbours import NeighbourIndex
+from entool.numerics import neighbours
+from entool.numerics.neighbours import NeighbourIndex
+from entool.runtime.checks import check_count, check_number
 
 
 def nn_prepare(P: Any, norm: str = "eucl") -> NeighbourIndex:

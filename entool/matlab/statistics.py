@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.coefficients import coefficients
+from entool.analysis.inspection.coefficients import coefficients
 from entool.core.training import train
-from entool.learners.ridge import ridge
+from entool.learners.linear.ridge import ridge
+from entool.legacy import histograms as boxes
+from entool.legacy import scale_factors as factors
+from entool.legacy.dead_zone import median_deviation
 from entool.matlab import constructors
 from entool.matlab.arguments import (
     columns,
@@ -24,10 +27,8 @@ from entool.matlab.arguments import (
     vector,
 )
 from entool.matlab.fields import check_factors
-from entool.tools import boxes, factors
-from entool.tools.checks import check_count, check_values
-from entool.tools.dead_zone import median_deviation
-from entool.tools.scaling import weighted_median
+from entool.numerics.scaling import weighted_median
+from entool.runtime.checks import check_count, check_values
 
 MOST_BOXES = 10**7
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from entool.tools.messages import suggestion
+from entool.runtime.messages import suggestion
 
 
 class Trainparams(Mapping[str, Any]):

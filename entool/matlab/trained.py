@@ -10,7 +10,8 @@ import numpy as np
 
 from entool.core.model import Model
 from entool.core.schema import Schema
-from entool.learners import linear, vicinal
+from entool.learners.linear import state as linear
+from entool.legacy import vicinal
 from entool.matlab.arguments import matrix, vector
 
 

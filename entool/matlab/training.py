@@ -9,17 +9,17 @@ import numpy as np
 
 from entool.core import prediction
 from entool.core import training as native
-from entool.core.gate import admit
+from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model, check_trained, with_info
-from entool.ensembles.framed_population import with_mean_weight
-from entool.learners import vicinal
+from entool.legacy import vicinal
+from entool.legacy.dead_zone import DEAD_ZONE_LOSSES, loss_and_descent
+from entool.legacy.population import with_mean_weight
 from entool.matlab.arguments import given, is_empty, matrix, results, rows_of_width, sample_weights, samples, vector
 from entool.matlab.chance import generator
 from entool.matlab.classes import notes, with_notes, with_trainparams
 from entool.matlab.parts import assembled, is_ensemble, parts_of
-from entool.tools import pool
-from entool.tools.checks import check_number
-from entool.tools.dead_zone import DEAD_ZONE_LOSSES, loss_and_descent
+from entool.runtime import pool
+from entool.runtime.checks import check_number
 
 
 def train(

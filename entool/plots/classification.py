@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.metrics import METRICS, by_rank
 from entool.analysis.records import output_names, positive_column
 from entool.core.model import Model, check_trained
 from entool.core.prediction import decide
+from entool.numerics.scores import METRICS, by_rank
 from entool.plots.canvas import GREY, Axes, axes, finish, line_style, name_ticks
 from entool.plots.judged import outputs_and_truth
-from entool.tools.checks import check_count
+from entool.runtime.checks import check_count
 
 __all__ = ["plot_calibration", "plot_confusion", "plot_roc"]
 

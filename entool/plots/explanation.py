@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.dependence import Dependence
-from entool.analysis.importance import Importance
+from entool.analysis.inspection.dependence import Dependence
+from entool.analysis.inspection.importance import Importance
 from entool.core.model import Model, check_trained
 from entool.plots.canvas import BLUE, GREY, Axes, axes, finish, line_style, name_ticks
-from entool.tools.checks import check_count
+from entool.runtime.checks import check_count
 
 __all__ = ["plot_curve", "plot_importance", "plot_partial_dependence"]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.decomposition import Decomposition, ens_decompose
+from entool.analysis.inspection.decomposition import Decomposition, ens_decompose
 from entool.analysis.records import labelled_rows
 from entool.core.model import Model, check_trained
 from entool.core.prediction import member_outputs_of

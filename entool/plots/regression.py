@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.estimate import position_of
-from entool.analysis.intervals import predict_interval
 from entool.analysis.records import output_names
+from entool.analysis.uncertainty.intervals import predict_interval
+from entool.analysis.validation.estimate import position_of
 from entool.core.model import Model, check_trained
 from entool.plots.canvas import BLUE, GREY, SKY, Axes, axes, finish
 from entool.plots.judged import outputs_and_truth

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from entool.runtime.checks import check_count, check_memory
+from entool.series.delay_vectors import delay_vectors, joined, span_of, whole_windows
 from entool.series.recordings import read_recordings
-from entool.tools.checks import check_count, check_memory
-from entool.tools.embedding import delay_vectors, joined, span_of, whole_windows
 
 __all__ = ["embed"]
 

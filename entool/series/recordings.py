@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from entool.runtime.messages import listing
 from entool.series.spacing import check_index, check_times
-from entool.tools.messages import listing
 
 LARGEST = 1e100  # squares of sums of such values are still finite
 

@@ -12,7 +12,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from entool.tools.checks import MEMORY_LIMIT
+from entool.runtime.checks import MEMORY_LIMIT
 
 FORMAT, VERSION = "entool", 1
 HEADER, DOCUMENT = "header.json", "model.json"

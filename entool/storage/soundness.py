@@ -15,9 +15,9 @@ from entool.core.fitting import evaluate_model
 from entool.core.model import Fields, Model, models_in
 from entool.core.registry import KINDS
 from entool.core.schema import Schema
+from entool.runtime import pool
+from entool.runtime.messages import listing
 from entool.storage.archive import Refused
-from entool.tools import pool
-from entool.tools.messages import listing
 
 MOST_COLUMNS = 2**24
 

@@ -146,7 +146,7 @@ def test_f15_variable_importance():
 
 
 def test_f16_clusters_that_all_score_above_1_are_still_drawn_at_random():
-    from entool.ensembles.classic import draw_clusters
+    from entool.ensembles.crosstraining.classic import draw_clusters
 
     rng = np.random.default_rng(0)
     assert {draw_clusters(np.array([1.1, 1.2, 1.3]), rng, 0, 0.3)[0] for _ in range(40)} == {0, 1, 2}

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import entool as et
-from entool.core.gate import admit
+from entool.core.gate.admission import admit
 from entool.core.model import models_in
 from entool.core.registry import KINDS, refusal
 

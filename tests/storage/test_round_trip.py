@@ -14,7 +14,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
 
 import entool as et
-from entool.core.gate import admit
+from entool.core.gate.admission import admit
 from entool.core.registry import KINDS, refusal
 
 

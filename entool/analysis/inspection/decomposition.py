@@ -1,0 +1,196 @@
+"""The ambiguity decomposition, and the members' spread."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from entool.analysis.records import labelled_rows
+from entool.core.gate.new_rows import encode_inputs
+from entool.core.model import Model, check_trained
+from entool.core.prediction import in_layout_of_y, member_outputs_of
+from entool.core.summary import name_of
+from entool.numerics.scaling import reciprocal
+from entool.runtime import pool
+from entool.runtime.report import Report, Reported
+
+__all__ = ["disagreement", "ens_decompose"]
+
+CHUNK_CELLS = 4_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decomposition(Reported):
+    """What `ens_decompose` returns. It unpacks as E, E_bar, A_bar."""
+
+    E: float
+    E_bar: float
+    A_bar: float
+    e: np.ndarray
+    e_bar: np.ndarray
+    a_bar: np.ndarray
+    member_errors: np.ndarray
+    correlation: np.ndarray
+    member_names: tuple[str, ...]
+    member_weights: np.ndarray
+    measure: str
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.E, self.E_bar, self.A_bar))
+
+    def __len__(self) -> int:
+        return 3
+
+    def __getitem__(self, index: Any) -> Any:
+        return tuple(self)[index]
+
+    def _report(self) -> Report:
+        rows = [("E, of the ensemble", self.E), ("E_bar, of its members", self.E_bar), ("A_bar, ambiguity", self.A_bar)]
+        notes = [f"Averaging removes {self.A_bar / self.E_bar:.1%} of the members' error."] if self.E_bar > 0 else []
+        if (count := len(self.member_errors)) > 1:
+            mean = self.correlation[np.triu_indices(count, 1)].mean()
+            notes.append(f"The errors of the {count} members have a mean correlation of {mean:.2f}.")
+        return Report(f"Decomposition of the {self.measure} on {len(self.e):,} rows", rows=rows, notes=notes)
+
+
+def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: int | None = None) -> Decomposition:
+    """Split an averaging ensemble's error into its members' error and their ambiguity: E = E_bar - A_bar.
+
+    The error is the squared error (with several outputs, its mean over them), or the Brier score summed over classes.
+
+    Parameters
+    ----------
+    model : Model
+        A trained ensemble that averages. A single model counts as its only member.
+    X, y : arrays or tables
+        Rows to judge by, best ones that it did not train on.
+    weights : (rows,) numbers, optional
+    n_jobs : int, optional
+
+    Returns
+    -------
+    Decomposition
+        It unpacks as ``E, E_bar, A_bar``, and has those as attributes. ``e``, ``e_bar`` and ``a_bar`` are the same for
+        each row. ``member_errors``, ``member_names`` and ``member_weights`` have one entry for each member, and
+        ``correlation`` is the (members, members) correlation of their signed errors.
+
+    Examples
+    --------
+    >>> low, high = (et.train(et.baseline(), [1, 2], [value, value]) for value in (0.5, 4.5))
+    >>> E, E_bar, A_bar = et.ens_decompose(et.ensemble([low, high]), [1], [3.5])
+    >>> E, E_bar, A_bar
+    (1.0, 5.0, 4.0)
+    """
+    state = check_trained(model)[0]
+    if model.members and (state.get("combine", "mean") != "mean" or "temperature" in state):
+        how = "recalibrated mean" if "temperature" in state else state["combine"]
+        raise ValueError(
+            f"E = E_bar - A_bar holds only for a weighted mean, and this {model.kind} is a {how} of its members. "
+            "Use an ensemble that averages, such as ensemble(models, combine='mean')."
+        )
+    matrix, targets, row_weights = labelled_rows(model, X, y, weights)
+    return decompose(
+        member_outputs_of(model, matrix, n_jobs),
+        _shares(model),
+        targets,
+        row_weights,
+        [name_of(member) for member in model.members or (model,)],
+        classify=model.classes is not None,
+    )
+
+
+def decompose(
+    outputs: np.ndarray,
+    shares: np.ndarray,
+    y: np.ndarray,
+    row_weights: np.ndarray,
+    names: Sequence[str],
+    classify: bool = False,
+) -> Decomposition:
+    """For members' (rows, members, outputs) and a (rows, outputs) y. The outputs may be the steps of a trajectory."""
+    over_outputs = np.sum if classify else np.mean
+    row_weights = row_weights / row_weights.sum()
+    mean = shares @ outputs
+    errors = outputs - y[:, None]
+    squared_errors = over_outputs(errors**2, axis=2)
+    e = over_outputs((mean - y) ** 2, axis=1)
+    e_bar = squared_errors @ shares
+    a_bar = over_outputs((outputs - mean[:, None]) ** 2, axis=2) @ shares
+    return Decomposition(
+        float(row_weights @ e),
+        float(row_weights @ e_bar),
+        float(row_weights @ a_bar),
+        e,
+        e_bar,
+        a_bar,
+        row_weights @ squared_errors,
+        _correlation(errors, row_weights),
+        tuple(names),
+        shares,
+        "Brier score" if classify else "squared error",
+    )
+
+
+def _correlation(errors: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
+    """A member whose error is constant is correlated with itself alone."""
+    centered = errors - errors[0]
+    centered -= np.tensordot(row_weights, centered, 1)
+    centered *= np.sqrt(row_weights)[:, None, None]
+    covariance = np.tensordot(centered, centered, ((0, 2), (0, 2)))
+    gain = reciprocal(np.sqrt(np.diag(covariance)))
+    correlation = np.clip(gain[:, None] * covariance * gain, -1, 1)
+    np.fill_diagonal(correlation, 1)
+    return correlation
+
+
+def _shares(model: Model) -> np.ndarray:
+    return model.weights if model.members else np.ones(1)
+
+
+def disagreement(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
+    """The weighted standard deviation of the members' outputs. It needs no y.
+
+    Parameters
+    ----------
+    model : Model
+        A trained mean or median of members. A single model agrees with itself, and gives 0.
+    X : array or table
+    n_jobs : int, optional
+
+    Returns
+    -------
+    ndarray
+        In the layout of y. For classes it is (rows,): the root of the probabilities' variances, summed over classes.
+        For one output and for classes its square is the ``a_bar`` of `ens_decompose`.
+
+    Examples
+    --------
+    >>> low, high = (et.train(et.baseline(), [1, 2], [value, value]) for value in (0.5, 4.5))
+    >>> et.disagreement(et.ensemble([low, high]), [1])
+    array([2.])
+    """
+    state, schema = check_trained(model)
+    if not has_rival_members(model) and model.members:
+        raise ValueError(
+            f"The members of this {model.kind} are the parts of a {state['combine']}, not rival estimates of y. "
+            "Use an ensemble that averages, such as bagging(model)."
+        )
+    variance = member_variance(model, encode_inputs(schema, X), n_jobs)
+    return in_layout_of_y(schema, np.sqrt(variance if schema.classes is None else variance.sum(axis=1)))
+
+
+def has_rival_members(model: Model) -> bool:
+    return bool(model.members) and check_trained(model)[0].get("combine", "mean") in ("mean", "median")
+
+
+def member_variance(model: Model, matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    """(rows, outputs), in chunks, so that the outputs of all members are never held for many rows."""
+    shares = _shares(model)
+    variance = np.empty((len(matrix), check_trained(model)[1].n_outputs))
+    for rows in pool.chunks(len(matrix), max(1, CHUNK_CELLS // (len(shares) * variance.shape[1]))):
+        outputs = member_outputs_of(model, matrix[rows], n_jobs)
+        variance[rows] = shares @ (outputs - (shares @ outputs)[:, None]) ** 2
+    return variance

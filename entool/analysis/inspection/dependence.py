@@ -1,0 +1,120 @@
+"""Partial dependence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from entool.analysis.records import output_names
+from entool.analysis.validation.estimate import position_of
+from entool.core.gate.admission import check_weights
+from entool.core.gate.new_rows import encode_inputs
+from entool.core.model import Model, check_trained
+from entool.core.prediction import in_layout_of_y, outputs_of
+from entool.runtime import pool
+from entool.runtime.checks import check_count, check_values
+from entool.runtime.messages import listing
+from entool.runtime.report import Report, Reported
+
+__all__ = ["partial_dependence"]
+
+USUAL_POINTS, MOST_POINTS = 20, 10_000
+CENTRAL = (0.025, 0.975)  # the quantiles that a grid spans, so that one outlier does not stretch it
+PRINTED_ROWS = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dependence(Reported):
+    """What `partial_dependence` returns. It unpacks as grid, values."""
+
+    name: str
+    grid: np.ndarray
+    values: np.ndarray
+    output_names: tuple[str, ...]
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter((self.grid, self.values))
+
+    def _report(self) -> Report:
+        rows = [(at, *np.ravel(values)) for at, values in zip(self.grid, self.values, strict=True)]
+        shown = rows[:: 1 + (len(rows) - 1) // PRINTED_ROWS]
+        return Report(f"Partial dependence on {self.name}", (self.name, *self.output_names), shown)
+
+
+def partial_dependence(
+    model: Model, X: Any, column: str | int, grid: Any = None, *, weights: Any = None, n_jobs: int | None = None
+) -> Dependence:
+    """The model's mean output over the rows of X, with one input set to each value of a grid in turn.
+
+    Parameters
+    ----------
+    model : Model
+        A trained model of any kind.
+    X : array or table
+    column : str or int
+        An input's name, or its position in the training X.
+    grid : int or list of values, optional
+        A count spreads that many values over the central 95% of the input; by default 20. An input that has no more
+        distinct values than that gets those, and a text column its categories.
+    weights : (rows,) numbers, optional
+    n_jobs : int, optional
+
+    Returns
+    -------
+    Dependence
+        It unpacks as ``grid, values``, and has those and ``name`` as attributes. The values have one row for each
+        point of the grid, in the layout of y; for classes they are (points, classes) probabilities.
+
+    Examples
+    --------
+    >>> X = np.array([[0, 0], [1, 0], [0, 1], [1, 1]])
+    >>> model = et.train(et.ridge(penalty=0), X, 3 * X[:, 0] + X[:, 1] + 0.5)
+    >>> et.partial_dependence(model, X, 0).values.round(6)
+    array([1., 4.])
+    """
+    schema = check_trained(model)[1]
+    at = position_of("input", column, schema.input_names)
+    matrix, name = encode_inputs(schema, X), schema.input_names[at]
+    row_weights = check_weights(weights, len(matrix))
+    if not row_weights.any():
+        raise ValueError("There is no row to average over. Give at least one, with a weight above 0.")
+    matrix, row_weights = matrix[row_weights > 0], row_weights[row_weights > 0]
+    columns = np.flatnonzero(schema.input_of_column == at)
+    if levels := schema.categories and schema.categories[at]:
+        points, settings = _grid_of_categories(name, levels, grid)
+    else:
+        points = settings = _grid_of_numbers(name, matrix[:, columns[0]], grid)
+
+    def mean_output(setting: np.ndarray) -> np.ndarray:
+        changed = matrix.copy()
+        changed[:, columns] = setting
+        return row_weights @ outputs_of(model, changed) / row_weights.sum()
+
+    values = np.array(pool.run(lambda: pool.map_tasks(mean_output, settings), n_jobs=n_jobs))
+    return Dependence(name, points, in_layout_of_y(schema, values), output_names(schema))
+
+
+def _grid_of_categories(name: str, levels: tuple[Any, ...], grid: Any) -> tuple[np.ndarray, np.ndarray]:
+    chosen = levels if grid is None else list(grid) if np.ndim(grid) == 1 else []
+    if not chosen or any(level not in levels for level in chosen):
+        raise ValueError(f"The grid for {name!r} must be a list of its categories: {listing(levels)}.")
+    return np.array(chosen), np.eye(len(levels))[[levels.index(level) for level in chosen]]
+
+
+def _grid_of_numbers(name: str, values: np.ndarray, grid: Any) -> np.ndarray:
+    if np.ndim(grid):
+        points = check_values("grid", grid)
+        if points.ndim > 1 or not 0 < len(points) <= MOST_POINTS:
+            raise ValueError(f"grid must be a count, or a flat list of 1 to {MOST_POINTS:,} values.")
+        return points.copy()
+    count = USUAL_POINTS if grid is None else check_count("grid", grid, 2, MOST_POINTS)
+    values = values[~np.isnan(values)]
+    if not len(values):
+        raise ValueError(f"{name!r} is missing in every row of X. Give the values to try as grid=[...].")
+    distinct, (low, high) = np.unique(values), np.quantile(values, CENTRAL)
+    if len(distinct) <= count:
+        return distinct
+    return np.linspace(low, high, count) if low < high else np.linspace(distinct[0], distinct[-1], count)

@@ -1,0 +1,1 @@
+"""Estimates of the error on new rows."""

@@ -1,0 +1,77 @@
+"""Cross-validation of any model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from entool.analysis.records import positive_column
+from entool.analysis.validation.estimate import Estimate
+from entool.analysis.validation.folds import checked_design, held_out_by
+from entool.core.gate.admission import admit
+from entool.core.model import Model, check_model
+from entool.core.registry import with_params
+from entool.core.training import context_for
+from entool.runtime import pool
+
+__all__ = ["crossvalidate"]
+
+
+def crossvalidate(
+    model: Model,
+    X: Any,
+    y: Any,
+    *,
+    partitions: Any = None,
+    repeats: int = 1,
+    ordered: bool = False,
+    gap: int = 0,
+    positive: Any = None,
+    trainparams: dict[str, Any] | None = None,
+    sampleclass: Any = None,
+    eps: float = 0.0,
+    weights: Any = None,
+    groups: Any = None,
+    task: str | None = None,
+    seed: int | None = None,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Estimate:
+    """Retrain a model on each partition, with everything that it selects or tunes, and judge it on the test rows.
+
+    Parameters
+    ----------
+    model : Model
+        Of any kind. A trained one starts afresh.
+    X, y : arrays or tables
+    partitions, repeats, ordered, gap
+        As in `crosstraining`; by default 5 partitions. If the model itself is `ordered`, so are they.
+    positive : label, optional
+        The class that "auc", "average_precision" and "calibration_slope" are about. By default it is the larger of two
+        numbers or booleans; with more than two classes each is set against the rest, and the mean is taken.
+    trainparams, sampleclass, eps, weights, groups, task, seed, n_jobs, progress
+        As in `train`. The weights also weigh the errors.
+
+    Returns
+    -------
+    Estimate
+        ``value`` is the mean squared error or the log loss, and ``stderr`` its standard error. ``metrics`` has "rmse",
+        "mae" and "q2", or "accuracy", "log_loss", "brier", "auc", "average_precision" and "calibration_slope";
+        ``interval(name, level=0.95)`` is a confidence interval for one. ``outputs`` holds each row's held-out output.
+        With repeats those are averaged, but the errors are still those of the single fits.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 1, 40)
+    >>> result = et.crossvalidate(et.ridge(), X, 3 * X + 0.1 * np.cos(99 * X), seed=0)
+    >>> result.metrics["q2"] > 0.98
+    True
+    """
+    model = with_params(check_model(model), {} if trainparams is None else trainparams)
+    context = context_for(seed)
+    data = admit(X, y, sampleclass, eps, weights, groups, task)
+    design = checked_design([model], data, partitions, repeats, ordered, gap)
+    column = positive_column(data.schema, positive)
+    judged = pool.run(
+        lambda: held_out_by(design, context, "crossvalidate"), n_jobs=n_jobs, progress=progress, long=True
+    )
+    return Estimate(f"Cross-validation of {model.kind}", data.schema, judged[0], column)

@@ -1,0 +1,82 @@
+"""Retraining a model on each of several partitions, for the validation functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from entool.analysis.records import Judged, order_of
+from entool.core.data import Context, Data
+from entool.core.fitting import evaluate_model, fit_model
+from entool.core.model import Model
+from entool.core.registry import refusal
+from entool.core.summary import name_of
+from entool.ensembles.bootstrap import units_of
+from entool.ensembles.member_fits import Trial
+from entool.ensembles.partitioning import check_partitions, in_order, make_splits, partition_refusal
+from entool.runtime import pool
+from entool.runtime.checks import check_count, check_flag, check_memory
+
+USUAL_PARTITIONS = 5
+
+
+@dataclass(frozen=True)
+class Design:
+    """What to retrain, on which data, and how those are cut."""
+
+    models: tuple[Model, ...]
+    data: Data
+    partitions: Any
+    repeats: int
+
+
+def checked_design(
+    models: Sequence[Model], data: Data, partitions: Any, repeats: int, ordered: bool, gap: int
+) -> Design:
+    """A model's own `ordered` and `gap` bind these partitions too."""
+    inner_ordered, inner_gap = order_of(*models)
+    params = {
+        "partitions": check_partitions(partitions),
+        "ordered": check_flag("ordered", ordered) or inner_ordered,
+        "gap": max(check_count("gap", gap, 0, 2**40), inner_gap),
+    }
+    data, repeats = in_order(params, data), check_count("repeats", repeats, 1, 1000)
+    if len(data) < 2:
+        raise ValueError("Validation needs at least 2 rows, one to train on and one to test. Add rows.")
+    for reason in (partition_refusal(params, data), *(refusal(model, data) for model in models)):
+        if reason:
+            raise ValueError(reason)
+    partitions = USUAL_PARTITIONS if partitions is None else params["partitions"]
+    count = repeats * (partitions if isinstance(partitions, int) else USUAL_PARTITIONS)
+    check_memory(8 * count * len(data), f"{count:,} partitions", "Use fewer partitions or repeats.")
+    return Design(tuple(Model(model.kind, model.params) for model in models), data, partitions, repeats)
+
+
+def held_out_by(design: Design, context: Context, label: str | None) -> list[Judged]:
+    """For each model, its outputs on the test rows. All get the same partitions and seeds."""
+    data = design.data
+    splits = make_splits(design.partitions, design.repeats, data, context.child(0))
+    trials = [Trial(model, context.child(1, at), *split) for model in design.models for at, split in enumerate(splits)]
+    outputs = pool.spread_tasks(_test_outputs, data, trials, label)
+    rows = np.concatenate([test for _, test in splits])
+    # A row's weight is shared among its tests, so that it counts as much as any other.
+    about_rows = data.y[rows], data.weights[rows] / np.bincount(rows)[rows], units_of(data)[rows]
+    return [
+        Judged(rows, data.rows[rows], data.n_given, np.concatenate(outputs[of_model]), *about_rows)
+        for of_model in pool.chunks(len(trials), len(splits))
+    ]
+
+
+def _test_outputs(data: Data, trial: Trial) -> np.ndarray:
+    """A fit that fails is an error here: leaving its rows out would flatter the model."""
+    training = data.take(trial.training)
+    outputs = evaluate_model(fit_model(trial.model, training, trial.context), data.X[trial.test])
+    if outputs.shape[1] != data.y.shape[1]:
+        raise ValueError(f"{name_of(trial.model)} gave {outputs.shape[1]} outputs instead of {data.y.shape[1]}.")
+    if not np.isfinite(outputs).all():
+        row = data.rows[trial.test[np.argwhere(~np.isfinite(outputs))[0, 0]]]
+        raise ValueError(f"{name_of(trial.model)} has no finite output for row {row}. Check that row for wild values.")
+    return outputs

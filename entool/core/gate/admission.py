@@ -1,0 +1,112 @@
+"""The gate that training data cross once: it checks, encodes, and fixes the task and the classes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Data
+from entool.core.gate import leaks, misreading
+from entool.core.gate.columns import Column, Labels, as_labels, as_numbers
+from entool.core.gate.new_rows import refuse_non_numbers
+from entool.core.gate.tables import open_table, open_vector, warn_if_misaligned
+from entool.core.gate.targets import learn_targets
+from entool.core.gate.training_inputs import learn_inputs, with_indicators
+from entool.core.schema import Schema
+from entool.runtime.checks import check_choice, check_number
+
+TASKS = ("regression", "classification")
+SAMPLE_CLASSES = "0 trains, and any other whole number leaves the row out"
+
+
+def admit(
+    X: Any,
+    y: Any,
+    sampleclass: Any = None,
+    eps: float = 0.0,
+    weights: Any = None,
+    groups: Any = None,
+    task: str | None = None,
+) -> Data:
+    """The rows that may have an influence. What the others hold is not even checked."""
+    eps = check_number("eps", eps, 0)
+    task = None if task is None else check_choice("task", task, TASKS)
+    opened = open_table(X, "X")
+    if 0 in opened.shape:
+        raise ValueError(f"X has the shape {opened.shape}. Training needs at least one row and one column.")
+    n_rows = opened.shape[0]
+    rows, row_weights = _rows_in_use(n_rows, sampleclass, weights)
+    inputs = learn_inputs(opened, rows)
+    targets, about_targets = learn_targets(y, n_rows, rows, task)
+    codes = None if groups is None else check_groups(groups, n_rows, rows)
+    schema = Schema(inputs.values.shape[1], names=inputs.names, categories=inputs.categories, **about_targets)
+    classify = schema.classes is not None
+    if classify and eps:
+        raise ValueError("eps is a dead zone for regression, and y holds classes. Use eps=0, or task='regression'.")
+
+    warn_if_misaligned(X=X, y=y, sampleclass=sampleclass, weights=weights, groups=groups)
+    leaks.warn_of_copies(inputs, targets, classify)
+    if codes is not None:
+        leaks.warn_of_group_names(inputs, codes)
+    matrix = with_indicators(inputs.values, inputs.categories)
+    return Data(matrix, targets, row_weights, rows, n_rows, schema, classify=classify, groups=codes, eps=eps)
+
+
+def check_weights(weights: Any, n_rows: int) -> np.ndarray:
+    """One weight from 0 to 1 for each row."""
+    return np.ones(n_rows) if weights is None else _relative_weights(open_vector(weights, "weights", n_rows))
+
+
+def _rows_in_use(n_rows: int, sampleclass: Any, weights: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Their numbers, and their weights with mean 1."""
+    rows = np.arange(n_rows) if sampleclass is None else _training_rows(open_vector(sampleclass, "sampleclass", n_rows))
+    if weights is None:
+        return rows, np.ones(len(rows))
+    relative = _relative_weights(open_vector(weights, "weights", n_rows).take(rows))
+    if not relative.any():
+        raise ValueError("The weights of all training rows are 0. Give at least one row a weight above 0.")
+    positive = relative[relative > 0]
+    return rows[relative > 0], positive / positive.mean()
+
+
+def _training_rows(column: Column) -> np.ndarray:
+    if isinstance(column.values[0], bool | np.bool_):
+        raise TypeError(
+            f"A boolean sampleclass reads both ways. Use whole numbers: {SAMPLE_CLASSES}. "
+            "For a mask of the training rows, that is np.where(mask, 0, 1)."
+        )
+    classes = _numbers(column, f"In sampleclass, {SAMPLE_CLASSES}.")
+    if (bad := ~np.isfinite(classes) | (classes != np.round(classes))).any():
+        raise ValueError(f"sampleclass has {classes[bad][0]} in {column.first_row(bad)}. In it, {SAMPLE_CLASSES}.")
+    if classes.all():
+        raise ValueError(f"No row has sampleclass 0, so none is left to train on: {SAMPLE_CLASSES}.")
+    return np.flatnonzero(classes == 0)
+
+
+def _relative_weights(column: Column) -> np.ndarray:
+    weights = _numbers(column, "Give each row a number of at least 0.")
+    if (bad := ~np.isfinite(weights) | (weights < 0)).any():
+        raise ValueError(
+            f"weights must be finite and not negative, and that of {column.first_row(bad)} is {weights[bad][0]}. "
+            "Weight 0 leaves a row out."
+        )
+    return weights / weights.max() if weights.any() else weights
+
+
+def _numbers(column: Column, remedy: str) -> np.ndarray:
+    read = as_numbers(column)
+    if isinstance(read, Labels):
+        refuse_non_numbers(column, read, remedy)
+    return read.astype(float)
+
+
+def check_groups(groups: Any, n_rows: int, rows: np.ndarray) -> np.ndarray:
+    """An integer code for each of these rows."""
+    column = open_vector(groups, "groups", n_rows).take(rows)
+    labels = as_labels(column)
+    if (missing := labels.codes < 0).any():
+        raise ValueError(f"groups is missing in {column.first_row(missing)}. Give that row a group, or drop it.")
+    if labels.levels.dtype == object:
+        misreading.warn_of_spellings(column, labels.levels)
+    return labels.codes

@@ -1,0 +1,96 @@
+"""The default population and partitions, from the shape of the data alone. docs/method.md gives the reasons."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from entool.core.data import Data
+from entool.core.model import Model
+from entool.learners.additive.mars import mars
+from entool.learners.baseline import baseline
+from entool.learners.compose.pipeline import pipeline
+from entool.learners.compose.steps import pca, ranks, select_inputs, snv
+from entool.learners.compose.unskewed import unskewed
+from entool.learners.gaussian_process.rbf import rbf
+from entool.learners.linear.lasso import lasso
+from entool.learners.linear.lda import lda
+from entool.learners.linear.logistic import logistic
+from entool.learners.linear.pls import pls
+from entool.learners.linear.ridge import ridge
+from entool.learners.neighbours.knn import knn
+from entool.learners.neural.mlp import mlp
+from entool.learners.trees.boosted_extra_trees import boosted_extra_trees
+from entool.learners.trees.extra_trees import extra_trees
+
+FEWEST_ROWS = 5
+SHORT, MIDDLE, LONG, VERY_LONG = 150, 1200, 2500, 30_000  # rows
+NARROW, WIDE, VERY_WIDE = 30, 100, 2000  # columns
+COMPONENTS = 16
+WIDER_POPULATION = 1.5  # its cost over that of the usual one
+
+
+@dataclass(frozen=True)
+class Plan:
+    models: list[Model]  # the cheapest first, so that a time limit cuts the dearest
+    partitions: int
+    repeats: int
+
+
+def _for_values(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
+    wide, whole = d > WIDE or d > n, d <= VERY_WIDE
+    return [
+        (ridge(), True),
+        (mlp(), whole),
+        (boosted_extra_trees(depth=6), True),
+        (mars(), whole),
+        (extra_trees(), n <= LONG or more),
+        (lasso(), d > 1000 or more),
+        (pls(), d > NARROW),
+        (pipeline(select_inputs(), rbf()), d > 300 or (wide and more)),
+        (pipeline(pca(COMPONENTS), rbf()), d > NARROW),
+        (pipeline([snv(), pca(COMPONENTS)], rbf()), d > NARROW and n <= LONG),
+        (unskewed(rbf()), whole),
+        (pipeline(ranks(), rbf()), whole and (n <= MIDDLE or d > NARROW or more)),
+        (rbf("anova", warp=True), d <= NARROW),
+        (rbf(), more and whole),
+        (unskewed(mlp()), more and whole),
+        (boosted_extra_trees(depth=3), more),
+        (knn(), more and whole),
+    ]
+
+
+def _for_classes(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
+    wide, whole = d > WIDE or d > n, d <= VERY_WIDE
+    return [
+        (lda(), True),
+        (ridge(), True),
+        (mlp(regularization=0.2), whole),
+        (boosted_extra_trees(), True),
+        (extra_trees(), True),
+        (pipeline(ranks(), mlp(regularization=0.4)), whole and (n <= LONG or more)),
+        (boosted_extra_trees(depth=1), n <= MIDDLE or more),
+        (lasso(), wide),
+        (pipeline(select_inputs(8), logistic(), calibrate=False), d > 20 and (n <= LONG or more)),
+        (pipeline(select_inputs(20), lda(), calibrate=False), d > 50),
+        (pipeline(select_inputs(20), mlp(regularization=0.4), calibrate=False), d > 50),
+        (extra_trees(columns=0.15), d <= 1000 and (n <= LONG or more)),
+        (rbf("gaussian", widths="one"), True),
+        (pipeline(ranks(), rbf(widths="one")), whole and (n <= LONG or more)),
+        (rbf(), whole and (n > SHORT or more)),
+        (mlp(), more and whole),
+        (logistic(), more),
+        (knn(), more and whole),
+    ]
+
+
+def default_plan(data: Data, effort: int) -> Plan:
+    n, d = data.X.shape
+    offered = (_for_classes if data.classify else _for_values)(n, d, effort > 1)
+    models = [baseline(), *(model for model, suits in offered if suits)]
+    if n > MIDDLE:
+        partitions, repeats = 3 if n > VERY_LONG else 4 if n > LONG else 5, 1
+    elif data.classify:  # repeats steady the weights and the temperature more than larger training sets do
+        partitions, repeats = 5, 3 if n <= SHORT else 2 if n <= MIDDLE / 2 else 1
+    else:
+        partitions, repeats = 10 if n <= SHORT else 6, 1
+    return Plan(models, partitions, max(repeats, round(repeats * effort / WIDER_POPULATION)))

@@ -1,0 +1,72 @@
+"""Training many members as tasks, and dropping those that fail."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.fitting import as_member, evaluate_model, fit_model
+from entool.core.model import Model
+from entool.core.summary import name_of
+from entool.runtime import pool
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One model to train on some rows, optionally with other weights, and to evaluate on others."""
+
+    model: Model
+    context: Context
+    training: np.ndarray
+    test: np.ndarray
+    weights: np.ndarray | None = None
+    optional: bool = False  # skipped once the time limit has passed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The member and its (test rows, outputs), or why there is none. All are None if the trial was skipped."""
+
+    member: Model | None = None
+    outputs: np.ndarray | None = None
+    failure: str | None = None
+
+
+def attempt(data: Data, trial: Trial) -> Outcome:
+    if trial.optional and pool.seconds_left() < 0:
+        return Outcome()
+    try:
+        context = replace(trial.context, held_out=False)
+        fit = partial(fit_model, trial.model, data.take(trial.training, trial.weights), context)
+        member = as_member(pool.optionally(fit) if trial.optional else fit())
+        # With no test rows, a few training rows still show whether the member works.
+        probed = trial.test if len(trial.test) else trial.training[:16]
+        outputs = evaluate_model(member, data.X[probed])
+        if outputs.shape[1] != data.y.shape[1]:
+            raise ValueError(f"it gave {outputs.shape[1]} outputs instead of {data.y.shape[1]}")
+        if not np.isfinite(outputs).all():
+            raise ValueError("it gave NaN or infinity")
+    except pool.OutOfTime:
+        pool.checkpoint()  # ends an optional ensemble around this member too
+        return Outcome()
+    except Exception as error:
+        return Outcome(failure=f"{name_of(trial.model)}: {type(error).__name__}: {error}")
+    return Outcome(member, outputs[: len(trial.test)])
+
+
+def run_trials(data: Data, trials: Sequence[Trial], label: str) -> list[Outcome]:
+    return pool.spread_tasks(attempt, data, trials, label)
+
+
+def report_failures(outcomes: Sequence[Outcome]) -> list[str]:
+    """The distinct causes, for info["dropped"], after one warning. If no member is left, an error instead."""
+    failures = [outcome.failure for outcome in outcomes if outcome.failure]
+    if failures and not any(outcome.member for outcome in outcomes):
+        raise ValueError(f"Every member failed to train. The first cause: {failures[0]}")
+    if failures:
+        pool.warn(f"Dropped {len(failures)} of {len(outcomes)} members that failed. The first cause: {failures[0]}")
+    return list(dict.fromkeys(failures))

@@ -1,0 +1,65 @@
+"""Decorrelation: a population of one kind whose members err in different ways."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from entool.core.model import Model, check_model
+from entool.core.registry import kind_of, with_params
+from entool.core.summary import changed_params
+from entool.core.training import context_for
+from entool.learners.compose.own_eps import tolerant
+from entool.runtime.checks import check_choice, check_count
+
+__all__ = ["varied"]
+
+ASPECTS = ("structure", "start", "training", "eps")
+DEAD_ZONES = (0.0, 0.03, 0.1, 0.2, 0.4)  # in robust standard deviations of y
+
+
+def varied(
+    model: Model, size: int = 10, vary: str | Sequence[str] | None = None, *, seed: int | None = 0
+) -> list[Model]:
+    """A population of one kind, for `ensemble` or `crosstrain`. `ens_decompose` shows what its variety bought.
+
+    Parameters
+    ----------
+    model : Model
+        The parameters that you have set stay as they are.
+    size : int
+    vary : "structure", "start", "training", "eps", or a list of them, optional
+        By default all that the kind has. Every member of an ensemble gets a seed of its own, so starting points always
+        differ, and "start" alone varies nothing else.
+    seed : int, optional
+        For the choice of parameters.
+
+    Returns
+    -------
+    list of Models
+
+    Examples
+    --------
+    >>> sorted(member.params["degree"] for member in et.varied(et.mars(), 3, "structure"))
+    [1, 2, 3]
+    """
+    kind, size, rng = kind_of(check_model(model)), check_count("size", size, 1, 10_000), context_for(seed).rng
+    fixed = changed_params(model)
+    offered: dict[str, Any] = {"start": {}, **({"eps": {}} if kind.eps else {})}
+    for aspect, choices in kind.variety.items():
+        if free := {name: values for name, values in choices.items() if name not in fixed}:
+            offered[aspect] = free
+    wanted = list(offered) if vary is None else [vary] if isinstance(vary, str) else list(vary)
+    for aspect in wanted:
+        if check_choice("vary", aspect, ASPECTS) not in offered:
+            raise ValueError(f"This {model.kind} has no {aspect} to vary. Choose from {list(offered)}, or use bagging.")
+
+    def dealt(values: Sequence[Any]) -> list[Any]:
+        """Each value about equally often."""
+        return [values[at] for at in rng.permutation(np.resize(rng.permutation(len(values)), size))]
+
+    drawn = {name: dealt(values) for aspect in wanted for name, values in offered[aspect].items()}
+    members = [with_params(model, {name: values[at] for name, values in drawn.items()}) for at in range(size)]
+    return list(map(tolerant, members, dealt(DEAD_ZONES))) if "eps" in wanted else members

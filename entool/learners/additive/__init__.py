@@ -1,0 +1,1 @@
+"""Sums of terms that a stepwise search selects."""

@@ -1,0 +1,72 @@
+"""Multivariate adaptive regression splines."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.additive import terms
+from entool.learners.additive.bases import Hinges
+
+__all__ = ["mars"]
+
+MOST_INPUTS, MOST_HINGES = 100, 600
+FEWEST_KNOTS, MOST_KNOTS = 6, 64
+
+
+def mars(degree: int = 2, max_terms: int | None = None, criterion: str = "loo", loss: str = "squared") -> Model:
+    """Multivariate adaptive regression splines: a sum of products of hinges max(±(x - knot), 0).
+
+    A forward pass adds the best pair of hinges, times a term that is already there, and a backward pass prunes. Knots
+    lie at up to 64 quantiles of each input. Of more than 100 inputs, those that `select_inputs` would keep are used.
+    Beyond one training range on either side, an input has no further effect. Products of inputs level off likewise.
+
+    Parameters
+    ----------
+    degree : int
+        The most inputs that interact in one term. 1 gives an additive model.
+    max_terms : int, optional
+        Besides the constant. 100 by default.
+    criterion : {"loo", "gcv", "aic", "bic"}
+        What chooses the number of terms. Each counts as two or more parameters, for the search that found it.
+        With groups or order, "gcv" replaces "loo".
+    loss : {"squared", "absolute", "huber", "hinge", "logistic"}
+        Terms are chosen by least squares, for "absolute" and "huber" with outliers drawn in. For any loss but the
+        first, and with train's `eps`, `ridge` then fits their coefficients.
+
+    Returns
+    -------
+    Model
+        Once trained, ``info`` has the number of ``"terms"``, the ``"columns"`` in use and the criterion's ``"curve"``.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 2 * np.pi, 100)
+    >>> model = et.train(et.mars(), x, np.sin(x))
+    >>> bool(np.abs(et.predict(model, x) - np.sin(x)).max() < 0.02)
+    True
+    """
+    return Model("mars", terms.check_params(degree, max_terms, criterion, loss))
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    def hinges(Z: np.ndarray) -> Hinges:
+        n, d = Z.shape
+        n_knots = min(max(FEWEST_KNOTS, MOST_HINGES // d), MOST_KNOTS, 2 + n // 3)
+        # A hinge on a few extreme rows would fit their noise, and the more inputs the likelier there is one.
+        span = max(1, min(round(5 + 2 * np.log2(d)), n // 4))
+        return Hinges(Z, params["degree"], n_knots, span)
+
+    return terms.fit_terms(params, data, context, MOST_INPUTS, hinges)
+
+
+def refusal(params: Fields, data: Data) -> str | None:
+    return terms.refusal("mars", params, data)
+
+
+VARIETY: dict[str, Any] = {"structure": {"degree": [1, 2, 3]}, "training": {"criterion": ["loo", "aic", "bic"]}}
+KINDS["mars"] = Kind(mars, fit, terms.evaluate, eps=True, outputs="each", refusal=refusal, variety=VARIETY)

@@ -1,0 +1,62 @@
+"""A sparse polynomial."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.additive import terms
+from entool.learners.additive.bases import Inputs
+
+__all__ = ["polynomial"]
+
+MOST_INPUTS = 1000
+
+
+def polynomial(degree: int = 3, max_terms: int | None = None, criterion: str = "loo", loss: str = "squared") -> Model:
+    """A polynomial in the standardized inputs with few terms.
+
+    A forward pass adds the best product of an input and a lower term, and a backward pass prunes. The full set of terms
+    is never built, so hundreds of inputs are fine; of more than 1,000, those that `select_inputs` would keep are used.
+    Beyond one training range on either side, an input has no further effect. Products of inputs level off likewise.
+
+    Parameters
+    ----------
+    degree : int
+        The highest degree of a term.
+    max_terms : int, optional
+        Besides the constant. 100 by default.
+    criterion : {"loo", "gcv", "aic", "bic"}
+        What chooses the number of terms. A term that was picked from C of its degree counts as 1 + log C parameters.
+        With groups or order, "gcv" replaces "loo".
+    loss : {"squared", "absolute", "huber", "hinge", "logistic"}
+        Terms are chosen by least squares, for "absolute" and "huber" with outliers drawn in. For any loss but the
+        first, and with train's `eps`, `ridge` then fits their coefficients.
+
+    Returns
+    -------
+    Model
+        Once trained, ``info`` has the number of ``"terms"``, the ``"columns"`` in use and the criterion's ``"curve"``.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 30))
+    >>> model = et.train(et.polynomial(degree=2), X, X[:, 3] * X[:, 20] + X[:, 5] ** 2)
+    >>> model.info["columns"].tolist()
+    [3, 5, 20]
+    """
+    return Model("polynomial", terms.check_params(degree, max_terms, criterion, loss))
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    return terms.fit_terms(params, data, context, MOST_INPUTS, lambda Z: Inputs(Z, params["degree"]))
+
+
+def refusal(params: Fields, data: Data) -> str | None:
+    return terms.refusal("polynomial", params, data)
+
+
+VARIETY: dict[str, Any] = {"structure": {"degree": [2, 3, 4]}, "training": {"criterion": ["loo", "aic", "bic"]}}
+KINDS["polynomial"] = Kind(polynomial, fit, terms.evaluate, eps=True, outputs="each", refusal=refusal, variety=VARIETY)

@@ -1,0 +1,1 @@
+"""Kinds that wrap one other model."""

@@ -1,0 +1,213 @@
+"""The steps of a pipeline. Each is a plain dict of its name and arguments, so that it is saved with the model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Data
+from entool.core.model import Fields
+from entool.learners.linear.eigen_ridge import factorize
+from entool.numerics.relevance import rank_inputs
+from entool.numerics.scaling import ROUNDING, quantiles, reciprocal
+from entool.runtime.checks import check_count, check_flag
+
+__all__ = ["pca", "ranks", "select_inputs", "snv", "take_columns"]
+
+MOST_KNOTS = 29
+MOST_SELECTED = 100
+
+
+def select_inputs(k: int | None = None) -> Fields:
+    """A pipeline step that keeps the k inputs that say most about y, in a straight or a curved way.
+
+    Inputs that stand out from chance are taken first, each for what it adds to the earlier ones. The rest follow by
+    their own evidence. An input that acts only in a product with another can be missed.
+
+    Parameters
+    ----------
+    k : int, optional
+        By default, those that stand out, and at least one. Each category of a text column counts as one input.
+
+    Returns
+    -------
+    dict
+        The trained pipeline has the kept columns in ``info["columns"]``.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 50))
+    >>> model = et.train(et.pipeline([et.select_inputs(2)], et.ridge()), X, X[:, 7] + X[:, 30] ** 2)
+    >>> model.info["columns"].tolist()
+    [7, 30]
+    """
+    return {"step": "select_inputs", "k": None if k is None else check_count("k", k)}
+
+
+def take_columns(columns: Any) -> Fields:
+    """A pipeline step that keeps fixed columns.
+
+    Parameters
+    ----------
+    columns : list of int
+        Positions from 0, in X after text columns have become one column for each category.
+
+    Returns
+    -------
+    dict
+
+    Examples
+    --------
+    >>> first_two = et.pipeline([et.take_columns([0, 1])], et.ridge())
+    """
+    if np.ndim(columns) != 1 or not len(columns):
+        raise ValueError(f"columns must be a list of at least one position, such as [0, 2], not {columns!r}.")
+    return {"step": "take_columns", "columns": tuple(check_count("each of columns", at, 0) for at in columns)}
+
+
+def pca(n: int, standardize: bool = True) -> Fields:
+    """A pipeline step that replaces the inputs by their first n principal components, or as many as there are.
+
+    Parameters
+    ----------
+    n : int
+    standardize : bool
+        Whether each input is first divided by its standard deviation. False suits inputs in one unit, such as spectra.
+
+    Returns
+    -------
+    dict
+
+    Examples
+    --------
+    >>> principal_component_regression = et.pipeline([et.pca(5)], et.ridge(penalty=0))
+    """
+    return {"step": "pca", "n": check_count("n", n), "standardize": check_flag("standardize", standardize)}
+
+
+def snv() -> Fields:
+    """A pipeline step for spectra, the standard normal variate: each row less its mean, over its standard deviation.
+
+    Returns
+    -------
+    dict
+
+    Examples
+    --------
+    >>> calibration = et.pipeline([et.snv()], et.pls())
+    """
+    return {"step": "snv"}
+
+
+def ranks() -> Fields:
+    """A pipeline step that makes each input about normal, by straight lines between a few of its training quantiles.
+
+    Skew and outliers then no longer dominate a distance. Far beyond the training range the result stays constant.
+
+    Returns
+    -------
+    dict
+
+    Examples
+    --------
+    >>> on_normal_scores = et.pipeline([et.ranks()], et.ridge())
+    """
+    return {"step": "ranks"}
+
+
+def _learn_selection(step: Fields, data: Data) -> Fields:
+    y = data.y[:, 1:] if data.classify and data.y.shape[1] == 2 else data.y
+    order, standing_out = rank_inputs(data.X, y, data.weights, step["k"] or MOST_SELECTED)
+    return {"columns": np.sort(order[: step["k"] or max(standing_out, 1)])}
+
+
+def _take(learned: Fields, X: np.ndarray) -> np.ndarray:
+    return X.take(learned["columns"], axis=1)
+
+
+def _learn_components(step: Fields, data: Data) -> Fields:
+    spectrum = factorize(data.X, data.y, data.weights, "weighted" if step["standardize"] else "none")
+    rank = len(spectrum.eigenvalues)
+    axes = spectrum.unrotated(np.eye(rank, max(1, min(step["n"], rank)))[::-1])
+    # An eigenvector's sign is arbitrary. This rule does not depend on units, as one on the axes themselves would.
+    scores = (data.X[:64] - spectrum.center) @ axes
+    first_clear = (np.abs(scores) >= 0.3 * np.abs(scores).max(axis=0)).argmax(axis=0)
+    return {"center": spectrum.center, "axes": axes * np.where(scores[first_clear, range(axes.shape[1])] < 0, -1, 1)}
+
+
+def _normalize_rows(learned: Fields, X: np.ndarray) -> np.ndarray:
+    Z = X - X[:, :1]
+    Z -= Z.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.einsum("ij,ij->i", Z, Z) / max(1, X.shape[1] - 1))
+    return Z * reciprocal(np.where(spread > ROUNDING * np.abs(X[:, 0]), spread, 0.0))[:, None]
+
+
+def _learn_ranks(step: Fields, data: Data) -> Fields:
+    """All columns share one table: column j's range lies at [4j, 4j + 1], with one more range on either side."""
+    normal = NormalDist()
+    scores = normal.inv_cdf(1 - 0.5 / len(data)) * np.linspace(
+        -1, 1, min(MOST_KNOTS, 3 + 2 * int(len(data) ** 0.5 / 2))
+    )
+    knots = quantiles(data.X, data.weights, [0.0, *map(normal.cdf, scores[1:-1]), 1.0]).T
+    low, width = knots[:, 0], knots[:, -1] - knots[:, 0]
+    gain = reciprocal(np.where(width > ROUNDING * np.abs(low), width, 0.0))
+    knots = (knots - low[:, None]) * gain[:, None]
+    tied = knots[:, :, None] == knots[:, None]
+    mass = np.exp(-(scores**2) / 2)
+    values = np.einsum("jkl,l->jk", tied, mass * scores) / np.einsum("jkl,l->jk", tied, mass)
+    shift = 4.0 * np.arange(len(knots))
+    knots = np.pad(knots, ((0, 0), (1, 1)), constant_values=(-1, 2)) + shift[:, None]
+    values = np.hstack([values[:, :1] - 1, values, values[:, -1:] + 1]) * (gain > 0)[:, None]
+    return {"low": low, "gain": gain, "shift": shift, "knots": knots.ravel(), "values": values.ravel()}
+
+
+def _to_ranks(learned: Fields, X: np.ndarray) -> np.ndarray:
+    position = np.minimum(np.maximum((X - learned["low"]) * learned["gain"], -1), 2) + learned["shift"]
+    return np.interp(position, learned["knots"], learned["values"])
+
+
+@dataclass(frozen=True)
+class Step:
+    constructor: Callable[..., Fields]
+    learn: Callable[[Fields, Data], Fields]
+    apply: Callable[[Fields, np.ndarray], np.ndarray]
+    width: Callable[[Fields, int], int] = lambda step, before: before  # the most columns that it gives
+    sees_y: bool = False
+
+
+STEPS = {
+    "select_inputs": Step(
+        select_inputs, _learn_selection, _take, lambda step, before: min(step["k"] or MOST_SELECTED, before), True
+    ),
+    "take_columns": Step(
+        take_columns,
+        lambda step, data: {"columns": np.array(step["columns"])},
+        _take,
+        lambda step, _: len(step["columns"]),
+    ),
+    "pca": Step(
+        pca,
+        _learn_components,
+        lambda learned, X: (X - learned["center"]) @ learned["axes"],
+        lambda step, before: min(step["n"], before),
+    ),
+    "snv": Step(snv, lambda step, data: {}, _normalize_rows),
+    "ranks": Step(ranks, _learn_ranks, _to_ranks),
+}
+
+
+def check_steps(steps: Any) -> tuple[Fields, ...]:
+    """One step or a list of them, as a tuple."""
+    checked = []
+    for step in steps if isinstance(steps, list | tuple) else [steps]:
+        if not isinstance(step, Mapping) or step.get("step") not in STEPS:
+            raise TypeError(
+                "Each step must come from a call of select_inputs(k), pca(n), snv(), ranks() or take_columns(columns), "
+                f"as in pipeline([snv()], pls()). This one is a {type(step).__name__}."
+            )
+        checked.append(STEPS[step["step"]].constructor(**{key: step[key] for key in step if key != "step"}))
+    return tuple(checked)

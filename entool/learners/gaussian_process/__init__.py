@@ -1,0 +1,1 @@
+"""Radial basis networks, trained as Gaussian processes."""

@@ -1,0 +1,181 @@
+"""Radial basis networks, trained as Gaussian processes."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.gaussian_process.amplitudes import Network, Problem, fit_all_centers, fit_some_centers, outputs_of
+from entool.learners.gaussian_process.covariance import FAMILIES
+from entool.learners.gaussian_process.marginal_likelihood import Form, learn_covariance
+from entool.numerics.scaling import moments, reciprocal, robust_scaler, scale, standard_scaler
+from entool.runtime.checks import check_choice, check_count, check_flag, memory_refusal
+
+__all__ = ["rbf"]
+
+ALL_CENTERS_UP_TO = 3000
+USUAL_CENTERS = 1000
+MOST_MIXED_INPUTS = 200
+FEWEST_GROUPS = 20
+INNER_SPLITS = 3
+NOISE_STEP = 5.0
+
+
+def rbf(
+    kernel: str = "matern",
+    centers: int | str | None = None,
+    widths: str = "each",
+    linear: bool = True,
+    warp: bool = False,
+    scaling: str = "standard",
+    criterion: str = "gcv",
+) -> Model:
+    """A radial basis network whose widths, smoothness and noise come from the marginal likelihood.
+
+    Parameters
+    ----------
+    kernel : {"matern", "gaussian", "anova"}
+        "matern" learns its smoothness, between the orders 1/2 and 5/2. "anova" is a product of one Matérn function for
+        each input, which learns how much each input acts alone and how much with others. It suits up to about 40.
+    centers : "all", int or "forward", optional
+        Every row; so many random rows; or rows that forward selection picks among up to 1,000. By default all rows up
+        to 3,000, and otherwise 1,000.
+    widths : {"each", "one", "full"}
+        A length scale for each input, one for all, or a whole linear map.
+    linear : bool
+        Adds a linear part, which carries trends beyond the training rows.
+    warp : bool
+        Learns a smooth transform of each input.
+    scaling : {"standard", "robust"}
+        "robust" scales by quartiles and draws outlying inputs in.
+    criterion : {"gcv", "aic", "bic"}
+        What stops forward selection.
+
+    Returns
+    -------
+    Model
+        Once trained, ``info["length_scales"]`` is in the units of X, and ``info["noise"]`` is the variance of the noise
+        over that of the kernel.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 40)
+    >>> et.predict(et.train(et.rbf(), X, np.sin(X), seed=0), [np.pi / 2]).round(2)
+    array([1.])
+    """
+    if isinstance(centers, str):
+        centers = check_choice("centers", centers, ("all", "forward"))
+    elif centers is not None:
+        centers = check_count("centers", centers)
+    params = {
+        "kernel": check_choice("kernel", kernel, FAMILIES),
+        "centers": centers,
+        "widths": check_choice("widths", widths, ("each", "one", "full")),
+        "linear": check_flag("linear", linear),
+        "warp": check_flag("warp", warp),
+        "scaling": check_choice("scaling", scaling, ("standard", "robust")),
+        "criterion": check_choice("criterion", criterion, ("gcv", "aic", "bic")),
+    }
+    return Model("rbf", params)
+
+
+def center_count(centers: Any, n_rows: int) -> int:
+    if centers == "all" or (centers is None and n_rows <= ALL_CENTERS_UP_TO):
+        return n_rows
+    return min(n_rows, centers if isinstance(centers, int) else USUAL_CENTERS)
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    scaler = (robust_scaler if params["scaling"] == "robust" else standard_scaler)(data.X, data.weights)
+    mean, spread = moments(data.y, data.weights)
+    spread[:] = spread.max()  # several columns arrive together only if they are one quantity
+    S, y = scale(scaler, data.X), (data.y - mean) * reciprocal(spread)
+    form = Form(params["kernel"], params["widths"], params["warp"], params["linear"])
+    rows = _one_of_each_group(data, context.rng)
+    covariance = learn_covariance(form, S[rows], y[rows], data.weights[rows], context.rng)
+    problem = Problem(covariance, S, y, covariance["noise"] / data.weights)
+
+    inflation, held_out = 1.0, None
+    if data.grouped or (data.ordered and context.held_out):
+        inflation, held_out = _noise_by_splits(params, problem, data, context)
+        problem = replace(problem, noise=inflation * problem.noise)
+    network, left_out = _solve(params, problem, context.child(0), data.independent and context.held_out)
+    held_out = left_out if held_out is None else held_out
+    network |= {"intercepts": network["intercepts"] * spread + mean, "slopes": network["slopes"] * spread}
+    network["amplitudes"] *= spread[:, None]
+    info = {"noise": inflation * covariance["noise"], "length_scales": 1 / (covariance["gains"] * scaler["gain"])}
+    if held_out is not None:
+        info["held_out"] = held_out * spread + mean
+    return {"scaler": scaler, "covariance": covariance, "network": network}, info
+
+
+def _one_of_each_group(data: Data, rng: np.random.Generator) -> np.ndarray | slice:
+    """Rows of one group share their noise, which the likelihood would take for signal."""
+    if data.groups is None:
+        return slice(None)
+    order = rng.permutation(len(data))
+    rows = order[np.unique(data.groups[order], return_index=True)[1]]
+    return np.sort(rows) if len(rows) >= FEWEST_GROUPS else slice(None)
+
+
+def _solve(params: Fields, problem: Problem, context: Context, leave_one_out: bool) -> tuple[Network, Any]:
+    n, forward = len(problem.S), params["centers"] == "forward"
+    count = center_count(params["centers"], n)
+    if count == n and not forward:
+        return fit_all_centers(problem, leave_one_out)
+    chosen = context.rng.choice(n, count, replace=False)
+    return fit_some_centers(problem, chosen, leave_one_out, params["criterion"] if forward else None)
+
+
+def _noise_by_splits(params: Fields, problem: Problem, data: Data, context: Context) -> tuple[float, np.ndarray]:
+    """The factor on the noise that tests best on whole groups, and the outputs on those test rows."""
+    splits = data.splits(INNER_SPLITS, context.rng)
+
+    def tested(inflation: float) -> tuple[float, float, np.ndarray]:
+        outputs = np.full(problem.y.shape, np.nan)
+        for at, (training, test) in enumerate(splits):
+            part = Problem(
+                problem.covariance, problem.S[training], problem.y[training], inflation * problem.noise[training]
+            )
+            network = _solve(params, part, context.child(1, at), False)[0]
+            outputs[test] = outputs_of(problem.covariance, network, problem.S[test])
+        return float(np.nansum(np.square(outputs - problem.y) * data.weights[:, None])), inflation, outputs
+
+    best = tested(1.0)
+    for _ in range(8 * data.grouped):
+        trial = tested(best[1] * NOISE_STEP)
+        if not trial[0] < best[0]:
+            break
+        best = trial
+    return best[1:]
+
+
+def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+    return outputs_of(state["covariance"], state["network"], scale(state["scaler"], X))
+
+
+def refusal(params: Fields, data: Data) -> str | None:
+    n, d = data.X.shape
+    if params["widths"] == "full" and d > MOST_MIXED_INPUTS:
+        return f"rbf(widths='full') takes up to {MOST_MIXED_INPUTS} inputs, not {d:,}. Use widths='each', or pca first."
+    count = center_count(params["centers"], n)
+    cells = n * n if count == n and params["centers"] != "forward" else 8 * (count + d) ** 2
+    return memory_refusal(8 * cells, f"rbf with {count:,} centers", "Give a smaller count, such as centers=1000.")
+
+
+def stored_rows(state: Fields) -> int:
+    return int(state["network"]["count"])
+
+
+VARIETY: dict[str, Any] = {
+    "structure": {"kernel": list(FAMILIES), "widths": ["each", "one"], "linear": [True, False], "warp": [False, True]},
+    "training": {"scaling": ["standard", "robust"], "centers": [None, 30, 100]},
+}
+KINDS["rbf"] = Kind(
+    rbf, fit, evaluate, outputs="each quantity", refusal=refusal, stored_rows=stored_rows, variety=VARIETY
+)

@@ -1,0 +1,177 @@
+"""The principal components of standardized inputs, from which ridge regression follows for every penalty.
+
+With Z the standardized inputs and W the weights, Z = U diag(sqrt(s)) V' where U'WU = V'V = I. Least squares fits y by
+U c with c = U'Wy, and the penalty p keeps the share s / (s + p) of each component.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import iadd
+
+import numpy as np
+
+from entool.numerics.scaling import ROUNDING, moments
+from entool.runtime import pool
+from entool_ext import ridge as kernel
+
+SCALINGS = ("weighted", "unweighted", "none")
+# Beside the largest eigenvalue of a matrix of products: below the first is rounding, below the second a penalized
+# one has too few digits left and the singular values are computed instead, and below the third those are rounding.
+NULL_EIGENVALUE, BLURRED_EIGENVALUE, NULL_SQUARED_SINGULAR_VALUE = 1e-13, 1e-7, 1e-19
+TASK_CELLS, MOST_TASKS = 400_000, 16
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    X: np.ndarray
+    weights: np.ndarray
+    center: np.ndarray
+    mean: np.ndarray  # of y
+    y: np.ndarray  # centered
+    eigenvalues: np.ndarray  # s: positive and increasing
+    loadings: np.ndarray  # c: (components, outputs)
+    basis: np.ndarray | None = None  # U = (X - center) basis. For wide data it is dear, and these two stand in:
+    scores: np.ndarray | None = None  # U
+    gain: np.ndarray | None = None  # Z = (X - center) gain
+
+    @property
+    def largest(self) -> float:
+        return float(self.eigenvalues[-1]) if len(self.eigenvalues) else 1.0
+
+    def slopes(self, amounts: np.ndarray) -> np.ndarray:
+        """The least slopes, in the units of X, whose fit is U amounts."""
+        if self.scores is None or self.gain is None:
+            return self.basis @ amounts
+        dual = self.weights[:, None] * (self.scores @ (amounts / self.eigenvalues[:, None]))
+        gain = self.gain[:, None]
+        return kernel.column_products(self.X, self.center, np.ascontiguousarray(dual)) * gain * gain
+
+    def rotated(self) -> np.ndarray:
+        """Z V. A penalized fit to these columns equals that to Z, and they are fewer than the rows."""
+        scores = (self.X - self.center) @ self.basis if self.scores is None else self.scores
+        return scores * np.sqrt(self.eigenvalues)
+
+    def unrotated(self, slopes: np.ndarray) -> np.ndarray:
+        """Slopes for the columns of `rotated`, as slopes in the units of X."""
+        return self.slopes(np.sqrt(self.eigenvalues)[:, None] * slopes)
+
+    def removed(self, penalties: np.ndarray) -> np.ndarray:
+        """p / (s + p), (components, penalties). A penalty of 0 counts as the limit from above."""
+        penalties = np.maximum(penalties, 1e-40 * self.largest)
+        return penalties / (self.eigenvalues[:, None] + penalties)
+
+    def training_errors(self, penalties: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Mean squared errors (outputs, penalties), and degrees of freedom (penalties,)."""
+        removed, explained, total = self.removed(penalties), np.square(self.loadings), self.weights @ np.square(self.y)
+        interpolates = len(self.eigenvalues) >= len(self.y) - 1
+        rest = np.maximum(total - explained.sum(axis=0), ROUNDING * total) * (not interpolates)
+        return (rest[:, None] + explained.T @ np.square(removed)) / self.weights.sum(), 1 + (1 - removed).sum(axis=0)
+
+    def leave_one_out(self, penalties: np.ndarray, rows: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:
+        """These rows' residuals (rows, outputs, penalties), and their weighted sums of squares (outputs, penalties)."""
+        source = self.X if self.scores is None else self.scores
+        return kernel.leave_one_out(
+            source[rows],
+            self.center,
+            self.basis,
+            self.y[rows],
+            self.weights[rows],
+            self.weights.sum(),
+            self.loadings,
+            self.removed(penalties),
+        )
+
+
+def in_parts(length: int, breadth: int) -> list[slice]:
+    """Cut the long side of a matrix into tasks."""
+    return pool.chunks(length, max(TASK_CELLS // breadth, breadth, -(-length // MOST_TASKS)))
+
+
+def spectrum_bytes(n_rows: int, n_columns: int) -> float:
+    side = min(n_rows, n_columns)
+    return 8.0 * side**2 * (5 + min(MOST_TASKS, max(n_rows, n_columns) / side))
+
+
+def factorize(
+    X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str = "weighted", least_penalty: float = np.inf
+) -> Spectrum:
+    """From the products of the columns or the rows, whichever are fewer, unless `least_penalty` needs more digits."""
+    spectrum = (_by_columns if X.shape[1] < len(X) else _by_rows)(X, y, weights, scaling)
+    eigenvalues = spectrum.eigenvalues
+    smallest = eigenvalues[0] if 0 < len(eigenvalues) >= min(X.shape[1], len(X) - 1) else 0.0
+    if len(eigenvalues) and smallest + least_penalty < BLURRED_EIGENVALUE * spectrum.largest:
+        return _by_singular_values(X, y, weights, scaling)
+    return spectrum
+
+
+def _gain(X: np.ndarray, center: np.ndarray, variances: np.ndarray, scaling: str) -> np.ndarray:
+    """0 for a constant column."""
+    if not variances.max() < np.inf:
+        raise ValueError("The squares of X overflow. Divide its largest columns by a constant.")
+    spread = moments(X, np.ones(len(X)))[1] if scaling == "unweighted" else np.sqrt(variances)
+    varies = spread > ROUNDING * np.abs(center)
+    return np.where(varies, 1.0 if scaling == "none" else 1 / spread, 0.0)
+
+
+def _eigen(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """From the lower triangle."""
+    values, vectors = np.linalg.eigh(products)
+    first = values.searchsorted(NULL_EIGENVALUE * values[-1], "right")
+    return values[first:], vectors[:, first:]
+
+
+def _by_columns(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
+    # Measured from the heaviest row, constant columns are exactly 0 and one pass suffices however far the origin is.
+    d, heaviest, total = X.shape[1], weights.argmax(), weights.sum()
+    origin = np.concatenate([X[heaviest], y[heaviest]])
+    parts = pool.map_tasks(lambda rows: kernel.scatter(X[rows], y[rows], weights[rows], origin), in_parts(*X.shape))
+    products, sums = (reduce(iadd, terms) for terms in zip(*parts, strict=True))
+    offset = sums / total
+    products -= sums[:, None] * offset
+    center = origin + offset
+    gain = _gain(X, center[:d], products.diagonal()[:d] / total, scaling)
+    values, vectors = _eigen(gain[:, None] * products[:d, :d] * gain)
+    basis = np.ascontiguousarray(gain[:, None] * vectors / np.sqrt(values))
+    return Spectrum(X, weights, center[:d], center[d:], y - center[d:], values, basis.T @ products[:d, d:], basis)
+
+
+def _center_and_gain(X: np.ndarray, weights: np.ndarray, scaling: str, columns: slice) -> tuple[np.ndarray, np.ndarray]:
+    center, variances = kernel.column_moments(X, weights, columns.start, columns.stop)
+    return center, _gain(X[:, columns], center, variances, scaling)
+
+
+def standardized(
+    X: np.ndarray, weights: np.ndarray, scaling: str = "weighted"
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Z, the center and the gain. On wide data it is several times quicker than a scaler."""
+    center, gain = _center_and_gain(X, weights, scaling, slice(0, X.shape[1]))
+    Z = X - center
+    Z *= gain
+    return Z, center, gain
+
+
+def _by_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
+    def one_part(columns: slice) -> tuple[np.ndarray, ...]:
+        center, gain = _center_and_gain(X, weights, scaling, columns)
+        return center, gain, kernel.row_products(X, columns.start, center, gain)
+
+    centers, gains, parts = zip(*pool.map_tasks(one_part, in_parts(X.shape[1], len(X))), strict=True)
+    root, products = np.sqrt(weights)[:, None], reduce(iadd, parts)
+    products *= root * root.T
+    values, vectors = _eigen(products)
+    scores, mean = np.ascontiguousarray(vectors / root), moments(y, weights)[0]
+    loadings, center = scores.T @ (weights[:, None] * (y - mean)), np.concatenate(centers)
+    return Spectrum(X, weights, center, mean, y - mean, values, loadings, None, scores, np.concatenate(gains))
+
+
+def _by_singular_values(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
+    Z, center, gain = standardized(X, weights, scaling)
+    left, singular, right = np.linalg.svd(np.sqrt(weights)[:, None] * Z, full_matrices=False)
+    # Far from the origin, columns that are equal on paper differ by their rounding.
+    rounding = len(X) * np.minimum(np.square(ROUNDING * center * gain), NULL_EIGENVALUE).sum()
+    kept = np.flatnonzero(singular**2 > NULL_SQUARED_SINGULAR_VALUE * singular[0] ** 2 + rounding)[: len(X) - 1][::-1]
+    basis, mean = np.ascontiguousarray(gain[:, None] * right[kept].T / singular[kept]), moments(y, weights)[0]
+    loadings = left[:, kept].T @ (np.sqrt(weights)[:, None] * (y - mean))
+    return Spectrum(X, weights, center, mean, y - mean, singular[kept] ** 2, loadings, basis)

@@ -1,0 +1,108 @@
+"""The lasso, relaxed where that validates better."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.linear import state as linear
+from entool.learners.linear.eigen_ridge import standardized
+from entool.learners.linear.lasso_path import Working, advance
+from entool.numerics.scaling import moments
+from entool.runtime import pool
+from entool.runtime.checks import check_flag
+
+__all__ = ["lasso"]
+
+RELATIVE_PENALTIES = np.r_[np.logspace(0, -2, 21), np.logspace(-2.25, -4, 8), 1e-9]  # times the one that keeps nothing
+RELAXATIONS = np.array([0.0, 0.5, 1.0])
+PATIENCE, FRUITLESS_COLUMNS = 3, 10
+MOST_KEPT = 400
+
+
+def lasso(penalty: Any = None, relax: bool = True) -> Model:
+    """A linear model that uses few of its inputs, for data with thousands of them. It minimizes the squared loss.
+
+    Parameters
+    ----------
+    penalty : number or list of numbers, optional
+        The fit minimizes mean(w r²)/2 + penalty sum(|slopes|) on standardized inputs: this is scikit-learn's ``alpha``.
+        Five inner splits choose from a list. By default they follow the path until their error rises.
+    relax : bool
+        Whether the slopes may move halfway or all the way to least squares on the chosen inputs, if that validates
+        better. It undoes the shrinkage of a few strong effects.
+
+    Returns
+    -------
+    Model
+        Once trained, ``info`` has ``"penalty"``, ``"relaxation"``, the ``"columns"`` in use and the ``"curve"``.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 1000))
+    >>> model = et.train(et.lasso(), X, 3 * X[:, 7] - 2 * X[:, 500], seed=0)
+    >>> model.info["columns"].tolist()
+    [7, 500]
+    """
+    return Model("lasso", {"penalty": linear.check_penalty(penalty), "relax": check_flag("relax", relax)})
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    n, given, weights = len(data), params["penalty"], data.weights
+    Z, center, gain = standardized(data.X, weights)
+    mean, spread = (value.item() for value in moments(data.y, weights))
+    unit = spread or 1.0
+    y = (data.y[:, 0] - mean) / unit * (spread > 0)
+    penalties = np.abs(weights * y @ Z).max() / n * RELATIVE_PENALTIES
+    candidates = 0
+    if given is not None:  # the path still leads up to them, as each solution is the start of the next
+        given = linear.strongest_first(given) / unit
+        candidates = int(np.count_nonzero(penalties > given[0]))
+        penalties = np.r_[penalties[:candidates], given]
+    splits = linear.inner_splits(data, context)
+    fits = [Working(Z, y, w) for w in (weights, *(weights * np.bincount(rows, minlength=n) for rows, _ in splits))]
+    relaxations = RELAXATIONS if params["relax"] else RELAXATIONS[:1]
+    mixtures = np.column_stack([1 - relaxations, relaxations])
+
+    errors = np.empty((0, len(mixtures)))
+    for part in pool.chunks(len(penalties), 10 if Z.shape[1] * 10 < n else 3):
+        whole, *inner = advance(fits, penalties[part])
+        held_out = np.full((n, part.stop - part.start, len(mixtures)), np.nan)
+        for (_, test), stretch in zip(splits, inner, strict=True):
+            held_out[test] = stretch.outputs[:, :, test].T @ mixtures.T
+        errors = np.vstack([errors, linear.mean_over(splits, np.square(held_out - y[:, None, None]), weights)])
+        if part.stop <= candidates:
+            continue
+        best, relaxed = divmod(int(linear.first_best(errors[candidates:].ravel() + 1e-12)), len(mixtures))
+        best += candidates
+        if best >= part.start:
+            slopes = np.zeros(len(gain))
+            slopes[whole.columns] = mixtures[relaxed] @ whole.slopes[:, best - part.start]
+            intercept = mixtures[relaxed] @ whole.intercepts[:, best - part.start]
+            chosen_held_out = held_out[:, best - part.start, relaxed]
+        # Among similar columns the error stalls long before its minimum, but then hardly any column enters.
+        kept = np.count_nonzero(whole.slopes[0, -1])
+        past_best = part.stop - 1 - best >= PATIENCE and kept >= np.count_nonzero(slopes) + FRUITLESS_COLUMNS
+        if given is None and (past_best or kept > MOST_KEPT or pool.seconds_left() < 0):
+            break
+
+    tried = slice(candidates, len(errors))
+    curve = linear.curve("penalty", unit * penalties[tried], "inner splits", unit**2 * errors[tried, 0], "lasso")
+    if params["relax"]:
+        curve["y"]["relaxed"] = unit**2 * errors[tried, -1]
+    info = {
+        "penalty": unit * penalties[best],
+        "relaxation": relaxations[relaxed],
+        "columns": np.flatnonzero(slopes),
+        "held_out": mean + unit * chosen_held_out[:, None],
+        "curve": curve,
+    }
+    return linear.linear_state(center, (unit * gain * slopes)[:, None], np.array([mean + unit * intercept])), info
+
+
+VARIETY: dict[str, Any] = {"training": {"relax": [True, False]}}
+KINDS["lasso"] = Kind(lasso, fit, linear.evaluate, outputs="each", coefficients=linear.coefficients, variety=VARIETY)

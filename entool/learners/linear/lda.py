@@ -1,0 +1,162 @@
+"""Linear discriminant analysis with shrinkage."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.linear import state as linear
+from entool.learners.linear.eigen_ridge import factorize
+from entool.numerics.calibration import fit_link
+from entool.numerics.scaling import reciprocal
+from entool.runtime.checks import check_flag, check_number
+
+__all__ = ["lda"]
+
+SHRINKAGES = 1 / (1 + np.logspace(-2, 4, 13))
+LEAST_SHRINKAGE = 1e-10
+JUDGED_ROWS = 2000
+
+
+def lda(shrinkage: float | None = None, calibrate: bool = True) -> Model:
+    """Linear discriminant analysis: normal classes with one covariance. It only classifies, and suits wide data too.
+
+    Parameters
+    ----------
+    shrinkage : float, optional
+        From 0 to 1: how far the covariance of the standardized inputs moves towards a multiple of the identity, as in
+        scikit-learn. By default the log loss of leave-one-out chooses; with groups or order, that of five inner splits.
+    calibrate : bool
+        Whether those held-out outputs also correct the probabilities. Without it they are overconfident on wide data.
+
+    Returns
+    -------
+    Model
+        Once trained, ``info["shrinkage"]`` is the chosen shrinkage and ``info["curve"]`` the log loss along the grid.
+
+    Examples
+    --------
+    >>> model = et.train(et.lda(), [1, 2, 3, 4, 6, 7, 8, 9], ["well"] * 4 + ["ill"] * 4)
+    >>> et.predict(model, [0, 10]).tolist()
+    ['well', 'ill']
+    """
+    shrinkage = None if shrinkage is None else check_number("shrinkage", shrinkage, 0, 1)
+    return Model("lda", {"shrinkage": shrinkage, "calibrate": check_flag("calibrate", calibrate)})
+
+
+class Classes:
+    """The classes' means and their pooled covariance, along its axes. It has `n_inputs` dimensions, some not in F."""
+
+    def __init__(self, F: np.ndarray, y: np.ndarray, weights: np.ndarray, n_inputs: int, shrinkages: np.ndarray):
+        self.sizes, self.total = weights @ y, weights.sum()
+        means = reciprocal(self.sizes)[:, None] * ((weights * y.T) @ F)
+        within = np.sqrt(weights / self.total)[:, None] * (F - y @ means)
+        variances, self.axes = np.linalg.eigh(within.T @ within)
+        variances, self.kept = np.maximum(variances, 0), 1 - shrinkages
+        self.means, typical = means @ self.axes, max(variances.sum() / n_inputs, 1e-6)
+        self.precisions = 1 / (self.kept[:, None] * variances + shrinkages[:, None] * typical)  # (shrinkages, axes)
+
+    def scores(self, F: np.ndarray) -> np.ndarray:
+        """Minus half the squared Mahalanobis distances, (shrinkages, classes, rows)."""
+        rows = F @ self.axes
+        scores = np.stack([self.precisions @ np.square(rows - mean).T for mean in self.means], axis=1) / -2
+        return np.where(self.sizes[:, None] > 0, scores, scores[:, self.sizes > 0].min(axis=1, keepdims=True))
+
+    def left_out_scores(self, F: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The same for training rows, each without its part in its class's mean and, by Sherman and Morrison, in the
+        covariance. A class's only row is as far from it as from the furthest."""
+        rows, sizes = F @ self.axes, y @ self.sizes
+        alone = sizes - weights < 1e-9 * sizes
+        growth = np.where(alone, 0, sizes / (sizes - weights))
+        own, removed = rows - y @ self.means, self.kept[:, None] * (growth * weights / self.total)
+        boost = removed / np.maximum(1 - removed * (self.precisions @ np.square(own).T), 1e-12)
+        scores = np.empty((len(self.kept), len(self.means), len(F)))
+        for at, mean in enumerate(self.means):
+            away = rows - mean
+            distance = self.precisions @ np.square(away).T + boost * np.square(self.precisions @ (away * own).T)
+            scores[:, at] = distance * np.where(y[:, at] > 0, growth**2, 1) / -2
+        return np.where((y.T > 0) & alone, scores.min(axis=1, keepdims=True), scores)
+
+    def discriminants(self, at: int) -> tuple[np.ndarray, np.ndarray]:
+        """Slopes and intercepts that give the scores, up to what all classes share."""
+        scaled = self.means * self.precisions[at]
+        return self.axes @ scaled.T, (scaled * self.means).sum(axis=1) / -2
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    y, weights, given = data.y[:, data.y.any(axis=0)], data.weights, params["shrinkage"]
+    shrinkages = SHRINKAGES if given is None else np.array([max(given, LEAST_SHRINKAGE)])
+    spectrum = factorize(data.X, y[:, :1], weights)
+    F, n_inputs = spectrum.rotated(), max(1, round(spectrum.eigenvalues.sum() / len(data)))
+    classes = Classes(F, y, weights, n_inputs, shrinkages)
+
+    def split_out(training: np.ndarray, test: np.ndarray) -> np.ndarray:
+        return Classes(F[training], y[training], weights[training], n_inputs, shrinkages).scores(F[test]).T
+
+    if data.independent:
+        scores = classes.left_out_scores(F, y, weights)
+    else:
+        scores = linear.held_out_path(linear.inner_splits(data, context), (*y.shape, len(shrinkages)), split_out).T
+    scores = scores - scores.mean(axis=1, keepdims=True)
+    known = np.flatnonzero(np.isfinite(scores[0, 0]))
+    judged = known[:: 1 + len(known) // JUDGED_ROWS]
+    gain, offsets = 1.0, np.log(classes.sizes / classes.total)
+    errors, gains = _best_log_losses(scores.take(judged, axis=2), offsets, y[judged], weights[judged])
+    best = linear.first_best(errors)
+    if params["calibrate"] and len(known):
+        # fit_link starts from a slope of 2, and expects scores about the classes' frequencies.
+        gain, frequencies = gains[best] / 2, np.exp(offsets)
+        slope, offsets = fit_link(gain * scores[best].T[known] + frequencies, y[known], weights[known])
+        gain, offsets = gain * slope, offsets + slope * frequencies
+    slopes, intercepts = classes.discriminants(int(best))
+    info = {
+        "shrinkage": shrinkages[best] if given is None else given,
+        "held_out": linear.class_probabilities(gain * scores[best].T + offsets, data),
+        "curve": linear.curve(
+            "shrinkage", shrinkages, "log loss", errors, "loo" if data.independent else "inner splits"
+        ),
+    }
+    return linear.class_state(
+        spectrum.center, spectrum.unrotated(gain * slopes), gain * intercepts + offsets, data
+    ), info
+
+
+def _best_log_losses(
+    scores: np.ndarray, log_priors: np.ndarray, y: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each shrinkage, the least log loss of softmax(gain scores + log_priors), and that gain.
+
+    Newton's steps from 0 approach it from below. The targets are smoothed as in `fit_link`.
+    """
+    targets, shares = (len(y) * y.T + 0.5) / (len(y) + 0.5 * y.shape[1]), weights / weights.sum()
+    wanted, gains = np.einsum("skn,kn->sn", scores, targets) @ shares, np.zeros(len(scores))
+    for _ in range(12):
+        logits = gains[:, None, None] * scores + log_priors[:, None]
+        top = logits.max(axis=1, keepdims=True)
+        odds = np.exp(logits - top)
+        total = odds.sum(axis=1)
+        odds *= scores
+        mean = odds.sum(axis=1) / total
+        variance = (np.einsum("skn,skn->sn", odds, scores) / total - mean**2) @ shares
+        losses = (np.log(total) + top[:, 0] - log_priors @ targets) @ shares - gains * wanted
+        steps = np.maximum((wanted - mean @ shares) * reciprocal(variance * (variance > 1e-20)), -gains / 2)
+        if (steps**2 * variance < 1e-3 * losses).all():
+            break
+        gains = gains + steps
+    return losses, gains
+
+
+VARIETY: dict[str, Any] = {"training": {"shrinkage": [None, 0.01, 0.1, 0.5]}}
+KINDS["lda"] = Kind(
+    lda,
+    fit,
+    linear.probabilities,
+    classes="own",
+    refusal=lambda params, data: linear.classifier_refusal("lda", data),
+    coefficients=linear.coefficients,
+    variety=VARIETY,
+)

@@ -1,0 +1,108 @@
+"""Partial least squares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.linear import state as linear
+from entool.learners.linear.eigen_ridge import standardized
+from entool.numerics.scaling import moments, reciprocal
+from entool.runtime import pool
+from entool.runtime.checks import check_count
+
+__all__ = ["pls"]
+
+MOST_COMPONENTS, PATIENCE = 40, 3
+NOTHING_LEFT = 1e-9  # for standardized inputs and y: a smaller covariance, or spread of a score, is rounding
+
+
+def pls(components: int | None = None) -> Model:
+    """Partial least squares on standardized inputs, for spectra and other strongly correlated inputs.
+
+    Each output, or class, gets components of its own.
+
+    Parameters
+    ----------
+    components : int, optional
+        Fewer are used if the inputs have fewer dimensions. By default five inner splits choose up to 40.
+
+    Returns
+    -------
+    Model
+        Once trained, ``info`` has the number of ``"components"`` and the ``"curve"`` of the splits' error.
+
+    Examples
+    --------
+    >>> amounts = np.random.default_rng(0).uniform(size=(30, 2))
+    >>> spectra = amounts @ np.exp(-np.square(np.linspace(-3, 3, 200) - [[0.0], [0.5]]))
+    >>> et.train(et.pls(), spectra, amounts[:, 0], seed=0).info["components"]
+    2
+    """
+    return Model("pls", {"components": None if components is None else check_count("components", components)})
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    n, given, weights = len(data), params["components"], data.weights
+    Z, center, gain = standardized(data.X, weights)
+    mean, spread = moments(data.y, weights)
+    y = (data.y[:, 0] - mean) * reciprocal(spread)
+    splits = linear.inner_splits(data, context)
+    shares = weights * np.array([np.ones(n), *(np.bincount(rows, minlength=n) for rows, _ in splits)])
+    tested_by = np.zeros(n, dtype=np.intp)
+    for at, (_, test) in enumerate(splits, 1):
+        tested_by[test] = at
+    judged = weights * (tested_by > 0)
+
+    errors, most = [], min(given or MOST_COMPONENTS, n - 1, Z.shape[1])
+    for count, (slopes, outputs) in enumerate(_fits(Z, y, shares / shares.sum(axis=1, keepdims=True), most)):
+        held_out = outputs[tested_by, np.arange(n)]
+        errors.append(judged @ np.square(held_out - y) / judged.sum())
+        if given or linear.first_best(np.array(errors) + NOTHING_LEFT) == count:
+            best, best_slopes, best_held_out = count, slopes, np.where(tested_by > 0, held_out, np.nan)
+        if count - best >= PATIENCE + best // 2 or (count and pool.seconds_left() < 0):
+            break
+    info = {
+        "components": best,
+        "held_out": mean + spread * best_held_out[:, None],
+        "curve": linear.curve("components", np.arange(len(errors)), "inner splits", spread**2 * errors, "inner splits"),
+    }
+    return linear.linear_state(center, (spread * gain * best_slopes)[:, None], mean), info
+
+
+def _fits(Z: np.ndarray, y: np.ndarray, shares: np.ndarray, most: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """With 0, 1, ... components: the slopes of the first fit, and all outputs (fits, rows). `shares` weigh each fit.
+
+    A direction is Z'r for the residuals r. Its scores are made orthogonal to the earlier ones, and r is fitted on them.
+    """
+    outputs, slopes = np.tile((shares @ y)[:, None], len(y)), np.zeros(Z.shape[1])
+    scores, directions = np.zeros((len(shares), most, len(y))), np.zeros((most, Z.shape[1]))
+    yield slopes, outputs
+    for count in range(most):
+        pool.checkpoint()
+        residuals = shares * (y - outputs)
+        covariances = residuals @ Z
+        sizes = np.sqrt(np.einsum("fj,fj->f", covariances, covariances))
+        if not sizes[0] > NOTHING_LEFT:
+            return
+        covariances *= reciprocal(sizes * (sizes > NOTHING_LEFT))[:, None]
+        new = covariances @ Z.T
+        new -= np.einsum("fi,fi->f", shares, new)[:, None]
+        overlaps = (shares * new)[:, None] @ scores[:, :count].mT
+        new -= (overlaps @ scores[:, :count])[:, 0]
+        lengths = np.sqrt(np.einsum("fi,fi->f", shares * new, new))
+        gains = reciprocal(lengths * (lengths > NOTHING_LEFT))
+        scores[:, count] = new * gains[:, None]
+        directions[count] = (covariances[0] - overlaps[0, 0] @ directions[:count]) * gains[0]
+        amounts = np.einsum("fi,fi->f", residuals, scores[:, count])
+        slopes, outputs = slopes + amounts[0] * directions[count], outputs + amounts[:, None] * scores[:, count]
+        yield slopes, outputs
+
+
+VARIETY: dict[str, Any] = {"structure": {"components": [None, 1, 2, 3, 5, 8]}}
+KINDS["pls"] = Kind(pls, fit, linear.evaluate, outputs="each", coefficients=linear.coefficients, variety=VARIETY)

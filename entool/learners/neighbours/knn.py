@@ -1,0 +1,116 @@
+"""Nearest neighbours: a weighted mean or a local linear fit."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.neighbours.local_fits import WEIGHTINGS, local_outputs, store
+from entool.learners.neighbours.tuning import METRICS, candidate_counts, tune
+from entool.numerics.scaling import scale, standard_scaler
+from entool.numerics.search_tree import NORMS
+from entool.runtime.checks import check_choice, check_count, check_flag, memory_refusal
+
+__all__ = ["knn"]
+
+MOST_CANDIDATES = 200
+LARGEST_PLANE = 10**9  # operations of one local linear fit
+
+
+def knn(
+    k: Any = None,
+    norm: str = "euclidean",
+    linear: bool = False,
+    weighting: str | None = None,
+    metric: str = "learned",
+) -> Model:
+    """The weighted mean of the nearest training rows' outputs, or a linear fit to them.
+
+    One search for each row serves all candidate settings, which are judged by leave-one-out. With groups a row's
+    whole group is left out, and with order the tenth of the rows around it.
+
+    Parameters
+    ----------
+    k : int or list of ints, optional
+        The number of neighbours, or candidates for it. Where there are fewer rows, all are used.
+    norm : {"euclidean", "manhattan", "maximum", "hamming"}
+    linear : bool
+        Fit a plane to the neighbours, with a ridge penalty that is chosen too. This is better for smooth functions
+        and for forecasting, and takes several times as long.
+    weighting : {"uniform", "biweight", "inverse"}, optional
+        A neighbour counts 1, (1 - u²)² or (1 - u) / (u + 0.001), where u is its distance over that of neighbour
+        k + 1. By default the better of the last two is chosen, and "biweight" for a linear fit.
+    metric : {"learned", "standard", "none"}
+        "standard" scales each input to variance 1, and "none" takes X as it is. "learned" also gives each input a
+        weight, and keeps those if they help on rows that they were not learned from.
+
+    Returns
+    -------
+    Model
+        Once trained, ``info`` has the chosen ``"k"``, ``"weighting"`` and ``"metric"``, the ``"input_weights"``, and
+        the ``"curve"`` of the error along k.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 6, 200)
+    >>> et.predict(et.train(et.knn(linear=True), X, np.sin(X), seed=0), [1.0]).round(3)
+    array([0.841])
+    """
+    params = {
+        "k": _check_counts(k),
+        "norm": check_choice("norm", norm, NORMS),
+        "linear": check_flag("linear", linear),
+        "weighting": None if weighting is None else check_choice("weighting", weighting, WEIGHTINGS),
+        "metric": check_choice("metric", metric, METRICS),
+    }
+    return Model("knn", params)
+
+
+def _check_counts(k: Any) -> int | tuple[int, ...] | None:
+    if not isinstance(k, list | tuple | range) and np.ndim(k) == 0:
+        return None if k is None else check_count("k", k)
+    if not 0 < len(k[: MOST_CANDIDATES + 1]) <= MOST_CANDIDATES:
+        raise ValueError(f"k must be a number, or a list of 1 to {MOST_CANDIDATES} candidates.")
+    return tuple(sorted({check_count("each k", count) for count in k}))
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    scaler = standard_scaler(data.X, data.weights)
+    varies = scaler["gain"] > 0
+    if params["metric"] == "none":
+        # One power of two for all columns changes no ratio of distances, and keeps their squares in range.
+        unit = np.ldexp(1.0, -np.frexp(np.ptp(data.X, axis=0).max())[1])
+        scaler = {"center": np.where(np.abs(data.X).min(axis=0) * unit > 2, data.X[0], 0.0), "gain": varies * unit}
+    gains, setting, info = tune(params, scale(scaler, data.X), data, context)
+    gain = scaler["gain"] * gains
+    columns = np.flatnonzero(gain) if gain.any() else np.arange(1)
+    scaler = {"center": scaler["center"][columns], "gain": gain[columns]}
+    rows = store(scale(scaler, data.X[:, columns]), data.y, data.weights, params["norm"], params["linear"])
+    weights = np.square(gains) * varies
+    state = {"columns": columns, "scaler": scaler, "rows": rows, "setting": setting}
+    return state, {**info, "input_weights": weights / (weights.sum() or 1)}
+
+
+def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+    queries = scale(state["scaler"], X.take(state["columns"], axis=1))
+    return local_outputs(state["rows"], queries, state["setting"])[:, 0, 0, 0]
+
+
+def refusal(params: Fields, data: Data) -> str | None:
+    k, dim = int(candidate_counts(params, *data.X.shape)[-1]), data.X.shape[1]
+    if params["linear"] and k * dim * min(k, dim) > LARGEST_PLANE:
+        return f"A linear fit to {k:,} neighbours in {dim:,} inputs is too large. Lower k, or use pca or ridge."
+    return memory_refusal(32.0 * data.X.size, f"knn on {len(data):,} rows of {dim:,} inputs", "Use fewer of either.")
+
+
+VARIETY: dict[str, Any] = {
+    "structure": {"norm": NORMS[:3], "linear": [False, True], "metric": METRICS[:2]},
+    "training": {"k": [3, 6, 12, 24]},
+}
+KINDS["knn"] = Kind(
+    knn, fit, evaluate, eps=True, refusal=refusal, stored_rows=lambda state: len(state["rows"]["y"]), variety=VARIETY
+)

@@ -1,0 +1,146 @@
+"""Multilayer perceptrons: the kind. mlp_training.py finds their weights."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.neural.mlp_settings import OPTIMIZERS, Plan, plan_for
+from entool.learners.neural.mlp_training import train_network
+from entool.numerics.calibration import fit_link, softmax
+from entool.numerics.losses import LOSSES, loss_refusal, robust_moments
+from entool.numerics.scaling import moments, on_grid, reciprocal, scale, standard_scaler
+from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
+from entool_ext import mlp as kernel
+
+__all__ = ["mlp"]
+
+HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 2000
+INPUT_BOUND = 3.0
+FARTHEST_TARGET = 1e4
+
+
+def mlp(
+    hidden: Any = None,
+    epochs: int | None = None,
+    batch_size: int | None = None,
+    early_stopping: bool = True,
+    optimizer: str | None = None,
+    activation: str = "silu",
+    loss: str | None = None,
+    weight_decay: float | None = None,
+    learning_rate: float | None = None,
+    regularization: float = 1.0,
+) -> Model:
+    """A fully connected neural network.
+
+    Parameters
+    ----------
+    hidden : int or list of ints, optional
+        The units of each hidden layer. What is not given follows from the shape of the data, here and below.
+    epochs : int, optional
+        Passes over the rows, at most.
+    batch_size : int, optional
+        Rows for each step. iRPROP+ uses all.
+    early_stopping : bool
+        Hold out some training rows. They set the strength of the regularization and the time to stop, and are
+        trained on at the end.
+    optimizer : "soap", "adam" or "rprop", optional
+        "soap" is Adam along the principal axes of each layer, whose steps cost more and achieve far more. It is the
+        default unless you give `epochs`, which then counts passes of plain "adam". "rprop" is iRPROP+.
+    activation : "silu", "relu" or "tanh"
+    loss : "squared", "absolute", "huber", "hinge" or "logistic", optional
+        By default "squared" for values and "logistic" for classes.
+    weight_decay : float, optional
+        Adds this times half the sum of the squared weights to the mean loss of the standardized data. By default the
+        penalty follows the noise in the data, and falls most heavily on inputs that the network hardly uses.
+    learning_rate : float, optional
+        The peak of the schedule; for iRPROP+ the first step.
+    regularization : float
+        A factor on the default penalty.
+
+    Returns
+    -------
+    Model
+        After training, ``info["curve"]`` holds the training and validation loss.
+
+    Examples
+    --------
+    >>> x = np.linspace(-3, 3, 200)
+    >>> model = et.train(et.mlp(hidden=(16, 16)), x, np.sin(x), seed=0)
+    >>> bool(abs(et.predict(model, [1.0])[0] - np.sin(1.0)) < 0.05)
+    True
+    """
+    if hidden is not None:
+        layers = hidden if isinstance(hidden, Iterable) and not isinstance(hidden, str) else [hidden]
+        hidden = tuple(check_count("each size in hidden", units, 1, 2**20) for units in layers)
+        check_count("the number of hidden layers", len(hidden), 0, 100)
+    params = {
+        "hidden": hidden,
+        "epochs": None if epochs is None else check_count("epochs", epochs, 1, 10**9),
+        "batch_size": None if batch_size is None else check_count("batch_size", batch_size),
+        "early_stopping": check_flag("early_stopping", early_stopping),
+        "optimizer": None if optimizer is None else check_choice("optimizer", optimizer, OPTIMIZERS),
+        "activation": check_choice("activation", activation, kernel.ACTIVATIONS),
+        "loss": None if loss is None else check_choice("loss", loss, LOSSES),
+        "weight_decay": None if weight_decay is None else check_number("weight_decay", weight_decay, 0, 1e6),
+        "learning_rate": (
+            None if learning_rate is None else check_number("learning_rate", learning_rate, 0, 10, strict=True)
+        ),
+        "regularization": check_number("regularization", regularization, 0, 1e6),
+    }
+    return Model("mlp", params)
+
+
+def refusal(params: Fields, data: Data) -> str | None:
+    plan = plan_for(params, data)
+    return loss_refusal("mlp", plan.loss, data.classify) or memory_refusal(
+        plan.n_bytes, f"A network with the layers {plan.sizes.tolist()}", "Use fewer units or a smaller batch_size."
+    )
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    plan = plan_for(params, data)
+    scaler = {**standard_scaler(data.X, data.weights), "bound": np.array(INPUT_BOUND)}
+    center, spread = _target_scale(plan, data)
+    inputs = on_grid(scale(scaler, data.X))
+    gain = reciprocal(spread)
+    targets = on_grid(np.clip((data.y - center) * gain, -FARTHEST_TARGET, FARTHEST_TARGET))
+    share = min(HELD_OUT_SHARE, MOST_HELD_OUT / len(data))
+    split = data.holdout(share, context.rng) if params["early_stopping"] else None
+    parameters, info = train_network(plan, inputs, targets, data.weights, data.eps * gain, split, context.rng)
+    if data.classify and plan.loss != "logistic":
+        slope, center = fit_link(kernel.evaluate(plan.sizes, plan.activation, parameters, inputs), data.y, data.weights)
+        spread = slope * spread
+    last = parameters[-(plan.sizes[-2] + 1) * plan.sizes[-1] :].reshape(-1, plan.sizes[-1])
+    last *= spread
+    last[-1] += center
+    state = {"scaler": scaler, "sizes": plan.sizes, "activation": plan.activation, "parameters": parameters}
+    return {**state, "softmax": data.classify}, info
+
+
+def _target_scale(plan: Plan, data: Data) -> tuple[np.ndarray, np.ndarray]:
+    if data.classify:
+        return np.zeros(data.y.shape[1]), np.ones(data.y.shape[1])
+    return (moments if plan.loss == "squared" else robust_moments)(data.y, data.weights)
+
+
+def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+    outputs = kernel.evaluate(state["sizes"], state["activation"], state["parameters"], scale(state["scaler"], X))
+    return softmax(outputs) if state["softmax"] else outputs
+
+
+VARIETY: dict[str, Any] = {
+    "structure": {"hidden": [(32,), (16, 16), (32, 32), (64, 32), (24, 24, 24)], "activation": kernel.ACTIVATIONS},
+    "training": {
+        "learning_rate": [0.02, 0.04, 0.08],
+        "regularization": [0.1, 0.3, 1, 2],
+        "batch_size": [16, 64, 256],
+    },
+}
+KINDS["mlp"] = Kind(mlp, fit, evaluate, eps=True, classes="own", refusal=refusal, variety=VARIETY)

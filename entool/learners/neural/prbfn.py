@@ -1,0 +1,99 @@
+"""Networks of projection units and radial units. hybrid_units.py has their arithmetic."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.linear import state as linear
+from entool.learners.neural.hybrid_units import Rows, Units, grow, no_units, output_layer, refine
+from entool.numerics.scaling import moments, on_grid, reciprocal, scale, standard_scaler
+from entool.numerics.splits import Split
+from entool.runtime import pool
+from entool.runtime.checks import check_count
+
+__all__ = ["prbfn"]
+
+SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
+MOST_CHOSEN, PATIENCE = 48, 3
+SEARCH_ROWS = 4000
+INPUT_BOUND = 4.0
+LEAST_NOISE = 1e-5
+
+
+def prbfn(units: int | None = None) -> Model:
+    """A network whose one hidden layer mixes projection units, tanh(u·x + b), and radial units, exp(-c |x - u|²).
+
+    It grows by whichever sort of unit best explains what is left, and then moves all units together, along with a gain
+    for each input. At most 4,000 rows place the units, and all rows fit the output layer.
+
+    Parameters
+    ----------
+    units : int, optional
+        The size of the hidden layer, up to 256. By default a fifth of the rows is held out to choose it, up to 48.
+
+    Returns
+    -------
+    Model
+        Once trained, ``info`` counts the "projection_units" and "radial_units", and its "curve" is the held-out error
+        of each size.
+
+    Examples
+    --------
+    >>> x = np.linspace(-3, 3, 100)
+    >>> model = et.train(et.prbfn(), x, np.tanh(x) + np.exp(-4 * x**2), seed=0)
+    >>> et.predict(model, [0.0]).round(1)
+    array([1.])
+    """
+    return Model("prbfn", {"units": None if units is None else check_count("units", units, 1, SIZES[-1])})
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    scaler = {**standard_scaler(data.X, data.weights), "bound": np.array(INPUT_BOUND)}
+    center, spread = moments(data.y, data.weights)
+    rows = Rows(*map(on_grid, (scale(scaler, data.X), (data.y - center) * reciprocal(spread), data.weights + 1e-5)))
+    sample = np.sort(context.rng.permutation(len(data))[:SEARCH_ROWS])
+    everything = np.arange(len(sample))
+    split = data.take(sample).holdout(0.2, context.rng) or (everything, everything)
+    units, noise, curve = _search(params["units"], rows.take(sample), split, context.rng)
+    units = refine(units, rows.take(sample), noise)
+    slopes, offset = output_layer(units.outputs(rows.Z), rows, noise)
+    state = {"scaler": scaler, "units": asdict(units), "slopes": slopes * spread, "offset": offset * spread + center}
+    return state, {"projection_units": (~units.radial).sum(), "radial_units": units.radial.sum(), "curve": curve}
+
+
+def _search(wanted: int | None, rows: Rows, split: Split, rng: np.random.Generator) -> tuple[Units, float, Fields]:
+    """The units of the wanted or best size, the least held-out error, and the curve. That error sets the penalties."""
+    training, test = rows.take(split[0]), rows.take(split[1])
+    largest = wanted or MOST_CHOSEN
+    sizes = [size for size in SIZES if size < largest] + [largest]
+    units, noise, networks, errors = no_units(rows.Z.shape[1]), 0.3, [], []
+    for size in sizes:
+        units = refine(grow(units, size, training, noise, rng), training, noise)
+        slopes, offset = output_layer(units.outputs(training.Z), training, noise)
+        residuals = test.y - units.outputs(test.Z) @ slopes - offset
+        networks.append(units)
+        errors.append(np.average(np.square(residuals).mean(axis=1), weights=test.weights))
+        noise, best = max(min(errors), LEAST_NOISE), int(np.argmin(errors))
+        if pool.seconds_left() < 0 or (not wanted and len(errors) - best > PATIENCE):
+            break
+    curve = linear.curve("units", np.array(sizes[: len(errors)]), "share of variance", np.array(errors), "held out")
+    return networks[-1 if wanted else best], noise, curve
+
+
+def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+    return Units(**state["units"]).outputs(scale(state["scaler"], X)) @ state["slopes"] + state["offset"]
+
+
+def stored_rows(state: Fields) -> int:
+    """A radial unit starts on a training row, and may stay near it."""
+    return int(state["units"]["radial"].sum())
+
+
+VARIETY: dict[str, Any] = {"structure": {"units": [None, 2, 4, 8, 16]}}
+KINDS["prbfn"] = Kind(prbfn, fit, evaluate, stored_rows=stored_rows, variety=VARIETY)

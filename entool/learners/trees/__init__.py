@@ -1,0 +1,1 @@
+"""Decision trees, forests and boosted trees."""

@@ -1,0 +1,167 @@
+"""Boosting of oblivious trees with random thresholds, on entool's own kernel.
+
+What boosting learns depends on its length, the sum of the rates of its trees. Pilot runs with large rates find the best
+length on inner splits, and one run with small rates then covers it on all rows.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.trees.arrays import tree_inputs
+from entool.learners.trees.shrinkage import check_share, sample_of
+from entool.learners.trees.vector_layout import cuts_of, lanes_of
+from entool.numerics.calibration import log_of, softmax_of_scores
+from entool.runtime import pool
+from entool.runtime.checks import check_count, memory_refusal
+from entool_ext import random_splits as kernel
+
+__all__ = ["boosted_extra_trees"]
+
+INNER_SPLITS, PILOT_ROWS = 5, 1500  # pilots are added until they test on so many rows
+LONGEST, LONGER_ON_ALL_ROWS = 100.0, 1.4
+MOST_DRAWS = 10_000  # rows that choose a tree's splits
+PENALTY, SPLIT_PENALTY, CURVATURE_OF_CLASSES = 3.0, 15.0, 0.2
+WORK_OF_A_CALL = 5_000_000  # rows x trees x outputs, between two looks at the clock
+
+
+def boosted_extra_trees(size: int | None = None, depth: int = 4, rate: float | None = None) -> Model:
+    """Gradient boosting of symmetric trees whose splits are each the best of some random thresholds.
+
+    The random thresholds smooth the sum, so on small data it is usually more accurate than `boosted_trees`, and faster.
+
+    Parameters
+    ----------
+    size : int, optional
+        The number of trees.
+    depth : int
+        The levels of each tree, up to 10.
+    rate : float, optional
+        The share of its Newton step that each tree takes. Unless both are given, inner splits choose size x rate.
+
+    Returns
+    -------
+    Model
+        Once trained, ``info`` has the number of ``"trees"``, the ``"rate"`` and the inner splits' ``"curve"``.
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 200)
+    >>> et.predict(et.train(et.boosted_extra_trees(), x, np.sin(x), seed=0), [np.pi / 2]).round(1)
+    array([1.])
+    """
+    params = {
+        "size": None if size is None else check_count("size", size, 1, 10**6),
+        "depth": check_count("depth", depth, 1, kernel.DEEPEST),
+        "rate": None if rate is None else check_share("rate", rate),
+    }
+    return Model("boosted_extra_trees", params)
+
+
+class Problem:
+    """The rows in the kernel's layouts. Two classes need one score: the log odds of the second."""
+
+    def __init__(self, data: Data, depth: int, rng: np.random.Generator) -> None:
+        self.data, self.depth, self.sample = data, depth, sample_of(data)
+        self.lanes = lanes_of(self.sample.inputs, rng)
+        self.cuts = cuts_of(self.lanes, self.sample.inputs, rng)
+        self.inputs = np.ascontiguousarray(self.sample.inputs.T)
+        targets, self.start = self.sample.targets, np.zeros(data.y.shape[1])
+        if data.classify:
+            logs, two = np.log(np.maximum(data.weights @ data.y, 0.5)), data.y.shape[1] == 2
+            targets, self.start = (data.y[:, 1:], logs[1:] - logs[0]) if two else (data.y, logs - logs.mean())
+        self.targets = np.ascontiguousarray(targets.T, dtype=np.float32)
+
+
+class Run:
+    """Boosting on some of the rows, which keeps the scores of all."""
+
+    def __init__(self, problem: Problem, rows: np.ndarray, rng: np.random.Generator) -> None:
+        self.problem, lanes = problem, problem.lanes
+        weights = np.zeros(len(problem.data), np.float32)
+        weights[rows] = problem.sample.weights[rows]
+        arrays = lanes.blocks, lanes.columns, np.ones(lanes.columns.shape, np.float32), problem.targets, weights
+        tried, drawn = math.ceil(len(lanes.columns) ** 0.5), max(1, min(int(0.7 * len(rows)), MOST_DRAWS))
+        self.search = kernel.Search(*arrays, rows.astype(np.int32), tried, drawn, int(rng.integers(2**63)))
+        self.scores = np.repeat(problem.start[:, None], len(weights), axis=1).astype(np.float32)
+
+    def grow(self, count: int, rate: float) -> list[np.ndarray]:
+        """The columns, thresholds and values of `count` more trees, or of as many as the time limit allows."""
+        problem, classify = self.problem, self.problem.data.classify
+        unit = CURVATURE_OF_CLASSES if classify else 1.0
+        settings = problem.depth, rate, unit * PENALTY, unit * SPLIT_PENALTY
+        grown = []
+        for batch in pool.chunks(count, 1 + WORK_OF_A_CALL // self.scores.size):
+            pool.checkpoint()
+            size = batch.stop - batch.start
+            grown.append(self.search.boost(problem.inputs, problem.cuts, self.scores, classify, size, *settings))
+            if pool.seconds_left() < 0:
+                break
+        return [np.concatenate(parts) for parts in zip(*grown, strict=True)]
+
+    def loss(self, rows: np.ndarray) -> float:
+        """The weighted sum over these rows."""
+        data, scores = self.problem.data, self.scores[:, rows]
+        if data.classify:
+            return float(-data.weights[rows] @ log_of((softmax_of_scores(scores.T) * data.y[rows]).sum(axis=1)))
+        return float((np.square(scores - self.problem.targets[:, rows]) @ data.weights[rows]).sum())
+
+
+def best_length(problem: Problem, rng: np.random.Generator) -> tuple[float, dict[str, Any]]:
+    data = problem.data
+    splits = data.splits(INNER_SPLITS, rng)[: min(3 + data.classify, math.ceil(PILOT_ROWS * INNER_SPLITS / len(data)))]
+    if not splits:
+        return 1.0, {}
+    runs, tests = [Run(problem, training, rng) for training, _ in splits], [test for _, test in splits]
+    lengths: list[float] = []
+    losses: list[float] = []
+    length, best, seconds = 0.0, 0.0, pool.seconds_left()
+    while length < LONGEST and length <= 2 * best + 2 and not (lengths and pool.seconds_left() < 0.7 * seconds):
+        rate = min(0.3, max(0.1, length / 30))
+        count = max(5, int(0.2 * length / rate))
+        for run in runs:
+            run.grow(count, rate)
+        length += count * rate
+        lengths.append(length)
+        losses.append(sum(map(Run.loss, runs, tests)) / sum(data.weights[test].sum() for test in tests))
+        best = lengths[int(np.argmin(losses))]
+    measure = "log loss" if data.classify else "relative squared error"
+    curve = {"x_label": "trees x rate", "y_label": measure, "x": np.array(lengths)}
+    return LONGER_ON_ALL_ROWS * best, {"curve": {**curve, "y": {"inner splits": np.array(losses)}}}
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    problem, size, rate = Problem(data, params["depth"], context.rng), params["size"], params["rate"]
+    length, info = (size * rate, {}) if size and rate else best_length(problem, context.rng)
+    size = size or min(math.ceil(length / rate if rate else 100 * math.sqrt(length)), 10_000)
+    rate = rate or min(1.0, length / size)
+    columns, thresholds, values = Run(problem, np.arange(len(data)), context.rng).grow(size, rate)
+    sample = problem.sample
+    center, spread = (problem.start, np.ones(len(problem.start))) if data.classify else (sample.center, sample.spread)
+    state: dict[str, Any] = {"scaler": sample.scaler, "columns": columns, "thresholds": thresholds, "values": values}
+    state |= {"center": center, "spread": spread, "softmax": data.classify}
+    return state, {**info, "trees": len(columns), "rate": rate}
+
+
+def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+    inputs = np.ascontiguousarray(tree_inputs(state["scaler"], X).T)
+    sums = kernel.oblivious_sum(state["columns"], state["thresholds"], state["values"], inputs)
+    scores = state["center"] + state["spread"] * sums.T
+    return softmax_of_scores(scores) if state["softmax"] else scores
+
+
+def refusal(params: Fields, data: Data) -> str | None:
+    n_bytes = 12.0 * (params["size"] or 1000) * data.y.shape[1] * 2 ** params["depth"]
+    return memory_refusal(n_bytes, "So many trees of this depth", "Use a smaller size or depth.")
+
+
+VARIETY: dict[str, Any] = {"structure": {"depth": [1, 2, 4, 6]}, "training": {"rate": [0.03, 0.1, 0.3]}}
+KINDS["boosted_extra_trees"] = Kind(
+    boosted_extra_trees, fit, evaluate, classes="own", outputs="each", refusal=refusal, variety=VARIETY
+)

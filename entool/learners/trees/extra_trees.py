@@ -1,0 +1,92 @@
+"""Extremely randomized trees, on entool's own kernel."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.trees.arrays import Trees, joined
+from entool.learners.trees.shrinkage import (
+    MOST_FOREST_VALUES,
+    check_share,
+    evaluate,
+    fit_forest,
+    forest_refusal,
+    least_leaf,
+    sample_of,
+    shared_params,
+)
+from entool.learners.trees.vector_layout import lanes_of
+from entool.runtime import pool
+from entool.runtime.checks import check_count
+from entool_ext.random_splits import LANES, Search
+
+__all__ = ["extra_trees"]
+
+MOST_DRAWS = 20_000
+ROWS_OF_A_CALL = 100_000  # rows x trees, between two looks at the clock
+
+
+def extra_trees(
+    size: int = 128, columns: float | None = None, min_leaf: int | None = None, shrinkage: float | None = None
+) -> Model:
+    """The mean of deep trees whose splits are each the best of some random thresholds. Smoother than `forest`.
+
+    Parameters
+    ----------
+    size : int
+        The number of trees. Each sees at most 20,000 rows.
+    columns : float, optional
+        The share of the inputs that a split chooses from. By default most of a few inputs, and less of many.
+    min_leaf : int, optional
+        Nodes of fewer than twice as many rows are not split. By default 1, and more on long data.
+    shrinkage : float, optional
+        As in `forest`.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 200)
+    >>> et.predict(et.train(et.extra_trees(), x, np.sin(x), seed=0), [np.pi / 2]).round(1)
+    array([1.])
+    """
+    own = {
+        "size": check_count("size", size, 1, 10**6),
+        "columns": None if columns is None else check_share("columns", columns),
+    }
+    return Model("extra_trees", {**own, **shared_params(min_leaf, shrinkage)})
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    sample = sample_of(data)
+    lanes, targets = lanes_of(sample.inputs, context.rng), np.ascontiguousarray(sample.targets.T)
+    share = params["columns"] or min(0.8, 5 / math.sqrt(lanes.n_columns))
+    tried = math.ceil(share * lanes.n_columns / LANES)
+    chances = (share * len(lanes.columns) / tried / lanes.copies).astype(np.float32)
+    least_split = 2 * least_leaf(params, data, MOST_FOREST_VALUES)
+
+    def grow(rows: np.ndarray, count: int, rng: np.random.Generator) -> Trees:
+        drawn, seed = min(len(rows), MOST_DRAWS), int(rng.integers(2**63))
+        arrays = lanes.blocks, lanes.columns, chances, targets, sample.weights, rows.astype(np.int32)
+        search = Search(*arrays, tried, drawn, seed)
+        grown: list[Trees] = []
+        for batch in pool.chunks(count, 1 + ROWS_OF_A_CALL // (len(rows) * tried)):
+            pool.checkpoint()
+            grown.append(search.deep_trees(batch.stop - batch.start, least_split))
+            if pool.seconds_left() < 0:
+                break
+        return joined(grown)
+
+    return fit_forest(grow, params["size"], params["shrinkage"], sample, data, context)
+
+
+VARIETY: dict[str, Any] = {"structure": {"columns": [0.2, 0.5, 1]}, "training": {"min_leaf": [1, 3, 8]}}
+KINDS["extra_trees"] = Kind(extra_trees, fit, evaluate, refusal=forest_refusal, variety=VARIETY)

@@ -1,0 +1,94 @@
+"""A random forest of scikit-learn's trees."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.trees.arrays import Trees, joined
+from entool.learners.trees.shrinkage import (
+    MOST_FOREST_VALUES,
+    check_share,
+    evaluate,
+    fit_forest,
+    forest_refusal,
+    least_leaf,
+    sample_of,
+    shared_params,
+)
+from entool.learners.trees.tree import check_depth, grow_tree
+from entool.runtime import pool
+from entool.runtime.checks import check_count
+
+__all__ = ["forest"]
+
+MOST_DRAWS = 20_000
+
+
+def forest(
+    size: int = 128,
+    columns: float | None = None,
+    depth: int | None = None,
+    min_leaf: int | None = None,
+    shrinkage: float | None = None,
+) -> Model:
+    """A random forest: the mean of trees that each see a bootstrap sample, and at each split some of the inputs.
+
+    `extra_trees` is usually as accurate and many times faster.
+
+    Parameters
+    ----------
+    size : int
+        The number of trees. Each draws at most 20,000 rows.
+    columns : float, optional
+        The share of the inputs that a split chooses from. By default a third, and less of more than 100.
+    depth, min_leaf, shrinkage
+        As in `tree`. Every tree leaves out an eighth of the rows or groups, and those choose the shrinkage.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> x = np.linspace(0, 6, 200)
+    >>> et.predict(et.train(et.forest(size=16), x, np.sin(x), seed=0), [np.pi / 2]).round(1)
+    array([1.])
+    """
+    own = {
+        "size": check_count("size", size, 1, 10**6),
+        "columns": None if columns is None else check_share("columns", columns),
+        "depth": check_depth(depth),
+    }
+    return Model("forest", {**own, **shared_params(min_leaf, shrinkage)})
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    sample, width = sample_of(data), data.X.shape[1]
+    settings = {
+        "max_features": math.ceil(width * (params["columns"] or min(1, 10 / math.sqrt(width)) / 3)),
+        "max_depth": params["depth"],
+        "min_samples_leaf": least_leaf(params, data, MOST_FOREST_VALUES),
+    }
+
+    def grow(rows: np.ndarray, count: int, rng: np.random.Generator) -> Trees:
+        grown: list[Trees] = []
+        while len(grown) < count and not (grown and pool.seconds_left() < 0):
+            pool.checkpoint()
+            drawn, times = np.unique(rng.choice(rows, min(len(rows), MOST_DRAWS)), return_counts=True)
+            grown.append(grow_tree(sample, drawn, times * sample.weights[drawn], rng, **settings))
+        return joined(grown)
+
+    return fit_forest(grow, params["size"], params["shrinkage"], sample, data, context)
+
+
+VARIETY: dict[str, Any] = {
+    "structure": {"depth": [None, 5, 8], "columns": [0.2, 0.5, 1]},
+    "training": {"min_leaf": [1, 3, 8]},
+}
+KINDS["forest"] = Kind(forest, fit, evaluate, refusal=forest_refusal, variety=VARIETY)

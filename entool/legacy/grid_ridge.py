@@ -1,0 +1,83 @@
+"""Ridge regression as the MATLAB toolbox does it: always least squares, with eps only in the choice of the penalty."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind
+from entool.learners.linear import state as linear
+from entool.learners.linear.eigen_ridge import Spectrum, factorize
+from entool.numerics.scaling import moments
+from entool.runtime import pool
+from entool.runtime.checks import check_number
+
+__all__: list[str] = []  # its constructor is in entool.matlab
+
+
+def grid_ridge(penalty: Any = 1.0, cutoff: float = 1e-9, least_spread: float = 0.0, mean_weight: float = 1.0) -> Model:
+    """Minimize Σ w r² + penalty |slopes|², with weights whose mean is `mean_weight`.
+
+    Inputs whose standard deviation is below `least_spread` have no say, nor have directions whose singular value is at
+    most `cutoff` sqrt(rows).
+    """
+    params = {
+        "penalty": linear.check_penalty(0.0 if penalty is None else penalty),
+        "cutoff": check_number("cutoff", cutoff, 0),
+        "least_spread": check_number("least_spread", least_spread, 0),
+        "mean_weight": check_number("mean_weight", mean_weight, 0, strict=True),
+    }
+    return Model("grid_ridge", params)
+
+
+def _spectrum(params: Fields, X: np.ndarray, y: np.ndarray, weights: np.ndarray, least_penalty: float) -> Spectrum:
+    X = X * (moments(X, np.ones(len(X)))[1] >= params["least_spread"])
+    whole = factorize(X, y, weights, "unweighted", least_penalty)
+    kept = np.sqrt(whole.eigenvalues * params["mean_weight"] / len(X)) > params["cutoff"]
+    basis, scores = (None if part is None else part.compress(kept, axis=1) for part in (whole.basis, whole.scores))
+    return replace(
+        whole, eigenvalues=whole.eigenvalues[kept], loadings=whole.loadings[kept], basis=basis, scores=scores
+    )
+
+
+def _slopes(spectrum: Spectrum, penalties: np.ndarray) -> np.ndarray:
+    return spectrum.slopes((1 - spectrum.removed(penalties)) * spectrum.loadings)
+
+
+def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+    grid = np.atleast_1d(params["penalty"])
+    penalties = grid / params["mean_weight"]
+    spectrum = _spectrum(params, data.X, data.y, data.weights, penalties.min())
+    splits = [] if data.independent else linear.inner_splits(data, context)
+    inner = [_spectrum(params, data.X[rows], data.y[rows], data.weights[rows], penalties.min()) for rows, _ in splits]
+
+    def held_out_residuals(some: np.ndarray) -> np.ndarray:
+        if data.independent:
+            return spectrum.leave_one_out(some)[0][:, 0]
+        residuals = np.full((len(data), len(some)), np.nan)
+        for part, (_, test) in zip(inner, splits, strict=True):
+            residuals[test] = data.y[test] - part.mean - (data.X[test] - part.center) @ _slopes(part, some)
+        return residuals
+
+    def errors_of(some: slice) -> np.ndarray:
+        return data.weights @ np.nan_to_num(np.maximum(np.abs(held_out_residuals(penalties[some])) - data.eps, 0)) ** 2
+
+    errors = np.concatenate(pool.map_tasks(errors_of, pool.chunks(len(grid), max(1, 1_000_000 // len(data)))))
+    if len(spectrum.eigenvalues) >= len(data) - 1:  # with no penalty, every leverage is 1
+        errors[grid == 0] = np.inf
+    best = int(linear.first_best(errors))
+    info = {"penalty": grid[best], "held_out": data.y - held_out_residuals(penalties[[best]])}
+    return linear.linear_state(spectrum.center, _slopes(spectrum, penalties[[best]]), spectrum.mean), info
+
+
+def refusal(params: Fields, data: Data) -> str | None:
+    return linear.size_refusal("ridge", *data.X.shape)
+
+
+KINDS["grid_ridge"] = Kind(
+    grid_ridge, fit, linear.evaluate, eps=True, outputs="each", refusal=refusal, coefficients=linear.coefficients
+)

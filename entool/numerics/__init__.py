@@ -1,0 +1,1 @@
+"""Statistics on checked arrays, shared by the layers above. Nothing here knows a Model."""

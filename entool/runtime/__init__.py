@@ -1,0 +1,1 @@
+"""Threads, deadlines, warnings, argument checks and printed tables. Nothing here knows statistics."""

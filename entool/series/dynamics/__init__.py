@@ -1,0 +1,1 @@
+"""Nonlinear dynamics."""

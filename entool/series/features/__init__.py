@@ -1,0 +1,1 @@
+"""Features of the windows of a signal."""

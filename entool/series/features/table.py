@@ -1,0 +1,103 @@
+"""The table of features that windows of recordings give, and the way back from windows to recordings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from entool.numerics.calibration import log_of, softmax
+from entool.runtime.checks import check_choice, check_values
+from entool.runtime.messages import listing, suggestion
+from entool.runtime.report import Report, Reported
+
+__all__ = ["pool_windows"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Features(Reported):
+    """One row for each window. It works as X. Indexing by a name gives a column, and by rows a smaller table.
+
+    Attributes
+    ----------
+    values : (windows, features) array
+        NaN where a feature is undefined, such as the skewness of a flat window.
+    names : tuple of str
+    starts : (windows,) array
+        Seconds from the start of the window's recording.
+    recording : (windows,) array
+        The position of that recording in the list.
+    """
+
+    values: np.ndarray
+    names: tuple[str, ...]
+    starts: np.ndarray
+    recording: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.values, dtype=dtype, copy=copy)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            if key not in self.names:
+                raise KeyError(f"There is no feature {key!r}. {suggestion(key, self.names)}")
+            return self.values[:, self.names.index(key)]
+        if isinstance(key, tuple | int | np.integer):
+            return self.values[key]
+        return replace(self, values=self.values[key], starts=self.starts[key], recording=self.recording[key])
+
+    def _report(self) -> Report:
+        title = f"{len(self.names)} features of {len(self):,} windows from {len(set(self.recording))} recordings"
+        return Report(title, notes=[listing(self.names, 24)])
+
+
+def pool_windows(probabilities: Any, recording: Any, method: str = "mean") -> tuple[np.ndarray, np.ndarray]:
+    """Pool the class probabilities of windows into one row for each recording or patient.
+
+    Parameters
+    ----------
+    probabilities : (windows, classes) array
+        From `predict_proba` or `out_of_train`. Rows with NaN are left out.
+    recording : (windows,) labels
+    method : "mean" or "geometric"
+        The mean of the probabilities, or of their logarithms. Neither multiplies them, because the windows of one
+        recording are not independent evidence.
+
+    Returns
+    -------
+    labels : (recordings,) array
+        Sorted.
+    pooled : (recordings, classes) array
+
+    Examples
+    --------
+    >>> et.pool_windows([[0.25, 0.75], [1, 0], [0.75, 0.25]], [7, 8, 7])
+    (array([7, 8]), array([[0.5, 0.5],
+           [1. , 0. ]]))
+    """
+    geometric = check_choice("method", method, ("mean", "geometric")) == "geometric"
+    given, labels = np.asarray(probabilities), np.asarray(recording)
+    if given.ndim != 2 or given.dtype.kind not in "iuf" or labels.shape != given.shape[:1]:
+        raise ValueError(
+            f"probabilities must be numbers of shape (windows, classes), and recording one label for each window. "
+            f"Their shapes are {given.shape} and {labels.shape}."
+        )
+    known = ~np.isnan(given).any(axis=1)
+    p = check_values("probabilities", given[known], 0)
+    if (np.abs(p.sum(axis=1) - 1) > 0.02).any():
+        raise ValueError("Each row of probabilities must sum to 1. Pass all columns of predict_proba.")
+    names, codes = np.unique(labels, return_inverse=True)
+    counts = np.bincount(codes[known], minlength=len(names))[:, None]
+    sums = np.column_stack(
+        [np.bincount(codes[known], column, len(names)) for column in (log_of(p) if geometric else p).T]
+    )
+    means = sums / np.where(counts > 0, counts, np.nan)
+    return names, softmax(means) if geometric else means

@@ -1,0 +1,161 @@
+"""Features of the windows of a sampled signal."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from entool.runtime import pool
+from entool.runtime.checks import check_choice, check_count, check_memory, check_number
+from entool.series.delay_vectors import whole_windows
+from entool.series.features import signal_measures as measures
+from entool.series.features.signal_measures import Bands, Columns
+from entool.series.features.table import Features
+from entool.series.recordings import read_recordings
+
+__all__ = ["window_features"]
+
+FAMILIES = ("moments", "bands", "hjorth", "spectral_entropy", "sample_entropy", "permutation_entropy", "ar")
+EEG_BANDS = {
+    "delta": (0.5, 4.0),
+    "theta": (4.0, 8.0),
+    "alpha": (8.0, 13.0),
+    "beta": (13.0, 30.0),
+    "gamma": (30.0, 45.0),
+}
+FEWEST_SAMPLES, MOST_FOR_SAMPLE_ENTROPY = 8, 100_000
+CHUNK_CELLS = 200_000
+
+
+def window_features(
+    signal: Any,
+    fs: float,
+    window: float,
+    step: float | None = None,
+    features: str | Sequence[str] = FAMILIES,
+    *,
+    bands: Mapping[str, tuple[float, float]] | None = None,
+    order: int = 4,
+    n_jobs: int | None = None,
+) -> Features:
+    """Cut recordings into windows, and describe each channel of each window by a few numbers.
+
+    Parameters
+    ----------
+    signal : array or frame, (time,) or (time, channels), or a list of them
+        A window that holds a NaN is left out.
+    fs : float
+        Samples a second.
+    window, step : float
+        Seconds. By default windows do not overlap.
+    features : one or a list of these names
+        "moments": mean, std, skewness, excess kurtosis. "bands": each band's power, and its share of all power.
+        "hjorth": activity, mobility, complexity. "spectral_entropy" and "permutation_entropy", from 0 to 1.
+        "sample_entropy". "ar": autoregressive coefficients.
+    bands : dict of name: (low, high) in Hz, optional
+        By default the EEG's delta to gamma, as far as `fs` reaches. Below 16 samples a second, the top four octaves.
+    order : int
+        The number of autoregressive coefficients.
+    n_jobs : int, optional
+
+    Returns
+    -------
+    Features
+        With ``values``, ``names``, ``starts`` in seconds, and ``recording``. It works as X.
+
+    Examples
+    --------
+    >>> time = np.arange(1000) / 100
+    >>> table = et.window_features(np.sin(2 * np.pi * 10 * time), fs=100, window=5)
+    >>> table.starts, table["alpha_share"].round(2)
+    (array([0., 5.]), array([1., 1.]))
+    """
+    fs, window = check_number("fs", fs, 0, strict=True), check_number("window", window, 0, strict=True)
+    step = window if step is None else check_number("step", step, 0, strict=True)
+    families = [
+        check_choice("features", name, FAMILIES) for name in ([features] if isinstance(features, str) else features)
+    ]
+    recordings, order = read_recordings(signal), check_count("order", order, 1, 100)
+    length = _window_length(window * fs, max(len(recording.values) for recording in recordings), families, order)
+    if step * fs < 1 - 1e-9:
+        raise ValueError(f"step is {step:g} s, which is less than one sample at fs={fs:g}. Use at least {1 / fs:g}.")
+    describe = _describer(families, fs, _checked_bands(bands, fs), order)
+
+    starts = [_starts(recording.values, length, step * fs) for recording in recordings]
+    if empty := [at for at, own in enumerate(starts) if not len(own)]:
+        problem = f"Recording {empty[0]} has no whole window of {window:g} s without NaN"
+        if len(empty) == len(starts):
+            raise ValueError(f"{problem}. Use fill_gaps, or a shorter window.")
+        pool.warn(f"{problem}. It gets no row, so use .recording to match rows with labels.")
+    n_channels = recordings[0].values.shape[1]
+    check_memory(16.0 * sum(map(len, starts)) * n_channels * (30 + order), "These features", "Use a longer step.")
+
+    def of_chunk(task: tuple[np.ndarray, np.ndarray]) -> list[Columns]:
+        values, first = task
+        return [describe(channel[first[:, None] + np.arange(length)]) for channel in values.T]
+
+    pairs = zip(recordings, starts, strict=True)
+    tasks = [(one.values, own[part]) for one, own in pairs for part in pool.chunks(len(own), 1 + CHUNK_CELLS // length)]
+    chunks = pool.run(lambda: pool.map_tasks(of_chunk, tasks), n_jobs=n_jobs)
+    channels = recordings[0].names or [f"channel{at}" for at in range(n_channels)]
+    names = [name if n_channels == 1 else f"{channel}_{name}" for channel in channels for name in chunks[0][0]]
+    values = np.vstack([np.column_stack([column for own in chunk for column in own.values()]) for chunk in chunks])
+    numbers = np.repeat(np.arange(len(starts)), list(map(len, starts)))
+    return Features(np.where(np.isfinite(values), values, np.nan), tuple(names), np.concatenate(starts) / fs, numbers)
+
+
+def _window_length(samples: float, longest: int, families: list[str], order: int) -> int:
+    if not families:
+        raise ValueError(f"features is empty. Choose from {FAMILIES}.")
+    fewest = max(FEWEST_SAMPLES, 2 * order * ("ar" in families))
+    if not fewest <= samples + 0.5 < longest + 1:
+        raise ValueError(
+            f"A window is {samples:,.0f} samples long. It needs at least {fewest}, and the signal has {longest:,}. "
+            "window is in seconds, fs in samples a second, and rows are time."
+        )
+    if "sample_entropy" in families and samples > MOST_FOR_SAMPLE_ENTROPY:
+        raise ValueError(f"sample_entropy takes windows of up to {MOST_FOR_SAMPLE_ENTROPY:,} samples. Leave it out.")
+    return int(samples + 0.5)
+
+
+def _starts(values: np.ndarray, length: int, stride: float) -> np.ndarray:
+    """Each is rounded by itself, so that a fractional stride does not drift."""
+    wanted = np.rint(np.arange(0, max(len(values) - length + 0.5, 0), stride)).astype(np.intp)
+    return wanted[np.isin(wanted, whole_windows(values, length))]
+
+
+def _checked_bands(bands: Any, fs: float) -> Bands:
+    if bands is None and fs < 16:
+        return {f"octave{at}": (fs / 2 ** (6 - at), fs / 2 ** (5 - at)) for at in range(1, 5)}
+    if bands is None:
+        return {name: band for name, band in EEG_BANDS.items() if band[0] < fs / 2}
+    if not isinstance(bands, Mapping) or not bands or any(np.shape(band) != (2,) for band in bands.values()):
+        raise TypeError("bands must be a dict of name: (low, high) in Hz, such as {'spindle': (11, 16)}.")
+    for name, (low, high) in bands.items():
+        if check_number(f"The low end of {name}", low, 0) >= min(check_number(f"The high end of {name}", high), fs / 2):
+            raise ValueError(f"The band {name!r} must start below its high end, and below fs / 2 = {fs / 2:g} Hz.")
+    return dict(bands)
+
+
+def _describer(families: list[str], fs: float, bands: Bands, order: int) -> Callable[[np.ndarray], Columns]:
+    lowest = min(low or high / 2 for low, high in bands.values())
+    segment = max(FEWEST_SAMPLES, round(min(2 * fs / lowest, 2**30)))  # two cycles of the slowest rhythm
+
+    def of_bands(W: np.ndarray) -> Columns:
+        frequencies, powers = measures.spectrum(W, fs, segment)
+        inside = measures.band_powers(frequencies, powers, bands)
+        shares = {f"{name}_share": power / powers.sum(axis=1) for name, power in inside.items()}
+        return {f"{name}_power": power for name, power in inside.items()} | shares
+
+    of_family: dict[str, Callable[[np.ndarray], Columns]] = {
+        "moments": measures.moments,
+        "bands": of_bands,
+        "hjorth": measures.hjorth,
+        "spectral_entropy": lambda W: measures.spectral_entropy(measures.spectrum(W, fs, segment)[1]),
+        "sample_entropy": measures.sample_entropy,
+        "permutation_entropy": measures.permutation_entropy,
+        "ar": lambda W: measures.autoregression(W, order),
+    }
+    return lambda W: {name: column for family in families for name, column in of_family[family](W).items()}

@@ -1,0 +1,162 @@
+"""A member of a forecaster: a model from a window to the next values, fed its own output to go further."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+import numpy as np
+
+from entool.core.data import Context, Data
+from entool.core.fitting import as_member, evaluate_model, fit_model
+from entool.core.model import Fields, Model
+from entool.core.registry import KINDS, Kind, refusal
+from entool.core.schema import Schema
+from entool.learners.linear.ridge import ridge
+from entool.runtime import pool
+from entool.series.forecast.layout import Layout, as_rows
+from entool.series.forecast.trend_and_period import Character, allowed_range
+from entool.series.forecast.windows import Recipe
+from entool.series.timeline import Timeline, sample
+
+MOST_CELLS = 3_000_000  # of one table of windows
+CHUNK_CELLS = 1_000_000
+NOT_FROM_TABLES = "A forecaster learns from a series, not from X and y. Use train_forecaster, and backtest to judge it."
+
+
+@dataclass(frozen=True)
+class Task:
+    """What every member of one forecaster learns from."""
+
+    timeline: Timeline
+    layout: Layout
+    character: Character
+
+
+def train_stepper(task: Task, recipe: Recipe, origins: np.ndarray, context: Context) -> Model:
+    """Learn from the windows at these origins. The state has a part for each set of channels with one model."""
+    layout, everything = task.layout, tuple(range(task.layout.channels))
+    parts = []
+    if recipe.model is not None:
+        models = [ridge()] * recipe.residual + [recipe.model]
+        plans: list[tuple[list[Model], tuple[int, ...], tuple[int, ...]]]
+        if recipe.alone:
+            plans = [(models, (at,), (at, *layout.known)) for at in layout.target]
+        else:
+            plans = [(models, layout.target, everything)]
+        if layout.others and not recipe.alone:
+            plans.append(([ridge()], layout.others, everything))  # these have to be continued too, if only roughly
+        parts = [_train_part(task, recipe, origins, *plan, context.child(at)) for at, plan in enumerate(plans)]
+    state = {"layout": vars(layout), "limits": task.character.limits, "span": recipe.span, "block": recipe.block}
+    info = {"name": recipe.name, "rows": len(origins)}
+    return Model("stepper", vars(recipe), {**state, "parts": parts}, layout.schema(recipe.span), info)
+
+
+def _train_part(
+    task: Task,
+    recipe: Recipe,
+    origins: np.ndarray,
+    models: list[Model],
+    outputs: tuple[int, ...],
+    inputs: tuple[int, ...],
+    context: Context,
+) -> dict[str, Any]:
+    timeline, known = task.timeline, task.layout.known
+    relative = [at in outputs or (task.character.wanders[at] and at not in known) for at in inputs]
+    view, unit = recipe.view(), task.character.unit
+    lags = len(view["singles"]) + len(view["means"])
+    part = {
+        **view,
+        # Channels in different units count alike, also for a model that shares one scale among its inputs or outputs.
+        "gains": np.exp(recipe.taper * np.linspace(-1, 0, lags))[:, None] / unit[list(inputs)],
+        "known_gains": 1 / unit[list(known)],
+        "units": unit[list(outputs)],
+        "with_level": recipe.with_level,
+        "anchor": recipe.anchor,
+        "relative": np.array(relative, dtype=float),
+        "inputs": np.array(inputs),
+        "outputs": np.array(outputs),
+        "outputs_among_inputs": np.array([inputs.index(at) for at in outputs]),
+    }
+    columns = lags * len(inputs) + recipe.block * len(outputs)
+    origins = sample(origins, min(recipe.rows, max(500, MOST_CELLS // columns)), context.rng)
+
+    def table(chunk: slice) -> tuple[np.ndarray, np.ndarray]:
+        at = origins[chunk]
+        X, anchor = _features(part, timeline.past(at, recipe.span), timeline.future(at, recipe.block, known))
+        return X, as_rows((timeline.future(at, recipe.block, outputs) - anchor) / part["units"])
+
+    chunks = pool.chunks(len(origins), max(1, CHUNK_CELLS // (recipe.span * task.layout.channels)))
+    X, y = map(np.concatenate, zip(*map(table, chunks), strict=True))
+    schema = Schema(X.shape[1], output_shape=y.shape[1:])
+    data = Data(
+        X, y, np.ones(len(y)), origins, len(timeline), schema, ordered=True, gap=recipe.span + recipe.block, alike=True
+    )
+    stages: list[Model] = []
+    for at, model in enumerate(models):
+        if stages:
+            data = replace(data, y=data.y - evaluate_model(stages[-1], data.X))
+        if reason := refusal(model, data):
+            raise ValueError(reason)
+        stages.append(as_member(fit_model(model, data, replace(context.child(at), held_out=False))))
+    return {**part, "stages": stages}
+
+
+def _features(part: Mapping[str, Any], window: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+    """A model's X for (rows, span, channels) windows, and the (rows, 1, outputs) anchor that its outputs add to."""
+    window = window if len(part["inputs"]) == 1 == window.shape[2] else window[:, :, part["inputs"]]
+    lags = window[:, part["singles"]]
+    if len(part["means"]):
+        # About the last value, so that the means of a constant window are that constant exactly.
+        last = window[:, -1:]
+        pooled = np.tensordot(window - last, part["means"], (1, 1)).transpose(0, 2, 1)
+        lags = np.concatenate([pooled + last, lags], axis=1)
+    anchor: np.ndarray | float = 0.0
+    if part["anchor"] != "level":
+        base = lags[:, -1:]
+        if part["anchor"] == "mean":
+            base = base + (lags - base).mean(axis=1, keepdims=True)
+        before = np.concatenate([lags[:, :1], lags[:, :-1]], axis=1) if part["anchor"] == "differences" else base
+        lags = lags - before * part["relative"]
+        anchor = base[:, :, part["outputs_among_inputs"]]
+    columns = [lags * part["gains"], known * part["known_gains"]]
+    if part["with_level"]:
+        columns.append(base * part["gains"][-1])
+    return np.hstack([as_rows(some) for some in columns]), anchor
+
+
+def trajectories(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndarray:
+    """(rows, steps, targets) that follow the (rows, time, channels) past, given the (rows, steps, known) future."""
+    span, block, limits = state["span"], state["block"], state["limits"]
+    target, known, steps = list(state["layout"]["target"]), list(state["layout"]["known"]), future.shape[1]
+    path = np.empty((len(past), span + steps + block - 1, past.shape[2]))
+    path[:, :span], path[:, span:] = past[:, -span:], past[:, -1:]  # what no part predicts persists
+    path[:, span : span + steps, known] = future
+    low, high = (bound[:, None] for bound in allowed_range(limits, path[:, :span]))
+    allowance = np.arange(1, steps + block)[:, None] * limits["slope"]
+    for done in range(0, steps if state["parts"] else 0, block):
+        pool.checkpoint()
+        window, coming = path[:, done : done + span], path[:, done + span : done + span + block]
+        floor, ceiling = low - allowance[done : done + block], high + allowance[done : done + block]
+        for part in state["parts"]:
+            X, anchor = _features(part, window, coming[:, :, known])
+            change = np.asarray(sum(evaluate_model(stage, X) for stage in part["stages"]))
+            at = part["outputs"]
+            values = anchor + change.reshape(len(X), block, len(at)) * part["units"]
+            coming[:, :, at] = np.minimum(np.maximum(values, floor[:, :, at]), ceiling[:, :, at])
+    return path[:, span : span + steps, target]
+
+
+def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+    if np.isnan(X).any():
+        raise ValueError("A forecaster's windows cannot hold NaN. Use fill_gaps on the series first.")
+    return as_rows(trajectories(state, *Layout(**state["layout"]).unpack(X)))
+
+
+def refuse_tables(*arguments: Any, **params: Any) -> NoReturn:
+    """Stands in for the constructor and the fit of the kinds that only `train_forecaster` makes."""
+    raise ValueError(NOT_FROM_TABLES)
+
+
+KINDS["stepper"] = Kind(refuse_tables, refuse_tables, evaluate, missing=True, refusal=lambda *_: NOT_FROM_TABLES)

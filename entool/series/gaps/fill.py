@@ -1,0 +1,90 @@
+"""fill_gaps: a weighted mean of several fillers, judged on artificial gaps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from entool.core.data import Context
+from entool.core.training import context_for
+from entool.ensembles.crosstraining.selection import convex_weights
+from entool.numerics.scaling import reciprocal
+from entool.runtime import pool
+from entool.series.gaps.artificial_gaps import trial_rounds
+from entool.series.gaps.fillers import Fillers
+from entool.series.gaps.signal import Gap, Signal, rows_of
+from entool.series.recordings import is_several, read_recordings, with_values
+
+__all__ = ["fill_gaps"]
+
+
+def fill_gaps(series: Any, seed: int | None = None, *, n_jobs: int | None = None, progress: bool | None = None) -> Any:
+    """Replace each NaN by an estimate from both sides of its gap, and from the channels that are known inside it.
+
+    The estimate is a weighted mean of straight lines, linear and nonlinear autoregressions, and similar stretches of
+    the series. The weights come from artificial gaps in the known parts, separately for short gaps, long ones and those
+    at the ends.
+
+    Parameters
+    ----------
+    series : array or frame, (time,) or (time, channels), or a list of them
+        Evenly spaced values. The recordings of a list share what is learned, but no window spans two of them.
+    seed, n_jobs, progress
+        As in `train`.
+
+    Returns
+    -------
+    array or frame, or a list of them
+        A copy in the form of `series`, whose known values are untouched.
+
+    Examples
+    --------
+    >>> series = np.sin(np.arange(200) * np.pi / 6)
+    >>> series[98:101] = np.nan
+    >>> et.fill_gaps(series, seed=0)[98:101].round(2)
+    array([0.87, 1.  , 0.87])
+    """
+    recordings, context = read_recordings(series), context_for(seed)
+    for number, recording in enumerate(recordings):
+        if (empty := np.isnan(recording.values).all(axis=0)).any():
+            at = int(empty.argmax())
+            channel = "" if recording.flat else f" in channel {recording.names[at] if recording.names else at!r}"
+            name = f"Recording {number}" if len(recordings) > 1 else "series"
+            raise ValueError(f"{name} has no known value{channel}, so there is nothing to fill from. Leave it out.")
+    values = [recording.values for recording in recordings]
+    filled = pool.run(lambda: _fill_recordings(values, context), n_jobs=n_jobs, progress=progress, long=True)
+    return list(map(with_values, series, filled)) if is_several(series) else with_values(series, filled[0])
+
+
+def _fill_recordings(recordings: Sequence[np.ndarray], context: Context) -> list[np.ndarray]:
+    """Each recording is filled about its own median, so that different levels do not disturb each other."""
+    lengths, values = [len(recording) for recording in recordings], np.concatenate(recordings)
+    levels = np.repeat([np.nanmedian(recording, axis=0) for recording in recordings], lengths, axis=0)
+    spread = np.nanstd(values - levels, axis=0)
+    signal = Signal((values - levels) * reciprocal(spread), np.cumsum([0, *lengths]))
+
+    families: dict[tuple[bool, bool, int], list[Gap]] = {}
+    for gap in signal.gaps:
+        # Lengths of 1 to 3, 4 to 31, 32 to 255, and so on.
+        families.setdefault((*signal.open_sides(gap), (gap.stop - gap.start).bit_length() // 3), []).append(gap)
+    filled = signal.lines.copy()
+    for number, gaps in enumerate(families.values()):
+        filled[rows_of(gaps)] = _fill_family(signal, gaps, context.child(number))
+    return np.split(np.where(signal.missing, levels + spread * filled, values), signal.bounds[1:-1])
+
+
+def _fill_family(signal: Signal, gaps: Sequence[Gap], context: Context) -> np.ndarray:
+    """The rows of gaps that are alike."""
+    rounds = trial_rounds(signal, gaps, context.rng)
+    if not rounds:
+        return signal.lines[rows_of(gaps)]
+    fillers = Fillers(signal, gaps, context)
+    trials = pool.map_tasks(lambda trial: fillers.fills(trial.signal, trial.gaps), rounds, "gaps")
+    hidden = np.concatenate([trial.signal.missing[rows_of(trial.gaps)] for trial in rounds])
+    tried = [gap for trial in rounds for gap in trial.gaps]
+    residuals = (np.concatenate(trials, axis=1) - signal.values[rows_of(tried)]) * hidden
+    units = np.repeat(np.arange(len(tried)), [gap.stop - gap.start for gap in tried])
+    weights = convex_weights(residuals.transpose(1, 0, 2), np.ones(len(units)), units, context.seed)
+    return np.tensordot(weights, fillers.fills(signal, gaps, weights > 0), 1)

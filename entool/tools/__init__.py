@@ -1,1 +1,0 @@
-"""Functions of arrays that know no Model."""
