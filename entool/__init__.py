@@ -63,7 +63,7 @@ from entool.plots.explanation import plot_curve, plot_importance, plot_partial_d
 from entool.plots.members import plot_correlation, plot_decomposition, plot_members, plot_partitions
 from entool.plots.regression import plot_predictions
 from entool.plots.series import plot_backtest, plot_forecast, plot_gaps
-from entool.runtime.messages import EntoolWarning
+from entool.runtime.warnings import EntoolWarning
 from entool.series.dynamics.dimensions import correlation_dimension, correlation_sum, takens_dimension
 from entool.series.dynamics.lyapunov import lyapunov_exponent
 from entool.series.dynamics.reconstruction import embedding_delay, embedding_dimension

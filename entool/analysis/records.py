@@ -14,8 +14,8 @@ from entool.core.gate.targets import encode_targets
 from entool.core.model import Fields, Model, check_trained, models_in
 from entool.core.schema import Schema
 from entool.ensembles.bootstrap import sampling_units
-from entool.runtime import pool
 from entool.runtime.messages import listing
+from entool.runtime.warnings import warn
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def judged_rows(model: Model, purpose: str) -> Judged:
             "Train it inside cv_ensemble(model) or crosstrain(X, y, [model]), or use crossvalidate(model, X, y)."
         )
     if "select" in model.params and "test" in model.info and model.info["test"].shape[1] == 1:
-        pool.warn(
+        warn(
             "With a single partition the same rows choose the members and judge them, so the estimate is "
             "optimistic. Train with two or more partitions."
         )

@@ -86,7 +86,7 @@ class Data:
 
 @dataclass(frozen=True)
 class Context:
-    """The randomness of one fit. Tasks take children by number, so their order of running does not matter."""
+    """The randomness of one fit. Jobs take children by number, so their order of running does not matter."""
 
     seed: int
     held_out: bool = True  # False: nobody will read info["held_out"], so a kind may save itself the work

@@ -17,13 +17,14 @@ from entool.core.model import Fields, Model, check_trained
 from entool.core.registry import Kind, kind_of
 from entool.numerics.calibration import fit_link, softmax, tempered
 from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 
 CALIBRATION_SPLITS = 3
 
 
 def fit_model(model: Model, data: Data, context: Context) -> Model:
     """Train afresh. A kind may return info["held_out"]: (rows, outputs) from fits that did not see the row, or NaN."""
-    pool.checkpoint()
+    checkpoint()
     kind = kind_of(model)
     added: dict[str, Any] = {}
     if not kind.missing:
@@ -74,7 +75,7 @@ def _fit_outputs(kind: Kind, params: Fields, data: Data, context: Context) -> tu
             own = replace(context.child(at), held_out=context.held_out)
             return _fit_outputs(kind, params, replace(data, y=data.y[:, [at]]), own)
 
-        fits = pool.map_tasks(fit_one, range(data.y.shape[1]))
+        fits = pool.parallel_map(fit_one, range(data.y.shape[1]))
         infos = [dict(info) for _, info in fits]
         held_out = [info.pop("held_out") for info in infos if "held_out" in info]
         joined = {"held_out": np.hstack(held_out)} if len(held_out) == len(infos) else {}

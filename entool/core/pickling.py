@@ -6,7 +6,7 @@ from typing import Any
 
 from entool.core.model import Model
 from entool.core.registry import KINDS, Kind, kind_of
-from entool.runtime.cluster import REDUCERS
+from entool.runtime.dask import REDUCERS
 
 
 def _arrive(kind: Kind, name: str, *fields: Any) -> Model:

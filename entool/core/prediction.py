@@ -139,5 +139,5 @@ def _in_chunks(
 
     outputs = np.empty((len(matrix), *shape))
     chunks = pool.chunks(len(matrix), max(1, min(CHUNK_ROWS, CHUNK_CELLS // matrix.shape[1])))
-    pool.run(lambda: pool.map_tasks(one_chunk, chunks), n_jobs=n_jobs)
+    pool.run(lambda: pool.parallel_map(one_chunk, chunks), n_jobs=n_jobs)
     return outputs

@@ -17,7 +17,7 @@ from entool.ensembles.member_fits import Trial, report_failures, run_trials
 from entool.ensembles.temperature import shared_temperature, with_temperature
 from entool.numerics.calibration import tempered
 from entool.numerics.splits import as_columns
-from entool.runtime import pool
+from entool.runtime.deadlines import seconds_left
 
 # The temperature is fitted to at most this many rows, each with at most this many members.
 CALIBRATION_ROWS, CALIBRATION_MEMBERS = 2000, 24
@@ -58,7 +58,7 @@ def describe(
         "left_out": (),
         "dropped": survivors.dropped,
         "cut": survivors.cut,
-        "out_of_time": pool.seconds_left() < 0,
+        "out_of_time": seconds_left() < 0,
     }
 
 

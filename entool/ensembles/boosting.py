@@ -27,8 +27,8 @@ from entool.numerics.calibration import log_of, softmax_of_scores
 from entool.numerics.losses import huber_threshold, loss_refusal, robust_moments
 from entool.numerics.scaling import ROUNDING, moments, reciprocal
 from entool.numerics.splits import Split, clear_of
-from entool.runtime import pool
 from entool.runtime.checks import check_choice, check_number
+from entool.runtime.deadlines import seconds_left
 
 __all__ = ["boosting"]
 
@@ -111,7 +111,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     outcomes: list[Outcome] = []
     idle = 0
     for stage, model in enumerate(in_turn(params["model"], params["size"])):
-        if members and (idle >= PATIENCE * len(params["model"]) or pool.seconds_left() < 0):
+        if members and (idle >= PATIENCE * len(params["model"]) or seconds_left() < 0):
             break
         targets, curvature = _newton_targets(data, scores, params["loss"])
         if members and (np.abs(targets) <= ROUNDING * np.abs(scores)).all():

@@ -14,8 +14,8 @@ from entool.core.model import Fields, Model, check_models, check_trained
 from entool.core.registry import KINDS, Kind
 from entool.core.schema import Schema
 from entool.ensembles.combination import combine_outputs, combined, evaluate, untrained
-from entool.runtime import pool
 from entool.runtime.checks import check_choice
+from entool.runtime.cluster import cluster_map
 
 __all__ = ["ensemble"]
 
@@ -122,13 +122,13 @@ def _joined(params: Fields, members: Sequence[Model]) -> tuple[Fields, Fields]:
     return state, {"held_out": combine_outputs(state, map(np.asarray, held_out))}
 
 
-def _fit_member(data: Data, task: tuple[Model, Context]) -> Model:
-    return fit_model(task[0], data, task[1])
+def _fit_member(data: Data, job: tuple[Model, Context]) -> Model:
+    return fit_model(job[0], data, job[1])
 
 
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    tasks = [(params["models"][at], context.child(at)) for at in _counted(params).tolist()]
-    return _joined(params, pool.spread_tasks(_fit_member, data, tasks, "ensemble"))
+    jobs = [(params["models"][at], context.child(at)) for at in _counted(params).tolist()]
+    return _joined(params, cluster_map(_fit_member, data, jobs, "ensemble"))
 
 
 def refusal(params: Fields, data: Data) -> str | None:

@@ -1,4 +1,4 @@
-"""Training many members as tasks, and dropping those that fail."""
+"""Training many members as jobs, and dropping those that fail."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ from entool.core.data import Context, Data
 from entool.core.fitting import as_member, evaluate_model, fit_model
 from entool.core.model import Model
 from entool.core.summary import name_of
-from entool.runtime import pool
+from entool.runtime import deadlines
+from entool.runtime.cluster import cluster_map
+from entool.runtime.deadlines import OutOfTime, checkpoint, seconds_left
+from entool.runtime.warnings import warn
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,12 @@ class Outcome:
 
 
 def attempt(data: Data, trial: Trial) -> Outcome:
-    if trial.optional and pool.seconds_left() < 0:
+    if trial.optional and seconds_left() < 0:
         return Outcome()
     try:
         context = replace(trial.context, held_out=False)
         fit = partial(fit_model, trial.model, data.take(trial.training, trial.weights), context)
-        member = as_member(pool.optionally(fit) if trial.optional else fit())
+        member = as_member(deadlines.optionally(fit) if trial.optional else fit())
         # With no test rows, a few training rows still show whether the member works.
         probed = trial.test if len(trial.test) else trial.training[:16]
         outputs = evaluate_model(member, data.X[probed])
@@ -50,8 +53,8 @@ def attempt(data: Data, trial: Trial) -> Outcome:
             raise ValueError(f"it gave {outputs.shape[1]} outputs instead of {data.y.shape[1]}")
         if not np.isfinite(outputs).all():
             raise ValueError("it gave NaN or infinity")
-    except pool.OutOfTime:
-        pool.checkpoint()  # ends an optional ensemble around this member too
+    except OutOfTime:
+        checkpoint()  # ends an optional ensemble around this member too
         return Outcome()
     except Exception as error:
         return Outcome(failure=f"{name_of(trial.model)}: {type(error).__name__}: {error}")
@@ -59,7 +62,7 @@ def attempt(data: Data, trial: Trial) -> Outcome:
 
 
 def run_trials(data: Data, trials: Sequence[Trial], label: str) -> list[Outcome]:
-    return pool.spread_tasks(attempt, data, trials, label)
+    return cluster_map(attempt, data, trials, label)
 
 
 def report_failures(outcomes: Sequence[Outcome]) -> list[str]:
@@ -68,5 +71,5 @@ def report_failures(outcomes: Sequence[Outcome]) -> list[str]:
     if failures and not any(outcome.member for outcome in outcomes):
         raise ValueError(f"Every member failed to train. The first cause: {failures[0]}")
     if failures:
-        pool.warn(f"Dropped {len(failures)} of {len(outcomes)} members that failed. The first cause: {failures[0]}")
+        warn(f"Dropped {len(failures)} of {len(outcomes)} members that failed. The first cause: {failures[0]}")
     return list(dict.fromkeys(failures))

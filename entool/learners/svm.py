@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -18,6 +17,9 @@ from entool.numerics.losses import robust_moments
 from entool.numerics.scaling import on_grid, reciprocal, scale, standard_scaler
 from entool.runtime import pool
 from entool.runtime.checks import check_choice, check_number
+from entool.runtime.deadlines import checkpoint, seconds_left
+from entool.runtime.filters import guarded_filters
+from entool.runtime.warnings import warn
 
 __all__ = ["svm"]
 
@@ -106,20 +108,19 @@ class _Problem:
 
     def solve(self, setting: Setting, iterations: int) -> tuple[np.ndarray, np.ndarray, bool]:
         """The dual weights (rows, outputs), the intercepts, and whether the solver converged."""
-        from sklearn.exceptions import ConvergenceWarning
         from sklearn.svm import SVC, SVR
 
-        warnings.filterwarnings("ignore", category=ConvergenceWarning, module="sklearn.svm")  # the pool undoes this
         (C, gamma), small = setting, len(self.Z) <= GRAM_ROWS
         inputs = _gram(self.kernel, gamma, self.Z, self.Z, _squares(self.Z)) if small else self.Z
         kernel = "precomputed" if small else KERNELS[self.kernel]
         options = {"C": C, "gamma": gamma, "kernel": kernel, "max_iter": iterations}
         duals, intercepts, converged = np.zeros(self.targets.shape), self.targets[0].copy(), True
         for at in np.flatnonzero(np.ptp(self.targets, axis=0)):
-            pool.checkpoint()
+            checkpoint()
             machine = SVC(**options) if self.tube is None else SVR(epsilon=self.tube[at], **options)
             machine.random_state = 0  # or the fit draws one from NumPy's global generator
-            machine.fit(inputs, self.targets[:, at], self.weights)
+            with guarded_filters(ignore="Solver terminated early"):  # fit_status_ tells
+                machine.fit(inputs, self.targets[:, at], self.weights)
             duals[machine.support_, at], intercepts[at] = machine.dual_coef_[0], machine.intercept_[0]
             converged &= machine.fit_status_ == 0
         return duals, intercepts, converged
@@ -140,7 +141,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     (C, gamma), held_out = _tune(params, problem, data, context)
     duals, intercepts, converged = problem.solve((C, gamma), max(200_000 + 50 * len(data), 2 * 10**8 // len(data)))
     if not converged and params["C"] is not None:
-        pool.warn(f"svm stopped before it converged with C={C:g}. Use a smaller C, or leave it out.")
+        warn(f"svm stopped before it converged with C={C:g}. Use a smaller C, or leave it out.")
     used = duals.any(axis=1)
     state = {
         "scaler": scaler,
@@ -185,10 +186,10 @@ def _walk_downhill(
     """From the middle of a grid to a cell that no neighbour clearly beats. Returns it, with what `judge` added."""
     best = (height // 2, width // 2)
     seen = {best: judge(best)}
-    while pool.seconds_left() > 0:
+    while seconds_left() > 0:
         near = itertools.product(range(best[0] - 1, best[0] + 2), range(best[1] - 1, best[1] + 2))
         new = [at for at in near if at not in seen and 0 <= at[0] < height and 0 <= at[1] < width]
-        seen.update(zip(new, pool.map_tasks(judge, new), strict=True))
+        seen.update(zip(new, pool.parallel_map(judge, new), strict=True))
         challenger = min(seen, key=lambda at: seen[at][0])
         if not seen[challenger][0] < 0.998 * seen[best][0]:
             break

@@ -66,7 +66,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     def errors_of(some: slice) -> np.ndarray:
         return data.weights @ np.nan_to_num(np.maximum(np.abs(held_out_residuals(penalties[some])) - data.eps, 0)) ** 2
 
-    errors = np.concatenate(pool.map_tasks(errors_of, pool.chunks(len(grid), max(1, 1_000_000 // len(data)))))
+    errors = np.concatenate(pool.parallel_map(errors_of, pool.chunks(len(grid), max(1, 1_000_000 // len(data)))))
     if len(spectrum.eigenvalues) >= len(data) - 1:  # with no penalty, every leverage is 1
         errors[grid == 0] = np.inf
     best = int(linear.first_best(errors))

@@ -17,6 +17,7 @@ from entool.numerics.losses import logistic_loss
 from entool.numerics.scaling import FARTHEST
 from entool.runtime import pool
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
+from entool.runtime.deadlines import checkpoint, seconds_left
 from entool_ext import perceptron as kernel
 
 __all__: list[str] = []  # its constructor is in entool.matlab
@@ -89,9 +90,9 @@ def descend(
     sizes = np.array([X.shape[1], *params["hidden"], 1], dtype=np.int32)
     curves = np.empty((params["epochs"], 2))
     for epochs in pool.chunks(len(curves), max(1, int(SLICE_WORK / table.shape[1] / len(start)))):
-        pool.checkpoint()
+        checkpoint()
         kernel.run_epochs(table, sizes, LOSSES.index(params["loss"]), eps, rule, progress, curves[epochs])
-        if pool.seconds_left() < 0:
+        if seconds_left() < 0:
             curves = curves[: epochs.stop]
             break
     return progress[0].astype(float), curves
@@ -122,7 +123,7 @@ def _useful_epochs(
         weights, judged = np.zeros((2, len(y)))
         weights[training], judged[test] = data.weights[training], data.weights[test]
         curves.append(descend(params, X, y, eps, weights, judged, start)[1][:, 1])
-    if len(curves) < 2 or pool.seconds_left() < 0:
+    if len(curves) < 2 or seconds_left() < 0:
         return params["epochs"]
     held_out = np.sum(curves, axis=0)
     if held_out[-1] <= _loss_of_constant(params["loss"], y, eps, data.weights):

@@ -19,8 +19,9 @@ from entool.legacy import population as population
 from entool.legacy.dead_zone import relative_error
 from entool.legacy.framed import unframed
 from entool.legacy.scale_factors import descaled
-from entool.runtime import pool
 from entool.runtime.checks import check_count, check_number
+from entool.runtime.deadlines import seconds_left
+from entool.runtime.warnings import warn
 
 __all__: list[str] = []  # its constructor is in entool.matlab
 
@@ -74,11 +75,11 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         best += [(_error(outcome.member, data), outcome.member) for outcome in outcomes if outcome.member]
         best = sorted(best, key=lambda pair: pair[0])[:size]
         accepted = sum(error < accept for error, _ in best)
-        if not best or pool.seconds_left() < 0:
+        if not best or seconds_left() < 0:
             break
     dropped = report_failures(failed + [Outcome(member) for _, member in best])
     if accepted < len(best):
-        pool.warn(
+        warn(
             f"Only {accepted} of {draws} random subspaces had a relative error below {accept:g}, so the best of the "
             "others fill the ensemble. A few inputs say little about y: raise the threshold, or use all inputs."
         )

@@ -21,7 +21,7 @@ __all__: list[str] = []  # its constructor is in entool.matlab
 
 PENALTIES = 0.01 * (np.exp(0.05 * np.arange(11)) - 0.99)  # of the local linear fit
 ORDERED_BLOCKS = 5
-TASK_CELLS = 200_000
+JOB_CELLS = 200_000
 
 
 def vicinal(
@@ -127,8 +127,8 @@ def _in_parts(
     state: Fields, queries: np.ndarray, rows: np.ndarray, distances: np.ndarray, k: int, penalties: Any
 ) -> np.ndarray:
     """`_outputs` in bounded memory, and NaN for a query with fewer than k neighbours."""
-    size = max(1, TASK_CELLS // (k * queries.shape[1] if state["linear"] else k))
-    parts = pool.map_tasks(
+    size = max(1, JOB_CELLS // (k * queries.shape[1] if state["linear"] else k))
+    parts = pool.parallel_map(
         lambda at: _outputs(state, queries[at], rows[at], np.minimum(distances[at, : k + 1], 1e300), k, penalties),
         pool.chunks(len(queries), size),
     )

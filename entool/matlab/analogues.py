@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from entool.numerics.search_tree import build_tree, nearest
-from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 
 
 def iterate_neighbours(
@@ -15,7 +15,7 @@ def iterate_neighbours(
     tree, state = build_tree(points[:-step], "euclidean"), points[-1]
     states = np.empty((count, points.shape[1]))
     for at in range(count):
-        pool.checkpoint()
+        checkpoint()
         (rows,), (distances,) = nearest(tree, state[None], k + weighted)
         shares = (1 - (distances[:k] / (distances[-1] or 1.0)) ** 2) ** 2 if weighted else np.ones(k)
         images = points[rows[:k] + step] + increments * (state - points[rows[:k]])

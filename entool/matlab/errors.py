@@ -9,7 +9,7 @@ import numpy as np
 from entool.legacy import dead_zone
 from entool.matlab.arguments import given, results, sample_weights, vector
 from entool.runtime.checks import check_count, check_number
-from entool.runtime.messages import warn_caller
+from entool.runtime.warnings import warn
 
 
 def _read(y: Any, z: Any, eps: Any = 0) -> tuple[np.ndarray, np.ndarray, float]:
@@ -41,7 +41,7 @@ def relepsinloss(y: Any, z: Any, eps: float = 0, w: Any = None) -> float:
     y, z, eps = _read(y, z, eps)
     y, z, weights = y[:, None], z[:, None], sample_weights(w, len(y))
     if dead_zone.error_of_mean(y, eps, weights) == 0:
-        warn_caller("The mean of y makes no error, so this is the plain loss and not a relative one.")
+        warn("The mean of y makes no error, so this is the plain loss and not a relative one.")
     return dead_zone.relative_error(y, z, eps, weights)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from entool.numerics.losses import robust_moments
 from entool.numerics.scaling import ROUNDING, reciprocal
 from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 
 DEGREE = 3
 MOST_CELLS, FEWEST_ROWS, BLOCK_CELLS = 8_000_000, 1000, 60_000
@@ -25,12 +26,12 @@ def rank_inputs(X: np.ndarray, y: np.ndarray, weights: np.ndarray, wanted: int) 
     root = np.sqrt(weights / weights.sum())
     blocks = pool.chunks(X.shape[1], max(16, BLOCK_CELLS // len(X)))
     cubics = np.empty((DEGREE, *X.shape), dtype=np.float32)
-    pool.map_tasks(lambda columns: _fill_cubics(cubics[:, :, columns], X[:, columns], root), blocks)
+    pool.parallel_map(lambda columns: _fill_cubics(cubics[:, :, columns], X[:, columns], root), blocks)
     rows, explained, residuals = 1 / np.sum(root**4), root[:, None], _tamed(y, weights, root)
     marginal = evidence = _evidence(cubics, residuals, rows)
     chosen: list[int] = []
     for _ in range(MOST_ROUNDS):
-        pool.checkpoint()
+        checkpoint()
         best = _descending(evidence)[: min(1 + len(chosen) // 4, wanted - len(chosen))]
         best = best[evidence[best] > 2 * np.log(X.shape[1] + 1)]
         chosen += best.tolist()

@@ -19,9 +19,9 @@ from entool_ext.neighbours import Search
 Tree = Mapping[str, Any]
 
 NORMS = ("euclidean", "manhattan", "maximum", "hamming")
-BUILD_TASK_ROWS = 2**15
-# One task's queries: no more than fit the cache beside their candidates, or than Ctrl-C can wait for at worst.
-TASK_QUERIES, TASK_CELLS, TASK_RESULTS = 512, 10**9, 2**18
+BUILD_JOB_ROWS = 2**15
+# One job's queries: no more than fit the cache beside their candidates, or than Ctrl-C can wait for at worst.
+JOB_QUERIES, JOB_CELLS, JOB_RESULTS = 512, 10**9, 2**18
 
 
 def build_tree(points: np.ndarray, norm: str) -> Tree:
@@ -29,13 +29,13 @@ def build_tree(points: np.ndarray, norm: str) -> Tree:
     rows = np.arange(len(points), dtype=np.int64)
 
     def split(part: np.ndarray) -> list[np.ndarray]:
-        deep = len(part) <= BUILD_TASK_ROWS
+        deep = len(part) <= BUILD_JOB_ROWS
         cut = kdtree.arrange(points, part, deep)
         return [] if deep else [part[:cut], part[cut:]]
 
     parts = split(rows)
     while parts:
-        parts = [half for halves in pool.map_tasks(split, parts) for half in halves]
+        parts = [half for halves in pool.parallel_map(split, parts) for half in halves]
     leaves, boxes, first_rows = kdtree.lay_out(points, rows)
     return {"leaves": leaves, "boxes": boxes, "first_rows": first_rows, "rows": rows, "norm": norm}
 
@@ -95,14 +95,14 @@ def _search(tree: Tree, queries: np.ndarray, windows: np.ndarray | None, stamps:
 
 
 def _for_queries(answer: Callable[[np.ndarray], None], search: Search, tree: Tree, count: int, results: int) -> None:
-    size = max(1, min(TASK_QUERIES, TASK_CELLS // tree["leaves"].size, TASK_RESULTS // max(1, results)))
+    size = max(1, min(JOB_QUERIES, JOB_CELLS // tree["leaves"].size, JOB_RESULTS // max(1, results)))
     order = np.arange(count, dtype=np.int64)
     if count > size:
         # Queries from one region follow each other, and find its leaves in the cache.
         homes = np.empty_like(order)
-        pool.map_tasks(lambda part: search.home_leaves(order[part], homes), pool.chunks(count, 32 * TASK_QUERIES))
+        pool.parallel_map(lambda part: search.home_leaves(order[part], homes), pool.chunks(count, 32 * JOB_QUERIES))
         regions = (homes * 2**16 // len(tree["leaves"])).astype(np.uint16)  # NumPy sorts these in linear time
         order = np.argsort(regions, kind="stable").astype(np.int64, copy=False)
-        pool.map_tasks(lambda part: answer(order[part]), pool.chunks(count, size))
+        pool.parallel_map(lambda part: answer(order[part]), pool.chunks(count, size))
     elif count:
         answer(order)

@@ -1,112 +1,49 @@
-"""Running tasks on the Dask cluster that `joblib.parallel_config(backend="dask")` names.
-
-Everything travels as pickled bytes. Dask then has no reason to look inside, its scheduler need not know a model, and a
-worker gets exactly the arrays that a local task would.
-"""
+"""Whole fits, which go to a Dask cluster if the caller has chosen one, and otherwise to the pool."""
 
 from __future__ import annotations
 
-import io
-import pickle
-import sys
+import contextvars
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TypeVar
 
-# For types that need more on a worker than their plain pickle: how to reduce them on the way there.
-REDUCERS: dict[type, Callable[[Any], tuple[Any, ...]]] = {}
-MOST_SENDINGS = 3
-POLL_SECONDS = 0.01
+from entool.runtime import deadlines, pool
+from entool.runtime.dask import scatter_and_map
+from entool.runtime.deadlines import seconds_left
+from entool.runtime.warnings import overhear, warn
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Shared = TypeVar("Shared")
 
 
-def active_client() -> Any:
-    """The Dask client that this thread has chosen, or None. Inside a worker's task it is None: waiting there for
-    other tasks could take every thread of the cluster.
+def cluster_map(
+    function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item], label: str | None = None
+) -> list[Result]:
+    """`[function(shared, item) for item in items]`.
+
+    `function` is defined at the top of a module, and `shared`, the items and the results can be pickled.
     """
-    if "distributed" not in sys.modules:
-        return None
-    import distributed
-    from joblib.parallel import get_active_backend
-
-    client = getattr(get_active_backend()[0], "client", None)
-    if not isinstance(client, distributed.Client):
-        return None
-    try:
-        distributed.get_worker()
-    except ValueError:
-        return client
-    return None
+    this_run, jobs = pool.current_run.get(), list(items)
+    if this_run is None:
+        return pool.run(lambda: cluster_map(function, shared, jobs, label))
+    if this_run.client is None or len(jobs) < 2:
+        return pool.parallel_map(lambda item: function(shared, item), jobs, label)
+    advance = this_run.progress.expect(label, len(jobs))
+    remote = partial(_as_a_worker, function, time.time() + seconds_left())
+    replies = scatter_and_map(this_run.client, remote, shared, jobs, advance)
+    for message in {message for _, messages in replies for message in messages}:
+        warn(message)
+    return [result for result, _ in replies]
 
 
-def scatter_and_map(
-    client: Any,
-    function: Callable[[Any, Any], Any],
-    shared: Any,
-    items: Sequence[Any],
-    checkpoint: Callable[[], None],
-    advance: Callable[[], None],
-) -> list[Any]:
-    """`[function(shared, item) for item in items]` on the workers. `shared` goes to each of them once.
+def _as_a_worker(
+    function: Callable[[Shared, Item], Result], deadline: float, shared: Shared, item: Item
+) -> tuple[Result, list[str]]:
+    """One thread for each job, as the cluster decides how many run at once. Machines share only the time of day."""
 
-    Dask itself reruns the tasks of a worker that dies. Only if `shared` is lost with it is that sent again.
-    """
-    common, packed = _pack((function, shared)), [_pack(item) for item in items]
-    results: list[Any] = []
-    for _ in range(MOST_SENDINGS):
-        futures = []
-        try:
-            (there,) = client.scatter([common], broadcast=True, hash=False)
-            futures = client.map(entool_task, packed[len(results) :], common=there, pure=False)
-            for future in futures:
-                while not future.done():
-                    checkpoint()
-                    time.sleep(POLL_SECONDS)
-                failed, outcome = pickle.loads(future.result())
-                if failed:
-                    break
-                future.release()
-                results.append(outcome)
-                advance()
-        except (CancelledError, OSError) as error:
-            lost = error
-            continue
-        finally:
-            for future in futures:
-                future.release()
-        if failed:
-            raise outcome
-        return results
-    raise RuntimeError(
-        f"The Dask cluster lost the data or could not be reached, {MOST_SENDINGS} times. "
-        "Check that it has workers, and that they have enough memory."
-    ) from lost
+    def work() -> tuple[Result, list[str]]:
+        return overhear(lambda: deadlines.within(deadline - time.time(), lambda: function(shared, item)))
 
-
-def entool_task(item: bytes, common: bytes) -> bytes:
-    """Whether it failed, and the error or the result. As data, a task's error cannot be taken for the cluster's."""
-    import cloudpickle
-
-    function, shared = pickle.loads(common)
-    try:
-        return cloudpickle.dumps((False, function(shared, pickle.loads(item))))
-    except Exception as error:
-        return cloudpickle.dumps((True, error))
-
-
-def _pack(value: Any) -> bytes:
-    import cloudpickle
-
-    class Pickler(cloudpickle.Pickler):
-        def reducer_override(self, part: Any) -> Any:
-            return REDUCERS.get(type(part), super().reducer_override)(part)  # type: ignore[misc]
-
-    stream = io.BytesIO()
-    try:
-        Pickler(stream).dump(value)
-    except (TypeError, pickle.PicklingError) as error:
-        raise TypeError(
-            f"A model cannot be sent to the Dask workers: {error}. Keep open files, locks and the like out of a "
-            "kind's functions and parameters, or train outside parallel_config."
-        ) from error
-    return stream.getvalue()
+    return contextvars.Context().run(pool.run, work, n_jobs=1)

@@ -1,23 +1,11 @@
-"""How many cores a call may use, and keeping the libraries' own threads out of the way."""
+"""How many cores a call may use."""
 
 from __future__ import annotations
 
 import os
-import threading
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any
-
-import scipy.linalg  # noqa: F401  (its BLAS must be loaded before threadpoolctl looks for it)
-from threadpoolctl import ThreadpoolController
 
 from entool.runtime.checks import check_count
-
-_lock = threading.Lock()
-_open_runs = 0
-_undo = ExitStack()
 
 
 @cache
@@ -39,39 +27,5 @@ def threads_for(n_jobs: int | None) -> int:
     return count if count > 0 else max(1, allowed() + 1 + count)
 
 
-@cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def single_threaded_libraries() -> Iterator[None]:
-    """Pin BLAS to one thread, and shield the warning filters from libraries that change them in our threads.
-
-    Both are global to the process, so the first of several concurrent runs sets them and the last restores them.
-    """
-    global _open_runs
-    with _lock:
-        if _open_runs == 0:
-            for library in _blas().lib_controllers:  # its own `limit` also gathers every version, at each call
-                _undo.callback(library.set_num_threads, library.get_num_threads())
-                library.set_num_threads(1)
-            _undo.enter_context(warnings.catch_warnings())
-        _open_runs += 1
-    try:
-        yield
-    finally:
-        with _lock:
-            _open_runs = max(0, _open_runs - 1)
-            if _open_runs == 0:
-                _undo.close()
-
-
-def _start_afresh() -> None:
-    global _lock, _open_runs, _undo
-    _lock, _open_runs, _undo = threading.Lock(), 0, ExitStack()
-    allowed.cache_clear()
-
-
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_start_afresh)
+    os.register_at_fork(after_in_child=allowed.cache_clear)

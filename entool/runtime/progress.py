@@ -13,11 +13,12 @@ QUIET_SECONDS = 1.5
 
 
 def _someone_watches() -> bool:
-    return "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+    """Standard error may be None, or any object that can write."""
+    return "ipykernel" in sys.modules or getattr(sys.stderr, "isatty", bool)()
 
 
 class Progress:
-    """Counts the tasks of the first label that it meets. `wanted=None` shows it for long work that someone watches."""
+    """Counts the jobs of the first label that it meets. `wanted=None` shows it for long work that someone watches."""
 
     def __init__(self, wanted: bool | None) -> None:
         self._wanted = wanted if wanted is None else check_flag("progress", wanted)
@@ -26,7 +27,7 @@ class Progress:
         self._lock = threading.Lock()
 
     def expect(self, label: str | None, count: int) -> Callable[[], None]:
-        """Announce tasks, and return what each calls when it is done."""
+        """Announce jobs, and return what each calls when it is done."""
         if label is None or not (_someone_watches() if self._wanted is None else self._wanted):
             return lambda: None
         with self._lock:

@@ -17,6 +17,7 @@ from entool.core.registry import KINDS
 from entool.core.schema import Schema
 from entool.runtime import pool
 from entool.runtime.messages import listing
+from entool.runtime.warnings import overhear
 from entool.storage.archive import Refused
 
 MOST_COLUMNS = 2**24
@@ -36,7 +37,7 @@ def check_sound(model: Any) -> None:
         _check_fields(part)
     if model.trained and all(KINDS[part.kind].built_in for part in parts):  # a user's kind may dislike a made-up row
         row = np.zeros((1, len(model.schema.input_of_column)))
-        outputs = pool.run(lambda: pool.overhear(lambda: evaluate_model(model, row))[0], n_jobs=1)
+        outputs = pool.run(lambda: overhear(lambda: evaluate_model(model, row))[0], n_jobs=1)
         _require(outputs.shape == (1, model.schema.n_outputs), "its outputs do not match its schema")
         repr(model)
 

@@ -61,3 +61,13 @@ def test_the_model_is_the_same_after_a_worker_is_killed(client):
     killer.join()
     assert killed_in_time == [True]
     assert np.array_equal(remote, job())
+
+
+def test_an_adaptive_cluster_grows_from_nothing():
+    options = {"n_workers": 0, "threads_per_worker": 1, "processes": False, "dashboard_address": None}
+    options |= {"protocol": "tcp://", "host": "127.0.0.1", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster, timeout=10):
+        cluster.adapt(minimum=0, maximum=1, interval="100ms")
+        with joblib.parallel_config(backend="dask"):
+            remote = JOBS["bagging"]()
+    assert np.array_equal(remote, JOBS["bagging"]())

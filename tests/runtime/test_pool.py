@@ -39,7 +39,7 @@ class Gauge:
         return item
 
     def nested(self):
-        return pool.map_tasks(lambda at: pool.map_tasks(self.task, range(at, at + 4)), range(6))
+        return pool.parallel_map(lambda at: pool.parallel_map(self.task, range(at, at + 4)), range(6))
 
 
 @pytest.mark.parametrize("n_jobs", [1, 3])

@@ -93,7 +93,7 @@ def partial_dependence(
         changed[:, columns] = setting
         return row_weights @ outputs_of(model, changed) / row_weights.sum()
 
-    values = np.array(pool.run(lambda: pool.map_tasks(mean_output, settings), n_jobs=n_jobs))
+    values = np.array(pool.run(lambda: pool.parallel_map(mean_output, settings), n_jobs=n_jobs))
     return Dependence(name, points, in_layout_of_y(schema, values), output_names(schema))
 
 

@@ -131,7 +131,7 @@ def _importance(model: Model, data: Data, repeats: int, context: Context) -> Imp
             total += (_losses(jury, data, rows, shuffled).reshape(count, -1) - before).sum(axis=0)
         return mean_and_stderr(total / repeats, weights, units)
 
-    values, stderr = np.array(pool.map_tasks(rise, range(data.schema.n_inputs), "importance")).T
+    values, stderr = np.array(pool.parallel_map(rise, range(data.schema.n_inputs), "importance")).T
     error, measure = float(np.average(before, weights=weights)), "log loss" if data.classify else "MSE"
     return Importance(data.schema.input_names, values, stderr, error, measure, jury.note)
 

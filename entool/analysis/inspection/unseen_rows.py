@@ -14,7 +14,7 @@ from entool.core.fitting import fit_model
 from entool.core.model import Fields, Model
 from entool.core.registry import takes_weights
 from entool.numerics.splits import Split, as_columns
-from entool.runtime import pool
+from entool.runtime.cluster import cluster_map
 
 
 @dataclass(frozen=True)
@@ -68,13 +68,13 @@ def jury_for(model: Model, data: Data, numbers: np.ndarray, complete: bool, cont
             return Jury(model.members, unseen * model.weights, note)
     if complete and (splits := data.splits(USUAL_PARTITIONS, context.child(0).rng)):
         training = data if takes_weights(model) else replace(data, weights=np.ones(len(data)))
-        tasks = [(Model(model.kind, model.params), split, context.child(1, at)) for at, split in enumerate(splits)]
-        refits = tuple(pool.spread_tasks(_refit, training, tasks))
+        jobs = [(Model(model.kind, model.params), split, context.child(1, at)) for at, split in enumerate(splits)]
+        refits = tuple(cluster_map(_refit, training, jobs))
         note = f"These are the training rows, so each is scored by one of {len(refits)} refits that left it out."
         return Jury(refits, 1.0 * as_columns([test for _, test in splits], len(data)), note)
     return replace(whole, note=f"{seen.sum():,} of these rows equal training rows, which may flatter an input.")
 
 
-def _refit(data: Data, task: tuple[Model, Split, Context]) -> Model:
-    model, (training, _), context = task
+def _refit(data: Data, job: tuple[Model, Split, Context]) -> Model:
+    model, (training, _), context = job
     return fit_model(model, data.take(training), context)

@@ -18,6 +18,7 @@ from entool.core.prediction import in_layout_of_y, outputs_of
 from entool.numerics.scaling import quantiles
 from entool.runtime import pool
 from entool.runtime.checks import check_number
+from entool.runtime.warnings import warn
 
 __all__ = ["predict_interval"]
 
@@ -44,7 +45,7 @@ class Calibration:
         """For each output, the score of rank ceil(level (n + 1)) among n, which a new one exceeds rarely enough."""
         n = self.weights.sum() ** 2 / (self.weights @ self.weights)
         if level * (n + 1) > n + 1e-9:
-            pool.warn(
+            warn(
                 f"{n:.0f} held-out rows support a level of at most {n / (n + 1):.4g}, so these intervals may cover "
                 f"less than {level:g}. Use a lower level, or more rows."
             )

@@ -54,5 +54,5 @@ class Neighbourhood:
             return np.take_along_axis(found, order, axis=1), np.take_along_axis(distances, order, axis=1)
 
         size = max(1, CHUNK_CELLS // max(len(points), k * points.shape[1]))
-        parts = pool.map_tasks(search, pool.chunks(len(asked), size) or [slice(0)])
+        parts = pool.parallel_map(search, pool.chunks(len(asked), size) or [slice(0)])
         return np.concatenate([found for found, _ in parts]), np.concatenate([distances for _, distances in parts])

@@ -87,7 +87,7 @@ class Estimate(Reported):
             return self._measured(name, at, times.reshape(drawn.shape)[:, units] * self._judged.weights)
 
         parts = pool.chunks(RESAMPLES, max(1, CHUNK_CELLS // len(units)))
-        values = np.concatenate(pool.map_tasks(resampled, parts))
+        values = np.concatenate(pool.parallel_map(resampled, parts))
         values = values[np.isfinite(values)]
         if count < 2 or len(values) < RESAMPLES / 2:
             return np.nan, np.nan

@@ -19,6 +19,7 @@ from entool.ensembles.member_fits import Trial
 from entool.ensembles.partitioning import check_partitions, in_order, make_splits, partition_refusal
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_flag, check_memory
+from entool.runtime.cluster import cluster_map
 
 USUAL_PARTITIONS = 5
 
@@ -60,7 +61,7 @@ def held_out_by(design: Design, context: Context, label: str | None) -> list[Jud
     data = design.data
     splits = make_splits(design.partitions, design.repeats, data, context.child(0))
     trials = [Trial(model, context.child(1, at), *split) for model in design.models for at, split in enumerate(splits)]
-    outputs = pool.spread_tasks(_test_outputs, data, trials, label)
+    outputs = cluster_map(_test_outputs, data, trials, label)
     rows = np.concatenate([test for _, test in splits])
     # A row's weight is shared among its tests, so that it counts as much as any other.
     about_rows = data.y[rows], data.weights[rows] / np.bincount(rows)[rows], units_of(data)[rows]

@@ -16,7 +16,9 @@ from entool.core.training import context_for
 from entool.numerics.scores import row_losses
 from entool.runtime import pool
 from entool.runtime.checks import check_count
+from entool.runtime.cluster import cluster_map
 from entool.runtime.report import Report, Reported
+from entool.runtime.warnings import overhear
 
 __all__ = ["permutation_test"]
 
@@ -99,7 +101,7 @@ def permutation_test(
 
     def errors() -> tuple[float, list[float]]:
         scrambles = [context.child(2, at) for at in range(n)]
-        return _error(design, context), pool.spread_tasks(_scrambled_error, design, scrambles, "permutation_test")
+        return _error(design, context), cluster_map(_scrambled_error, design, scrambles, "permutation_test")
 
     value, null = pool.run(errors, n_jobs=n_jobs, progress=progress, long=True)
     return PermutationTest(value, np.array(null), "log loss" if data.classify else "MSE")
@@ -115,7 +117,7 @@ def _scrambled_error(design: Design, context: Context) -> float:
     donors = _donors(data, context.rng)
     weights = data.weights[donors]
     scrambled = replace(design, data=replace(data, y=data.y[donors], weights=weights / weights.mean()))
-    return pool.overhear(lambda: _error(scrambled, context))[0]  # warnings about made-up data help nobody
+    return overhear(lambda: _error(scrambled, context))[0]  # warnings about made-up data help nobody
 
 
 def _donors(data: Data, rng: np.random.Generator) -> np.ndarray:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from entool.core.gate.training_inputs import Inputs
-from entool.runtime import pool
+from entool.runtime.warnings import warn
 
 FEWEST_ROWS = 20  # below this, chance makes copies
 FIRST_ROWS = 32  # few columns get past these, so ordinary data cost next to nothing
@@ -26,7 +26,7 @@ def warn_of_copies(inputs: Inputs, y: np.ndarray, classify: bool) -> None:
             int(at) for output in varying for at in np.flatnonzero(X[0] == output[0]) if (X[:, at] == output).all()
         ]
     if copies:
-        pool.warn(
+        warn(
             f"{inputs.title(int(copies[0]))} is a copy of y, so the model will look perfect and be useless. "
             "Drop it from X."
         )
@@ -36,7 +36,7 @@ def warn_of_group_names(inputs: Inputs, groups: np.ndarray) -> None:
     text = [at for at, levels in enumerate(inputs.categories) if levels]
     if text and len(groups) >= FEWEST_ROWS and groups.max() > 0:
         for at in _renamings(inputs.values[:, text], groups)[:1]:
-            pool.warn(f"{inputs.title(text[at])} names the groups, and says nothing about a new one. Drop it from X.")
+            warn(f"{inputs.title(text[at])} names the groups, and says nothing about a new one. Drop it from X.")
 
 
 def _renamings(X: np.ndarray, codes: np.ndarray) -> list[int]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from entool.core.gate.columns import NUMBER_TYPES, TIME_TYPES, Column, Labels, as_numbers
 from entool.core.gate.tables import Table
-from entool.runtime import pool
 from entool.runtime.messages import listing
+from entool.runtime.warnings import warn
 
 _DIGITS = r"[-+\u2212]?(\d[\d.,'\u2019\s]{0,30}|[.,]\d{1,30})([eEdD][-+]?\d{1,3})?"
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -72,7 +72,7 @@ def check_row_numbers(name: str, column: Column, numbers: np.ndarray) -> None:
             f"{column.title} has no name and numbers the rows: it is an index that was saved with the file. "
             "Drop it, or read the file with index_col=0."
         )
-    pool.warn(f"{column.title} has another whole number in every row. If it is an identifier, drop it.")
+    warn(f"{column.title} has another whole number in every row. If it is an identifier, drop it.")
 
 
 def refuse_objects(column: Column, labels: Labels) -> None:
@@ -137,7 +137,7 @@ def warn_of_spellings(column: Column, levels: Iterable[object]) -> None:
     seen: dict[str, object] = {}
     for level in levels:
         if (first := seen.setdefault(plain_spelling(level), level)) is not level:
-            pool.warn(
+            warn(
                 f"{column.title} has both {first!r:.60} and {level!r:.60}, which differ only in letter case or spaces, "
                 "and count as different. If they are the same, clean it with .str.strip().str.lower()."
             )

@@ -13,8 +13,8 @@ from entool.core.gate.magnitudes import refuse_huge
 from entool.core.gate.tables import Table, index_of, of_array, of_columns, open_table, title
 from entool.core.gate.training_inputs import plain_category, with_indicators
 from entool.core.schema import Schema
-from entool.runtime import pool
 from entool.runtime.messages import listing, suggestion
+from entool.runtime.warnings import warn
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def _codes(column: Column, known: tuple[Any, ...]) -> np.ndarray:
     labels, code = as_labels(column), {level: at for at, level in enumerate(known)}
     levels = list(map(plain_category, labels.levels))
     if unseen := [level for level in levels if level not in code]:
-        pool.warn(
+        warn(
             f"{column.title} has categories that training did not see, which count as missing: {listing(unseen)}. "
             f"It knows {listing(known)}."
         )
@@ -146,7 +146,7 @@ def _warn_of_empty_rows(columns: list[np.ndarray]) -> None:
             return
         empty = empty[np.isnan(column[empty])]
     if len(empty):
-        pool.warn(
+        warn(
             f"X has no usable input in {name_row(empty[0])}, so its output says nothing about it. "
             "Drop empty rows with dropna(how='all')."
         )

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from entool.core.gate.columns import Column
-from entool.runtime import pool
 from entool.runtime.checks import check_memory
+from entool.runtime.warnings import warn
 
 PLAIN = (np.ndarray, list, tuple, range, type(None))
 
@@ -102,7 +102,7 @@ def warn_if_misaligned(**arguments: Any) -> None:
     for name, index in indexes[1:]:
         first, reference = indexes[0]
         if len(index) == len(reference) and not index.equals(reference):
-            pool.warn(
+            warn(
                 f"{first} and {name} have different pandas indexes, and their rows are matched by position. If that is "
                 f"meant, pass {name}.to_numpy(). To match them by index, pass {name}.loc[{first}.index]."
             )

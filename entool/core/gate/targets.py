@@ -12,9 +12,9 @@ from entool.core.gate.magnitudes import check_training_values, refuse_huge
 from entool.core.gate.new_rows import positions_by_name, refuse_non_numbers
 from entool.core.gate.tables import Table, check_length, of_array, open_table, title
 from entool.core.schema import Schema
-from entool.runtime import pool
 from entool.runtime.checks import check_memory
 from entool.runtime.messages import listing
+from entool.runtime.warnings import warn
 
 MOST_CLASSES = 1000
 MOST_CODES = 10  # up to this many consecutive whole numbers may well be codes of classes
@@ -112,7 +112,7 @@ def _are_two_codes(values: np.ndarray) -> bool:
     if values.shape[1] == 1 and distinct in ([0, 1], [-1, 1]):
         return True
     if 1 < len(distinct) <= MOST_CODES and any(distinct == list(range(low, low + len(distinct))) for low in (0, 1)):
-        pool.warn(
+        warn(
             f"y holds only the whole numbers {distinct[0]:.0f} to {distinct[-1]:.0f}, and is taken for a quantity. "
             "Pass task='classification' if they stand for classes, or task='regression' to confirm."
         )

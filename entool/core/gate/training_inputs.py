@@ -11,9 +11,9 @@ from entool.core.gate import misreading
 from entool.core.gate.columns import Column, Labels, as_labels, as_numbers
 from entool.core.gate.magnitudes import check_training_values
 from entool.core.gate.tables import Table, title
-from entool.runtime import pool
 from entool.runtime.checks import check_memory
 from entool.runtime.messages import listing
+from entool.runtime.warnings import warn
 
 Categories = tuple[tuple[Any, ...] | None, ...]
 
@@ -97,7 +97,7 @@ def _categories(column: Column, labels: Labels) -> tuple[Any, ...]:
         )
         if not column.categorical:
             raise ValueError(message)
-        pool.warn(message)
+        warn(message)
     levels = tuple(map(plain_category, labels.levels))
     misreading.warn_of_spellings(column, levels)
     return levels
@@ -111,7 +111,7 @@ def _without_empty(inputs: Inputs) -> Inputs:
     if empty.all():
         raise ValueError("Every value of X is missing in the rows that train. Check how it was read.")
     which = listing(inputs.names[at] if inputs.names else at for at in np.flatnonzero(empty).tolist())
-    pool.warn(f"These columns of X are empty in the rows that train, and are ignored: {which}. Drop them.")
+    warn(f"These columns of X are empty in the rows that train, and are ignored: {which}. Drop them.")
     if inputs.names is None:
         return inputs
     kept = np.flatnonzero(~empty).tolist()

@@ -26,9 +26,11 @@ from entool.ensembles.partitioning import check_partitions, in_order, make_split
 from entool.ensembles.temperature import with_temperature
 from entool.numerics.outliers import wild_rows
 from entool.numerics.splits import Split, as_columns
-from entool.runtime import pool
+from entool.runtime import deadlines, pool
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
+from entool.runtime.deadlines import seconds_left
 from entool.runtime.messages import listing
+from entool.runtime.warnings import warn
 
 __all__ = ["crosstraining"]
 
@@ -116,7 +118,7 @@ def refuse(params: Fields, data: Data) -> str | None:
 
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     seconds = params["time_limit"] and TRAINING_SHARE * params["time_limit"]
-    return pool.within(seconds, lambda: _fit(params, in_order(params, data), context))
+    return deadlines.within(seconds, lambda: _fit(params, in_order(params, data), context))
 
 
 def _fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
@@ -152,7 +154,7 @@ def _fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         "left_out": left_out,
         "dropped": dropped,
         "cut": Counter(name_of(model) for model, outcome in pairs if not outcome.member and not outcome.failure),
-        "out_of_time": pool.seconds_left() < 0,
+        "out_of_time": seconds_left() < 0,
     }
     return combined(members, verdict.weights[kept]), info
 
@@ -176,7 +178,7 @@ def _set_wild_rows_aside(splits: list[Split], data: Data) -> tuple[list[Split], 
     """Each training set finds its own wild values, so that the test rows still decide nothing about it."""
     wild = np.flatnonzero(wild_rows(data.y))
     if len(wild):
-        pool.warn(
+        warn(
             f"y is far from all other values in row{'s' * (len(wild) > 1)} {listing(data.rows[wild].tolist())} "
             "(counted from 0), which the members leave out. Check for a typing error or a code for 'missing'. "
             "If the value is real, transform y, for example with a logarithm."

@@ -10,7 +10,7 @@ import numpy as np
 from entool.ensembles.crosstraining.out_of_fold import Evidence
 from entool.ensembles.temperature import shared_temperature
 from entool.numerics.calibration import tempered
-from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def held_out_outputs(evidence: Evidence, rule: Rule, ignored: np.ndarray) -> np.
     data = evidence.data
     total, count = np.zeros(data.y.shape), np.zeros((len(data), 1))
     for at in np.flatnonzero(evidence.tested).tolist():
-        pool.checkpoint()
+        checkpoint()
         test = evidence.tests[at]
         others = evidence.without(np.concatenate([test, ignored]))
         if not others.tested.any():  # a single partition has only itself to go by

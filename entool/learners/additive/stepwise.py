@@ -12,7 +12,7 @@ import numpy as np
 
 from entool.learners.additive.bases import NEW_SHARE, Factors, Term
 from entool.numerics.criteria import penalized
-from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint, seconds_left
 
 EXACT = 1e-13  # y has length 1, and a smaller sum of squared residuals is rounding
 PATIENCE = 4
@@ -104,8 +104,8 @@ def select_terms(
     most = min(most, n)
     forward, least, waited = Forward(factors, root * y, root, costs, most), np.inf, 0
     while len(forward.terms) < most and waited < PATIENCE + len(forward.terms) // 8:
-        pool.checkpoint()
-        if forward.residuals @ forward.residuals <= EXACT or not forward.step() or pool.seconds_left() < 0:
+        checkpoint()
+        if forward.residuals @ forward.residuals <= EXACT or not forward.step() or seconds_left() < 0:
             break
         error = judge(forward.term_costs(), forward.residuals, forward.leverages)
         least, waited = (error, 0) if error < least else (least, waited + 1)

@@ -19,10 +19,11 @@ from entool.learners.gaussian_process.covariance import (
 )
 from entool.numerics.criteria import penalized
 from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 from entool_ext import rbf
 
-ROWS_OF_A_TASK = 1024
-TASKS_AT_ONCE = 4
+ROWS_OF_A_JOB = 1024
+JOBS_AT_ONCE = 4
 JITTER = 1e-10
 
 
@@ -87,10 +88,10 @@ def fit_some_centers(
         part = design(rows)
         return part.T @ part
 
-    size, runs = 1 + d + len(Z), pool.chunks(n, ROWS_OF_A_TASK)
+    size, runs = 1 + d + len(Z), pool.chunks(n, ROWS_OF_A_JOB)
     products = np.zeros((size + problem.y.shape[1],) * 2)
-    for batch in pool.chunks(len(runs), TASKS_AT_ONCE):
-        for part in pool.map_tasks(scatter, runs[batch]):
+    for batch in pool.chunks(len(runs), JOBS_AT_ONCE):
+        for part in pool.parallel_map(scatter, runs[batch]):
             products += part
     A, b = products[:size, :size], products[:size, size:]
     A[1 + d :, 1 + d :] += kernel_matrix(covariance, Z, centers)[:, : len(Z)]
@@ -111,7 +112,7 @@ def fit_some_centers(
         leverage = np.square(part[:, kept] @ whitening).sum(axis=1, keepdims=True)
         return (part[:, size:] - part[:, kept] @ solution.T) / np.maximum(1 - leverage, 1e-9) / root[rows]
 
-    return network, problem.y - np.concatenate(pool.map_tasks(left_out, runs))
+    return network, problem.y - np.concatenate(pool.parallel_map(left_out, runs))
 
 
 def _forward_selection(A: np.ndarray, b: np.ndarray, total: float, n_fixed: int, n: int, criterion: str) -> np.ndarray:
@@ -121,7 +122,7 @@ def _forward_selection(A: np.ndarray, b: np.ndarray, total: float, n_fixed: int,
     order: list[int] = []
     best, least = n_fixed + 1, np.inf
     for step in range(size):
-        pool.checkpoint()
+        checkpoint()
         gains = np.where(left > 10 * JITTER * A.diagonal(), np.square(b).sum(axis=1) / np.abs(left), -1.0)
         gains[order] = -2.0
         at = step if step < n_fixed else int(gains.argmax())

@@ -19,7 +19,7 @@ Covariance = Mapping[str, Any]
 FAMILIES = {"gaussian": 0, "matern": 1, "anova": 2}
 OFFSET = 1.0  # the variance of the constant term
 BENDS = 3
-WORK_OF_A_TASK = 8_000_000  # rows x centers x (inputs + 10): a few milliseconds
+WORK_OF_A_JOB = 8_000_000  # rows x centers x (inputs + 10): a few milliseconds
 
 
 def place_bends(S: np.ndarray) -> dict[str, np.ndarray]:
@@ -54,8 +54,8 @@ def packed(covariance: Covariance, Z: np.ndarray) -> np.ndarray:
     return rbf.pack(covariance["family"], covariance["shape"], Z)
 
 
-def _row_tasks(n_rows: int, centers: np.ndarray) -> list[slice]:
-    rows = WORK_OF_A_TASK // (len(centers) * rbf.PACKED_BY * (centers.shape[1] + 10))
+def _row_jobs(n_rows: int, centers: np.ndarray) -> list[slice]:
+    rows = WORK_OF_A_JOB // (len(centers) * rbf.PACKED_BY * (centers.shape[1] + 10))
     return pool.chunks(n_rows, (rows // rbf.PACKED_BY + 1) * rbf.PACKED_BY)
 
 
@@ -67,7 +67,7 @@ def kernel_matrix(covariance: Covariance, Z: np.ndarray, centers: np.ndarray, lo
         needed = centers[: -(-rows.stop // rbf.PACKED_BY)] if lower else centers
         rbf.matrix(covariance["family"], covariance["shape"], Z[rows], needed, K[rows])
 
-    pool.map_tasks(fill, _row_tasks(len(Z), centers))
+    pool.parallel_map(fill, _row_jobs(len(Z), centers))
     return K
 
 
@@ -79,4 +79,4 @@ def kernel_sums(covariance: Covariance, Z: np.ndarray, centers: np.ndarray, ampl
 
     if len(Z) <= rbf.PACKED_BY:
         return of(slice(None))
-    return np.concatenate(pool.map_tasks(of, _row_tasks(len(Z), centers)))
+    return np.concatenate(pool.parallel_map(of, _row_jobs(len(Z), centers)))

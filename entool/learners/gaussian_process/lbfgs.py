@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint, seconds_left
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 LONGEST_STEP = 1.5
@@ -22,8 +22,8 @@ def minimize(objective: Objective, start: np.ndarray, evaluations: int, toleranc
     moves, turns = np.empty((0, len(at))), np.empty((0, len(at)))
     step = -gradient / max(np.abs(gradient).max() / 0.7, 1.0)
     for _ in range(evaluations - 1):
-        pool.checkpoint()
-        if pool.seconds_left() < 0 or not gradient @ step < 0:
+        checkpoint()
+        if seconds_left() < 0 or not gradient @ step < 0:
             break
         new_value, new_gradient = objective(at + step)
         if not new_value <= value + 1e-4 * (gradient @ step):

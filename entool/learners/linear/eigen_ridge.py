@@ -20,7 +20,7 @@ SCALINGS = ("weighted", "unweighted", "none")
 # Beside the largest eigenvalue of a matrix of products: below the first is rounding, below the second a penalized
 # one has too few digits left and the singular values are computed instead, and below the third those are rounding.
 NULL_EIGENVALUE, BLURRED_EIGENVALUE, NULL_SQUARED_SINGULAR_VALUE = 1e-13, 1e-7, 1e-19
-TASK_CELLS, MOST_TASKS = 400_000, 16
+JOB_CELLS, MOST_JOBS = 400_000, 16
 
 
 @dataclass(frozen=True)
@@ -85,13 +85,13 @@ class Spectrum:
 
 
 def in_parts(length: int, breadth: int) -> list[slice]:
-    """Cut the long side of a matrix into tasks."""
-    return pool.chunks(length, max(TASK_CELLS // breadth, breadth, -(-length // MOST_TASKS)))
+    """Cut the long side of a matrix into jobs."""
+    return pool.chunks(length, max(JOB_CELLS // breadth, breadth, -(-length // MOST_JOBS)))
 
 
 def spectrum_bytes(n_rows: int, n_columns: int) -> float:
     side = min(n_rows, n_columns)
-    return 8.0 * side**2 * (5 + min(MOST_TASKS, max(n_rows, n_columns) / side))
+    return 8.0 * side**2 * (5 + min(MOST_JOBS, max(n_rows, n_columns) / side))
 
 
 def factorize(
@@ -126,7 +126,7 @@ def _by_columns(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str)
     # Measured from the heaviest row, constant columns are exactly 0 and one pass suffices however far the origin is.
     d, heaviest, total = X.shape[1], weights.argmax(), weights.sum()
     origin = np.concatenate([X[heaviest], y[heaviest]])
-    parts = pool.map_tasks(lambda rows: kernel.scatter(X[rows], y[rows], weights[rows], origin), in_parts(*X.shape))
+    parts = pool.parallel_map(lambda rows: kernel.scatter(X[rows], y[rows], weights[rows], origin), in_parts(*X.shape))
     products, sums = (reduce(iadd, terms) for terms in zip(*parts, strict=True))
     offset = sums / total
     products -= sums[:, None] * offset
@@ -157,7 +157,7 @@ def _by_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) ->
         center, gain = _center_and_gain(X, weights, scaling, columns)
         return center, gain, kernel.row_products(X, columns.start, center, gain)
 
-    centers, gains, parts = zip(*pool.map_tasks(one_part, in_parts(X.shape[1], len(X))), strict=True)
+    centers, gains, parts = zip(*pool.parallel_map(one_part, in_parts(X.shape[1], len(X))), strict=True)
     root, products = np.sqrt(weights)[:, None], reduce(iadd, parts)
     products *= root * root.T
     values, vectors = _eigen(products)

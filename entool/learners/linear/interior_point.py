@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint, seconds_left
 
 MOST_STEPS, GAP = 80, 1e-9
 
@@ -51,7 +51,7 @@ def solve_ramps(
     low, high = 1 + np.maximum(-u, 0), (a + np.maximum(u, 0)) / np.maximum(room, 1)
     reduction, infeasible = 0.3, 1.0
     for _ in range(MOST_STEPS):
-        pool.checkpoint()
+        checkpoint()
         mu = float((a * low + room * high).mean()) / 2
         low_ratio, high_ratio = low / a, high / room
         low_goal, high_goal = reduction * mu / a, reduction * mu / room
@@ -59,7 +59,7 @@ def solve_ramps(
         push = (u - softness * a + low_goal - high_goal) * give
         curvature = F.T @ ((weights * give.sum(axis=0))[:, None] * F)
         hessian = curvature + np.diag(pull + 1e-14 * curvature.diagonal())
-        if (mu < gap * min(slope, 1) and infeasible < 1e3 * gap) or (pool.seconds_left() < 0 and infeasible < 1):
+        if (mu < gap * min(slope, 1) and infeasible < 1e3 * gap) or (seconds_left() < 0 and infeasible < 1):
             break
         db = np.linalg.solve(hessian, F.T @ (weights * (sides * (a + push)).sum(axis=0)) - pull * b)
         du = -sides * (F @ db)

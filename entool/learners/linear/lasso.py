@@ -15,6 +15,7 @@ from entool.learners.linear.lasso_path import Working, advance
 from entool.numerics.scaling import moments
 from entool.runtime import pool
 from entool.runtime.checks import check_flag
+from entool.runtime.deadlines import seconds_left
 
 __all__ = ["lasso"]
 
@@ -87,7 +88,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         # Among similar columns the error stalls long before its minimum, but then hardly any column enters.
         kept = np.count_nonzero(whole.slopes[0, -1])
         past_best = part.stop - 1 - best >= PATIENCE and kept >= np.count_nonzero(slopes) + FRUITLESS_COLUMNS
-        if given is None and (past_best or kept > MOST_KEPT or pool.seconds_left() < 0):
+        if given is None and (past_best or kept > MOST_KEPT or seconds_left() < 0):
             break
 
     tried = slice(candidates, len(errors))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from entool.runtime import pool
+from entool.runtime.deadlines import seconds_left
 from entool_ext import lasso as kernel
 
 TOLERANCE = 1e-10
@@ -70,9 +71,9 @@ def advance(fits: list[Working], penalties: np.ndarray) -> list[Stretch]:
     stretches: dict[Any, Any] = {}
     unsettled = fits
     while unsettled:
-        stretches.update(zip(unsettled, pool.map_tasks(lambda fit: fit.solve(penalties), unsettled), strict=True))
+        stretches.update(zip(unsettled, pool.parallel_map(lambda fit: fit.solve(penalties), unsettled), strict=True))
         unsettled = [fit for fit in unsettled if len(fit.columns) < fit.Z.shape[1]]
-        if not unsettled or (pool.seconds_left() < 0 and len(unsettled[0].columns)):
+        if not unsettled or (seconds_left() < 0 and len(unsettled[0].columns)):
             break
         residuals = np.vstack([fit.shares * (fit.y + fit.mean - stretches[fit].outputs[0]) for fit in unsettled])
         gradients = np.abs(residuals @ fits[0].Z).reshape(len(unsettled), len(penalties), -1)

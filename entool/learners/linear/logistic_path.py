@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint, seconds_left
 
 MOST_STEPS = 50
 LEAST_PENALTY = 1e-10  # without any, separable classes have no finite solution
@@ -61,18 +61,14 @@ def logistic_path(
         pull = np.full((k, d), max(penalty, LEAST_PENALTY))
         pull[:, 0] = 1e-6  # keeps the intercept of a class without rows finite
         for steps_left in reversed(range(MOST_STEPS)):
-            pool.checkpoint()
+            checkpoint()
             p = np.exp(log_p)
             surplus = Q.T @ (weights * p - weighted_targets)
             gradient = surplus @ F + pull * B
             curvature, hessian = _curvature(Q, p, weights, columns)
             hessian.flat[:: k * d + 1] += pull.ravel()
             step = np.linalg.solve(hessian, gradient.ravel()).reshape(k, d)
-            if (
-                not np.vdot(gradient, step) > tolerance
-                or not steps_left
-                or (pool.seconds_left() < 0 and B[:, 1:].any())
-            ):
+            if not np.vdot(gradient, step) > tolerance or not steps_left or (seconds_left() < 0 and B[:, 1:].any()):
                 break
             loss = np.vdot(pull * B, B) / 2 - np.vdot(weighted_targets, log_p)
             for halvings in range(30):

@@ -18,6 +18,7 @@ from entool.numerics.losses import CLASS_LOSSES, huber_threshold, robust_moments
 from entool.numerics.scaling import moments
 from entool.numerics.splits import Split
 from entool.runtime import pool
+from entool.runtime.deadlines import seconds_left
 
 PATIENCE = 2  # a default path ends this many penalties after its best
 WILDEST = 1e6  # in robust spreads. Beyond it a robust loss pulls no harder, and y would only cost digits
@@ -68,7 +69,7 @@ def search(problem: Problem, penalties: np.ndarray, criterion: str, splits: list
     errors, best = np.full(len(penalties), np.nan), 0
     for at in range(len(penalties)):
         solution, held_out = next(whole) if whole else None, np.full(y.shape, np.nan)
-        for (_, test), inner in zip(splits, pool.map_tasks(next, paths), strict=False):
+        for (_, test), inner in zip(splits, pool.parallel_map(next, paths), strict=False):
             held_out[test] = F[test] @ inner.coefficients
         if solution is None:
             errors[at] = linear.mean_over(splits, problem.losses(y, held_out), weights)
@@ -79,7 +80,7 @@ def search(problem: Problem, penalties: np.ndarray, criterion: str, splits: list
         if at == 0 or linear.first_best(errors) == at:
             best, kept, kept_held_out = at, solution, held_out
         # Under the strongest penalties nothing is fitted yet, and errors differ by chance.
-        if at - max(best, 4) >= patience or pool.seconds_left() < 0:
+        if at - max(best, 4) >= patience or seconds_left() < 0:
             break
     kept = kept or next(problem.path(F, y, weights, penalties[best : best + 1]))
     return Choice(float(penalties[best]), kept.coefficients, kept_held_out, errors)
@@ -134,7 +135,7 @@ def fit_penalized(
             return _in_units(choose(_ramp_problem(F, 2 * y - 1, data.weights, Ramps(hinge=True))))
         return _regress(F, y, data, loss, choose)
 
-    choices = pool.map_tasks(one_output, range(data.y.shape[1]))
+    choices = pool.parallel_map(one_output, range(data.y.shape[1]))
     coefficients, chosen = np.hstack([c.coefficients for c in choices]), np.array([c.penalty for c in choices])
     name = "inner splits" if criterion == "loo" and not (loss == "logistic" and data.independent) else criterion
     info = {

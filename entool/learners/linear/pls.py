@@ -13,8 +13,8 @@ from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
 from entool.learners.linear.eigen_ridge import standardized
 from entool.numerics.scaling import moments, reciprocal
-from entool.runtime import pool
 from entool.runtime.checks import check_count
+from entool.runtime.deadlines import checkpoint, seconds_left
 
 __all__ = ["pls"]
 
@@ -65,7 +65,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         errors.append(judged @ np.square(held_out - y) / judged.sum())
         if given or linear.first_best(np.array(errors) + NOTHING_LEFT) == count:
             best, best_slopes, best_held_out = count, slopes, np.where(tested_by > 0, held_out, np.nan)
-        if count - best >= PATIENCE + best // 2 or (count and pool.seconds_left() < 0):
+        if count - best >= PATIENCE + best // 2 or (count and seconds_left() < 0):
             break
     info = {
         "components": best,
@@ -84,7 +84,7 @@ def _fits(Z: np.ndarray, y: np.ndarray, shares: np.ndarray, most: int) -> Iterat
     scores, directions = np.zeros((len(shares), most, len(y))), np.zeros((most, Z.shape[1]))
     yield slopes, outputs
     for count in range(most):
-        pool.checkpoint()
+        checkpoint()
         residuals = shares * (y - outputs)
         covariances = residuals @ Z
         sizes = np.sqrt(np.einsum("fj,fj->f", covariances, covariances))

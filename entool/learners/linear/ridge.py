@@ -108,7 +108,7 @@ def _leave_one_out(
         return residuals if keep else None, errors
 
     size = max(1, min(in_parts(*spectrum.X.shape)[0].stop, KEPT_RESIDUALS // (outputs * len(penalties))))
-    residuals, errors = zip(*pool.map_tasks(one_run, pool.chunks(n, size)), strict=True)
+    residuals, errors = zip(*pool.parallel_map(one_run, pool.chunks(n, size)), strict=True)
     return sum(errors[1:], errors[0]) / n, list(residuals) if keep else None
 
 

@@ -85,7 +85,7 @@ def held_out_path(
 ) -> np.ndarray:
     """`outputs(training, test)` for every split, in one array of this shape, rows first. NaN where none tests."""
     held_out = np.full(shape, np.nan)
-    for (_, test), part in zip(splits, pool.map_tasks(lambda split: outputs(*split), splits), strict=True):
+    for (_, test), part in zip(splits, pool.parallel_map(lambda split: outputs(*split), splits), strict=True):
         held_out[test] = part
     return held_out
 

@@ -15,7 +15,7 @@ Fields = Mapping[str, Any]
 
 WEIGHTINGS = ("uniform", "biweight", "inverse")
 LISTED_NEIGHBOURS = 2**21  # at one time, which bounds the memory
-TASK_OPERATIONS = 2 * 10**7
+JOB_OPERATIONS = 2 * 10**7
 
 
 def store(points: np.ndarray, y: np.ndarray, weights: np.ndarray, norm: str, linear: bool) -> Fields:
@@ -45,12 +45,12 @@ def local_outputs(
         ]
         return np.concatenate([local_outputs(stored, *part, stamps) for part in parts])
     rows, distances = nearest(stored["tree"], queries, listed, windows, stamps)
-    size = max(1, TASK_OPERATIONS // operations(grid, queries.shape[1] if stored["points"] is not None else 0))
+    size = max(1, JOB_OPERATIONS // operations(grid, queries.shape[1] if stored["points"] is not None else 0))
     if len(queries) <= size:
         return _from_lists(stored, queries, rows, distances, grid)
-    tasks = pool.chunks(len(queries), size)
+    jobs = pool.chunks(len(queries), size)
     return np.concatenate(
-        pool.map_tasks(lambda at: _from_lists(stored, queries[at], rows[at], distances[at], grid), tasks)
+        pool.parallel_map(lambda at: _from_lists(stored, queries[at], rows[at], distances[at], grid), jobs)
     )
 
 

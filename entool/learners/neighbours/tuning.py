@@ -14,6 +14,7 @@ from entool.learners.neighbours.local_fits import grid_of, local_outputs, operat
 from entool.learners.neighbours.metric_learning import learn_gains
 from entool.numerics.scaling import reciprocal, standard_scaler
 from entool.runtime import pool
+from entool.runtime.deadlines import seconds_left
 
 METRICS = ("learned", "standard", "none")
 COUNTS = np.array([1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128])
@@ -63,7 +64,7 @@ def tune(params: Fields, Z: np.ndarray, data: Data, context: Context) -> tuple[n
     plain = "none" if params["metric"] == "none" else "standard"
     trials = [Trial(plain, [_part(problem, np.arange(len(Z)), np.ones(Z.shape[1]))]), *_learned(problem, context)]
     judges = _judges(problem, grid, context)
-    outputs = np.array(pool.map_tasks(lambda trial: _held_out(problem, trial, judges, grid), trials))
+    outputs = np.array(pool.parallel_map(lambda trial: _held_out(problem, trial, judges, grid), trials))
     errors = _errors(outputs, data, judges)
     if np.isnan(errors).all():  # nothing can be left out, so a middling k must do
         errors = np.zeros(errors.shape) + np.abs(np.log(grid["counts"] ** 2 / len(Z)))[:, None]
@@ -75,7 +76,7 @@ def tune(params: Fields, Z: np.ndarray, data: Data, context: Context) -> tuple[n
 
     held_out = np.full(data.y.shape, np.nan)
     held_out[judges] = outputs[metric, :, weighting, count, penalty]
-    if len(judges) < len(Z) and pool.seconds_left() > 0:
+    if len(judges) < len(Z) and seconds_left() > 0:
         rest = np.delete(np.arange(len(Z)), judges)
         held_out[rest] = _held_out(problem, trial, rest, setting)[:, 0, 0, 0]
     info: dict[str, Any] = {"k": grid["counts"][count], "weighting": weightings[weighting], "metric": trial.name}
@@ -127,7 +128,7 @@ def _learned(problem: Problem, context: Context) -> list[Trial]:
     """Gains from the training set of each split, for its test rows. Judged by their own rows, they would always win."""
     params, Z, data = problem.params, problem.Z, problem.data
     varying = np.flatnonzero(Z.any(axis=0))
-    wanted = params["metric"] == "learned" and params["norm"] != "hamming" and pool.seconds_left() > 0
+    wanted = params["metric"] == "learned" and params["norm"] != "hamming" and seconds_left() > 0
     if not wanted or len(varying) < 2 or len(Z) < FEWEST_FOR_METRIC:
         return []
     splits = linear.inner_splits(data, context, METRIC_SPLITS)
@@ -139,7 +140,7 @@ def _learned(problem: Problem, context: Context) -> list[Trial]:
         gains[varying] = learn_gains(Z[np.ix_(training, varying)], *known, context.child(at).rng)
         return _part(problem, test, gains)
 
-    return [Trial("learned", pool.map_tasks(learn, range(len(splits))))] if splits else []
+    return [Trial("learned", pool.parallel_map(learn, range(len(splits))))] if splits else []
 
 
 def _judges(problem: Problem, grid: Fields, context: Context) -> np.ndarray:

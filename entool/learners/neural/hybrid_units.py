@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 
 CANDIDATES, ITERATIONS = 40, 30
 OUTPUT_PRECISION, UNIT_PRECISION = 0.3, 0.5  # of the priors
@@ -106,7 +106,7 @@ def refine(units: Units, rows: Rows, noise: float) -> Units:
     from scipy.optimize import minimize
 
     def at(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        pool.checkpoint()
+        checkpoint()
         return objective(units.moved_to(flat), rows, noise)
 
     return units.moved_to(minimize(at, units.flat(), jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}).x)
@@ -115,7 +115,7 @@ def refine(units: Units, rows: Rows, noise: float) -> Units:
 def grow(units: Units, size: int, rows: Rows, noise: float, rng: np.random.Generator) -> Units:
     """Add units up to this size, each the one of some random candidates that lowers the error most."""
     while len(units.biases) < size:
-        pool.checkpoint()
+        checkpoint()
         H = units.outputs(rows.Z)
         residuals = _unexplained(H, rows, noise)
         candidates = _candidates(units.gains, rows, residuals, rng)

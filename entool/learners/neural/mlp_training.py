@@ -16,7 +16,7 @@ from entool.learners.neural.mlp_settings import Plan
 from entool.learners.neural.rprop import Rprop
 from entool.numerics.losses import huber_threshold
 from entool.numerics.splits import Split
-from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint, seconds_left
 from entool_ext import mlp as kernel
 
 FEWEST_ROUNDS, MOST_STEPS_OF_A_ROUND, MOST_WORK_OF_A_ROUND = 16, 200, 1e9
@@ -99,11 +99,11 @@ def train_network(
     rows_of_a_step = len(y) if learner.rprop else plan.batch
     longest = max(1, min(MOST_STEPS_OF_A_ROUND, MOST_WORK_OF_A_ROUND // (rows_of_a_step * plan.n_parameters)))
     rounds = min(plan.steps, max(FEWEST_ROUNDS, math.ceil(plan.steps / longest)))
-    steps, seconds = math.ceil(plan.steps / rounds), pool.seconds_left()
+    steps, seconds = math.ceil(plan.steps / rounds), seconds_left()
     noise, least, best, bad_rounds, done = FIRST_NOISE, math.inf, learner.parameters, 0, 0.0
     curve: list[tuple[float, float, float]] = []
-    while done < 1 - 1e-9 and bad_rounds < PATIENCE and not (curve and pool.seconds_left() < 0):
-        pool.checkpoint()
+    while done < 1 - 1e-9 and bad_rounds < PATIENCE and not (curve and seconds_left() < 0):
+        checkpoint()
         judging = split is None or done < HELD_OUT_UNTIL
         progress = np.minimum(done + (np.arange(steps) + 0.5) / steps / rounds, 1)
         rates = plan.rate * np.minimum(progress / WARM_UP, 1 - progress)
@@ -118,7 +118,7 @@ def train_network(
             overfitted = split is not None and plan.weight_decay is not None and held_out_loss > OVERFITTED * least
             bad_rounds = (bad_rounds + 1) * overfitted
         # Under a time limit the schedule also follows the clock, so that the rate has fallen when time runs out.
-        done = max(done + 1 / rounds, 1 - pool.seconds_left() / seconds if 0 < seconds < math.inf else 0)
+        done = max(done + 1 / rounds, 1 - seconds_left() / seconds if 0 < seconds < math.inf else 0)
     parameters = best if bad_rounds == PATIENCE else learner.parameters
     if not np.isfinite(parameters).all():
         raise ValueError("The network's weights grew without bound. Use a smaller learning_rate.")

@@ -14,8 +14,8 @@ from entool.learners.linear import state as linear
 from entool.learners.neural.hybrid_units import Rows, Units, grow, no_units, output_layer, refine
 from entool.numerics.scaling import moments, on_grid, reciprocal, scale, standard_scaler
 from entool.numerics.splits import Split
-from entool.runtime import pool
 from entool.runtime.checks import check_count
+from entool.runtime.deadlines import seconds_left
 
 __all__ = ["prbfn"]
 
@@ -80,7 +80,7 @@ def _search(wanted: int | None, rows: Rows, split: Split, rng: np.random.Generat
         networks.append(units)
         errors.append(np.average(np.square(residuals).mean(axis=1), weights=test.weights))
         noise, best = max(min(errors), LEAST_NOISE), int(np.argmin(errors))
-        if pool.seconds_left() < 0 or (not wanted and len(errors) - best > PATIENCE):
+        if seconds_left() < 0 or (not wanted and len(errors) - best > PATIENCE):
             break
     curve = linear.curve("units", np.array(sizes[: len(errors)]), "share of variance", np.array(errors), "held out")
     return networks[-1 if wanted else best], noise, curve

@@ -20,6 +20,7 @@ from entool.learners.trees.vector_layout import cuts_of, lanes_of
 from entool.numerics.calibration import log_of, softmax_of_scores
 from entool.runtime import pool
 from entool.runtime.checks import check_count, memory_refusal
+from entool.runtime.deadlines import checkpoint, seconds_left
 from entool_ext import random_splits as kernel
 
 __all__ = ["boosted_extra_trees"]
@@ -98,10 +99,10 @@ class Run:
         settings = problem.depth, rate, unit * PENALTY, unit * SPLIT_PENALTY
         grown = []
         for batch in pool.chunks(count, 1 + WORK_OF_A_CALL // self.scores.size):
-            pool.checkpoint()
+            checkpoint()
             size = batch.stop - batch.start
             grown.append(self.search.boost(problem.inputs, problem.cuts, self.scores, classify, size, *settings))
-            if pool.seconds_left() < 0:
+            if seconds_left() < 0:
                 break
         return [np.concatenate(parts) for parts in zip(*grown, strict=True)]
 
@@ -121,8 +122,8 @@ def best_length(problem: Problem, rng: np.random.Generator) -> tuple[float, dict
     runs, tests = [Run(problem, training, rng) for training, _ in splits], [test for _, test in splits]
     lengths: list[float] = []
     losses: list[float] = []
-    length, best, seconds = 0.0, 0.0, pool.seconds_left()
-    while length < LONGEST and length <= 2 * best + 2 and not (lengths and pool.seconds_left() < 0.7 * seconds):
+    length, best, seconds = 0.0, 0.0, seconds_left()
+    while length < LONGEST and length <= 2 * best + 2 and not (lengths and seconds_left() < 0.7 * seconds):
         rate = min(0.3, max(0.1, length / 30))
         count = max(5, int(0.2 * length / rate))
         for run in runs:

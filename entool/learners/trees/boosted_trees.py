@@ -15,8 +15,8 @@ from entool.learners.trees.shrinkage import check_share, sample_of
 from entool.numerics.calibration import softmax_of_scores
 from entool.numerics.losses import loss_refusal, robust_moments
 from entool.numerics.scaling import reciprocal
-from entool.runtime import pool
 from entool.runtime.checks import check_choice, check_count, memory_refusal
+from entool.runtime.deadlines import checkpoint, seconds_left
 
 __all__ = ["boosted_trees"]
 
@@ -111,8 +111,8 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     rounds, info = _best_rounds(pilots) if pilots else (params["size"] or 1, {})
     booster = lightgbm.Booster(settings, rows_of(slice(None)))
     for _ in range(rounds):
-        pool.checkpoint()
-        if booster.update() or pool.seconds_left() < 0:
+        checkpoint()
+        if booster.update() or seconds_left() < 0:
             break
     state = {"scaler": sample.scaler, "scores": plain_trees(booster), "center": center, "spread": spread}
     return {**state, "softmax": data.classify}, {**info, "rounds": booster.current_iteration()}
@@ -124,9 +124,9 @@ def _n_pilots(data: Data) -> int:
 
 def _best_rounds(pilots: list[Any]) -> tuple[int, dict[str, Any]]:
     losses: list[float] = []
-    best, seconds = 0, pool.seconds_left()
-    while len(losses) < min(MOST_ROUNDS, best + PATIENCE) and not (losses and pool.seconds_left() < seconds / 2):
-        pool.checkpoint()
+    best, seconds = 0, seconds_left()
+    while len(losses) < min(MOST_ROUNDS, best + PATIENCE) and not (losses and seconds_left() < seconds / 2):
+        checkpoint()
         for pilot in pilots:
             pilot.update()
         losses.append(float(np.mean([pilot.eval_valid()[0][2] for pilot in pilots])))

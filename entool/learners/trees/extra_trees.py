@@ -24,6 +24,7 @@ from entool.learners.trees.shrinkage import (
 from entool.learners.trees.vector_layout import lanes_of
 from entool.runtime import pool
 from entool.runtime.checks import check_count
+from entool.runtime.deadlines import checkpoint, seconds_left
 from entool_ext.random_splits import LANES, Search
 
 __all__ = ["extra_trees"]
@@ -79,9 +80,9 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         search = Search(*arrays, tried, drawn, seed)
         grown: list[Trees] = []
         for batch in pool.chunks(count, 1 + ROWS_OF_A_CALL // (len(rows) * tried)):
-            pool.checkpoint()
+            checkpoint()
             grown.append(search.deep_trees(batch.stop - batch.start, least_split))
-            if pool.seconds_left() < 0:
+            if seconds_left() < 0:
                 break
         return joined(grown)
 

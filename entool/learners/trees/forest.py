@@ -22,8 +22,8 @@ from entool.learners.trees.shrinkage import (
     shared_params,
 )
 from entool.learners.trees.tree import check_depth, grow_tree
-from entool.runtime import pool
 from entool.runtime.checks import check_count
+from entool.runtime.deadlines import checkpoint, seconds_left
 
 __all__ = ["forest"]
 
@@ -78,8 +78,8 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
 
     def grow(rows: np.ndarray, count: int, rng: np.random.Generator) -> Trees:
         grown: list[Trees] = []
-        while len(grown) < count and not (grown and pool.seconds_left() < 0):
-            pool.checkpoint()
+        while len(grown) < count and not (grown and seconds_left() < 0):
+            checkpoint()
             drawn, times = np.unique(rng.choice(rows, min(len(rows), MOST_DRAWS)), return_counts=True)
             grown.append(grow_tree(sample, drawn, times * sample.weights[drawn], rng, **settings))
         return joined(grown)

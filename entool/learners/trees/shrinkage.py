@@ -74,7 +74,7 @@ def choose_shrinkage(
     """The strength for which each part's mean does best on its test rows, and those outputs, in the user's units."""
     best, least, held_out = strengths[0], np.inf, np.full(sample.targets.shape, np.nan)
     for strength in strengths if tests else ():
-        judged = pool.map_tasks(lambda at: _judge(sample, shrunk(parts[at], strength), tests[at]), range(len(tests)))  # noqa: B023
+        judged = pool.parallel_map(lambda at: _judge(sample, shrunk(parts[at], strength), tests[at]), range(len(tests)))  # noqa: B023
         error = sum(error for error, _ in judged)
         if error >= least:
             break
@@ -112,7 +112,7 @@ def fit_forest(
     def one_part(at: int) -> Trees:
         return grow(trainings[at], len(range(at, size, len(trainings))), context.child(2, at).rng)
 
-    parts = pool.map_tasks(one_part, range(len(trainings)))
+    parts = pool.parallel_map(one_part, range(len(trainings)))
     strengths = STRENGTHS if shrinkage is None else [shrinkage]
     strength, held_out = choose_shrinkage(sample, parts, [test for _, test in splits], strengths)
     state = mean_state(sample, parts, strength)

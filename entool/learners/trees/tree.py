@@ -22,6 +22,7 @@ from entool.learners.trees.shrinkage import (
 )
 from entool.runtime import pool
 from entool.runtime.checks import check_count
+from entool.runtime.filters import guarded_filters
 
 __all__ = ["tree"]
 
@@ -72,7 +73,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         rows = trainings[at]
         return grow_tree(sample, rows, sample.weights[rows], context.child(2, at).rng, **settings)
 
-    whole, *inner = pool.map_tasks(grow, range(len(trainings)))
+    whole, *inner = pool.parallel_map(grow, range(len(trainings)))
     info: dict[str, Any] = {"leaves": len(whole["values"])}
     if strength is None:
         strength, info["held_out"] = choose_shrinkage(sample, inner, [test for _, test in splits], STRENGTHS)
@@ -85,7 +86,9 @@ def grow_tree(
     from sklearn.tree import DecisionTreeRegressor
 
     solver = DecisionTreeRegressor(random_state=int(rng.integers(2**31)), **settings)
-    return from_sklearn_tree(solver.fit(sample.inputs[rows], sample.targets[rows], weights, check_input=False).tree_)
+    with guarded_filters():
+        solver.fit(sample.inputs[rows], sample.targets[rows], weights, check_input=False)
+    return from_sklearn_tree(solver.tree_)
 
 
 def from_sklearn_tree(nodes: Any) -> Trees:

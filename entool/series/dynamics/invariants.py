@@ -11,6 +11,7 @@ import numpy as np
 from entool.numerics.neighbours import check_enough, left_out
 from entool.numerics.search_tree import build_tree, count_within, nearest, within
 from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 
 PAIRS_AT_ONCE = 2**22
 
@@ -82,7 +83,7 @@ def log_separations(
     query, rank = np.nonzero(usable & (usable.cumsum(axis=1) <= k))
     total, pairs, ahead = np.zeros(steps + 1), 0, np.arange(steps + 1)
     for part in pool.chunks(len(query), max(1, PAIRS_AT_ONCE // (len(ahead) * points.shape[1]))):
-        pool.checkpoint()
+        checkpoint()
         one, other = followed[query[part], None] + ahead, rows[query[part], rank[part], None] + ahead
         apart = np.linalg.norm(points[one] - points[other], axis=2)
         apart = apart[apart.all(axis=1)]
@@ -105,7 +106,7 @@ def lagged_information(values: np.ndarray, delays: np.ndarray) -> np.ndarray:
     shares = ((0, 1 - upper_share), (1, upper_share))
     information = np.zeros(len(delays))
     for at, delay in enumerate(delays):
-        pool.checkpoint()
+        checkpoint()
         first = np.flatnonzero((known & (stretch == np.roll(stretch, -delay)))[: len(values) - delay])
         cells = lower[first] * bins + lower[first + delay]
         joint = np.zeros(bins * bins)

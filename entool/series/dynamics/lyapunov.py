@@ -8,6 +8,7 @@ import numpy as np
 
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_number
+from entool.runtime.warnings import warn
 from entool.series.dynamics.attractor import FEWEST_POINTS, Attractor, Reading, reconstruct
 from entool.series.dynamics.invariants import log_separations
 
@@ -101,7 +102,7 @@ def _straight_part(space: Attractor, k: int) -> tuple[np.ndarray, int, int]:
         return curve, 0, steps
     first, last = (int(np.argmax(curve >= share * curve.max())) for share in STRAIGHT_PART)
     if last - first < 2:
-        pool.warn(
+        warn(
             "Neighbours part within a step or two, as they do in noise, so the exponent means little. "
             "Look at .curves, and try a larger dim or a longer series."
         )

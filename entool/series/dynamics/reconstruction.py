@@ -8,6 +8,7 @@ import numpy as np
 
 from entool.runtime import pool
 from entool.runtime.checks import check_count
+from entool.runtime.warnings import warn
 from entool.series.delay_vectors import whole_windows
 from entool.series.dynamics.attractor import FEWEST_POINTS, Reading, check_varies, reconstruct
 from entool.series.dynamics.invariants import cao_means, lagged_information
@@ -64,7 +65,7 @@ def embedding_delay(series: Any, max_delay: int | None = None) -> Reading:
         delay = int(minima[0])
     else:
         delay = longest
-        pool.warn(f"The mutual information still falls at a delay of {longest}. Raise max_delay, or remove a trend.")
+        warn(f"The mutual information still falls at a delay of {longest}. Raise max_delay, or remove a trend.")
     return Reading("embedding delay", delay, {"delay": delays, "information": information})
 
 
@@ -107,8 +108,8 @@ def embedding_dimension(
     # Rounded values coincide in few dimensions, which makes E1 erratic there: it has to stay level.
     level = (e1 >= SATURATED) & (np.append(e1[1:], 1) >= SATURATED) & (e1 <= 1 / SATURATED)
     if not level.any():
-        pool.warn(f"Cao's E1 has not levelled off at dimension {max_dim}. Raise max_dim, or the series is noise.")
+        warn(f"Cao's E1 has not levelled off at dimension {max_dim}. Raise max_dim, or the series is noise.")
     elif width == 1 and (np.abs(e2[~np.isnan(e2)] - 1) < NOISE_BAND).all():
-        pool.warn("Cao's E2 is near 1 at every dimension, as it is for noise. The dimension means little.")
+        warn("Cao's E2 is near 1 at every dimension, as it is for noise. The dimension means little.")
     dim = int(level.argmax()) + 1 if level.any() else max_dim
     return Reading("embedding dimension", dim, {"dim": np.arange(1, max_dim + 1), "E1": e1, "E2": e2})

@@ -46,7 +46,7 @@ def hrv_features(intervals: Any, window: float | None = None, step: float | None
     """
     window = None if window is None else check_number("window", window, 0, strict=True)
     step = window if step is None else check_number("step", step, 0, strict=True)
-    tasks = []
+    jobs = []
     for number, recording in enumerate(read_recordings(intervals)):
         rr = _checked(recording, number)
         ends = np.cumsum(np.where(np.isnan(rr), np.nanmedian(rr), rr))
@@ -55,14 +55,14 @@ def hrv_features(intervals: Any, window: float | None = None, step: float | None
         for start in np.arange(0, ends[-1] - window + 1e-6, step) if window else [0.0]:
             beats = slice(*np.searchsorted(ends, [start + 1e-6, start + (window or np.inf) + 1e-6]))
             if np.isfinite(rr[beats]).sum() >= FEWEST_BEATS:
-                tasks.append((number, start, rr[beats], ends[beats]))
-        if not tasks or tasks[-1][0] != number:
+                jobs.append((number, start, rr[beats], ends[beats]))
+        if not jobs or jobs[-1][0] != number:
             raise ValueError(
                 f"Recording {number} lasts {ends[-1]:g} s, and has no whole window with {FEWEST_BEATS} intervals. "
                 "Use another window, or leave the recording out."
             )
-    rows = pool.map_tasks(lambda task: _measures(1000 * task[2], task[3]), tasks)
-    values, (numbers, starts) = np.array([list(row.values()) for row in rows]), np.array([t[:2] for t in tasks]).T
+    rows = pool.parallel_map(lambda job: _measures(1000 * job[2], job[3]), jobs)
+    values, (numbers, starts) = np.array([list(row.values()) for row in rows]), np.array([t[:2] for t in jobs]).T
     return Features(np.where(np.isfinite(values), values, np.nan), tuple(rows[0]), starts, numbers.astype(int))
 
 

@@ -89,7 +89,7 @@ def sample_entropy(W: np.ndarray) -> Columns:
         )
         return math.log(shorter / longer) if longer else math.nan
 
-    return {"sample_entropy": np.array(pool.map_tasks(of, _centered(W)))}
+    return {"sample_entropy": np.array(pool.parallel_map(of, _centered(W)))}
 
 
 def autoregression(W: np.ndarray, order: int) -> Columns:

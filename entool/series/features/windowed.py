@@ -9,6 +9,7 @@ import numpy as np
 
 from entool.runtime import pool
 from entool.runtime.checks import check_choice, check_count, check_memory, check_number
+from entool.runtime.warnings import warn
 from entool.series.delay_vectors import whole_windows
 from entool.series.features import signal_measures as measures
 from entool.series.features.signal_measures import Bands, Columns
@@ -88,17 +89,17 @@ def window_features(
         problem = f"Recording {empty[0]} has no whole window of {window:g} s without NaN"
         if len(empty) == len(starts):
             raise ValueError(f"{problem}. Use fill_gaps, or a shorter window.")
-        pool.warn(f"{problem}. It gets no row, so use .recording to match rows with labels.")
+        warn(f"{problem}. It gets no row, so use .recording to match rows with labels.")
     n_channels = recordings[0].values.shape[1]
     check_memory(16.0 * sum(map(len, starts)) * n_channels * (30 + order), "These features", "Use a longer step.")
 
-    def of_chunk(task: tuple[np.ndarray, np.ndarray]) -> list[Columns]:
-        values, first = task
+    def of_chunk(job: tuple[np.ndarray, np.ndarray]) -> list[Columns]:
+        values, first = job
         return [describe(channel[first[:, None] + np.arange(length)]) for channel in values.T]
 
     pairs = zip(recordings, starts, strict=True)
-    tasks = [(one.values, own[part]) for one, own in pairs for part in pool.chunks(len(own), 1 + CHUNK_CELLS // length)]
-    chunks = pool.run(lambda: pool.map_tasks(of_chunk, tasks), n_jobs=n_jobs)
+    jobs = [(one.values, own[part]) for one, own in pairs for part in pool.chunks(len(own), 1 + CHUNK_CELLS // length)]
+    chunks = pool.run(lambda: pool.parallel_map(of_chunk, jobs), n_jobs=n_jobs)
     channels = recordings[0].names or [f"channel{at}" for at in range(n_channels)]
     names = [name if n_channels == 1 else f"{channel}_{name}" for channel in channels for name in chunks[0][0]]
     values = np.vstack([np.column_stack([column for own in chunk for column in own.values()]) for chunk in chunks])

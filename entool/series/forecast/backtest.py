@@ -123,7 +123,7 @@ def backtest(
     size = 1 if refit else max(1, min(CHUNK_ORIGINS, CHUNK_CELLS // ((state["span"] + steps) * layout.channels)))
     chunks = pool.chunks(len(origins), size)
     parts = pool.run(
-        lambda: pool.map_tasks(from_origins, chunks, "backtest"), n_jobs=n_jobs, progress=progress, long=refit
+        lambda: pool.parallel_map(from_origins, chunks, "backtest"), n_jobs=n_jobs, progress=progress, long=refit
     )
     targets = recording.values[:, layout.target]
     forecasts, truth = np.concatenate(parts), timeline.future(origins, steps, layout.target)

@@ -69,7 +69,7 @@ class Contest:
         """Train and test each recipe on every partition. One that fails on any of them is left out."""
         first, count = len(self.outcomes), len(self.blocks)
         trials = [(recipe, first + at, part) for at, recipe in enumerate(recipes) for part in range(count)]
-        outcomes = pool.map_tasks(lambda trial: self._attempt(*trial), trials, "forecaster")
+        outcomes = pool.parallel_map(lambda trial: self._attempt(*trial), trials, "forecaster")
         added = []
         for recipe, own in zip(recipes, pool.chunks(len(outcomes), count), strict=True):
             failed = next((outcome for outcome in outcomes[own] if outcome.failure), None)

@@ -114,7 +114,7 @@ def fit_forecaster(timeline: Timeline, layout: Layout, choices: Fields, context:
         origins = timeline.origins(recipes[at].span, recipes[at].block)
         return replace(train_stepper(task, recipes[at], origins, context.child(1, at)), schema=layout.schema(span))
 
-    members = pool.map_tasks(on_everything, range(len(recipes)), "forecaster")
+    members = pool.parallel_map(on_everything, range(len(recipes)), "forecaster")
     errors = contest.held_out_errors()
     state = {
         **combination.combined(members, weights[weights > 0]),

@@ -15,6 +15,7 @@ from entool.core.registry import KINDS, Kind, refusal
 from entool.core.schema import Schema
 from entool.learners.linear.ridge import ridge
 from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 from entool.series.forecast.layout import Layout, as_rows
 from entool.series.forecast.trend_and_period import Character, allowed_range
 from entool.series.forecast.windows import Recipe
@@ -136,7 +137,7 @@ def trajectories(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndar
     low, high = (bound[:, None] for bound in allowed_range(limits, path[:, :span]))
     allowance = np.arange(1, steps + block)[:, None] * limits["slope"]
     for done in range(0, steps if state["parts"] else 0, block):
-        pool.checkpoint()
+        checkpoint()
         window, coming = path[:, done : done + span], path[:, done + span : done + span + block]
         floor, ceiling = low - allowance[done : done + block], high + allowance[done : done + block]
         for part in state["parts"]:

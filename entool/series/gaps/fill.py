@@ -81,7 +81,7 @@ def _fill_family(signal: Signal, gaps: Sequence[Gap], context: Context) -> np.nd
     if not rounds:
         return signal.lines[rows_of(gaps)]
     fillers = Fillers(signal, gaps, context)
-    trials = pool.map_tasks(lambda trial: fillers.fills(trial.signal, trial.gaps), rounds, "gaps")
+    trials = pool.parallel_map(lambda trial: fillers.fills(trial.signal, trial.gaps), rounds, "gaps")
     hidden = np.concatenate([trial.signal.missing[rows_of(trial.gaps)] for trial in rounds])
     tried = [gap for trial in rounds for gap in trial.gaps]
     residuals = (np.concatenate(trials, axis=1) - signal.values[rows_of(tried)]) * hidden

@@ -8,6 +8,7 @@ import numpy as np
 
 from entool.core.data import Context
 from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 from entool.series.gaps.analogues import NOISES, analogue_fills
 from entool.series.gaps.autoregression import autoregressive_fill
 from entool.series.gaps.signal import Gap, Signal, rows_of
@@ -44,7 +45,7 @@ class Fillers:
         # Other gaps that a window meets need a first guess, and straight lines would teach it too smooth a signal.
         guess = autoregressive_fill(signal, signal.lines, *self.autoregressions[min(2, linear - 2)])
         for at in np.flatnonzero(wanted[1:linear]).tolist():
-            pool.checkpoint()
+            checkpoint()
             fills[1 + at] = autoregressive_fill(signal, guess, *self.autoregressions[at])[rows]
         for at in np.flatnonzero(wanted[linear:single]).tolist():
             fills[linear + at] = self.simulations[at](signal, guess, gaps, self.context.child(at))
@@ -58,4 +59,4 @@ class Fillers:
 def _by_analogues(
     signal: Signal, guess: np.ndarray, gaps: Sequence[Gap], side: int, noises: Sequence[float]
 ) -> np.ndarray:
-    return np.concatenate(pool.map_tasks(lambda gap: analogue_fills(signal, guess, gap, side, noises), gaps), axis=1)
+    return np.concatenate(pool.parallel_map(lambda gap: analogue_fills(signal, guess, gap, side, noises), gaps), axis=1)

@@ -12,6 +12,7 @@ from entool.core.model import Model
 from entool.core.schema import Schema
 from entool.learners.neural.mlp import mlp
 from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 from entool.series.gaps.signal import Gap, Signal, rows_of
 
 ORDER, FEWEST_WINDOWS = 16, 300
@@ -36,7 +37,7 @@ def forward_fills(signal: Signal, guess: np.ndarray, gaps: Sequence[Gap], contex
         return [_conditioned(signal, gap, own) for gap, own in zip(gaps[chunk], paths, strict=True)]
 
     chunks = pool.chunks(len(gaps), max(1, CHUNK_CELLS // (PATHS * (ORDER + length) * guess.shape[1])))
-    return np.concatenate([fill for fills in pool.map_tasks(some_fills, chunks) for fill in fills])
+    return np.concatenate([fill for fills in pool.parallel_map(some_fills, chunks) for fill in fills])
 
 
 def backward_fills(signal: Signal, guess: np.ndarray, gaps: Sequence[Gap], context: Context) -> np.ndarray:
@@ -64,7 +65,7 @@ def _paths(network: Model, past: np.ndarray, shocks: np.ndarray, length: int, rn
     changes = np.concatenate([before, np.concatenate([drawn, -drawn], axis=1)], axis=2)
     flat = changes.reshape(count * PATHS, -1, channels)
     for step in range(length):
-        pool.checkpoint()
+        checkpoint()
         flat[:, ORDER + step] += evaluate_model(network, flat[:, step : step + ORDER].reshape(len(flat), -1))
     return past[:, None, -1:] + changes[:, :, ORDER:].cumsum(axis=2)
 

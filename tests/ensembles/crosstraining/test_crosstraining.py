@@ -7,7 +7,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.model_selection import ShuffleSplit
 
 import entool as et
-from entool.runtime import pool
+from entool.runtime.deadlines import checkpoint
 
 X, Y = make_friedman1(90, 6, noise=0.5, random_state=0)
 X_NEW, Y_NEW = make_friedman1(400, 6, random_state=1)
@@ -171,7 +171,7 @@ def test_a_time_limit_ends_a_fit_that_never_would_and_says_so():
     def endless(params, data, context):
         while True:
             time.sleep(0.01)
-            pool.checkpoint()
+            checkpoint()
 
     stuck = et.register_kind("stuck", fit=endless, evaluate=lambda state, X: X)
     model = et.crosstrain(X, Y, [et.ridge(), stuck()], time_limit=0.3, seed=0)
