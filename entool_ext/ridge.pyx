@@ -48,31 +48,6 @@ def scatter(const double[:, ::1] X, const double[:, ::1] y, const double[::1] we
     return products, sums
 
 
-def column_moments(const double[:, ::1] X, const double[::1] weights, Py_ssize_t start, Py_ssize_t stop):
-    """The weighted means and variances of these columns, in one pass from the heaviest row, as `scatter` goes."""
-    cdef Py_ssize_t n = X.shape[0], count = stop - start, heaviest = 0, i, j
-    if weights.shape[0] != n or n == 0 or not 0 <= start < stop <= X.shape[1]:
-        raise ValueError("The weights, or the range of columns, do not match X.")
-    means, variances = np.zeros(count), np.zeros(count)
-    cdef double[::1] first = means, second = variances
-    cdef double total = 0, w, deviation
-    with nogil:
-        for i in range(n):
-            total += weights[i]
-            if weights[i] > weights[heaviest]:
-                heaviest = i
-        for i in range(n):
-            w = weights[i] / total
-            for j in range(count):
-                deviation = X[i, start + j] - X[heaviest, start + j]
-                first[j] += w * deviation
-                second[j] += w * deviation * deviation
-        for j in range(count):
-            second[j] -= first[j] * first[j]
-            first[j] += X[heaviest, start + j]
-    return means, variances
-
-
 def row_products(const double[:, ::1] X, Py_ssize_t start, const double[::1] center, const double[::1] gain):
     """The lower triangle of Z Z', where Z = (X - center) gain for as many columns from `start` as there are gains."""
     cdef Py_ssize_t count = gain.shape[0], done = 0, i, j

@@ -24,9 +24,9 @@ from entool.ensembles.combination import combined, evaluate
 from entool.ensembles.member_fits import Outcome, Trial, attempt, report_failures
 from entool.ensembles.partitioning import in_order
 from entool.numerics.calibration import log_of, softmax_of_scores
-from entool.numerics.losses import huber_threshold, loss_refusal, robust_moments
-from entool.numerics.scaling import ROUNDING, moments, reciprocal
+from entool.numerics.losses import huber_threshold, loss_refusal
 from entool.numerics.splits import Split, clear_of
+from entool.numerics.statistics import ROUNDING, moments, reciprocal, robust_moments
 from entool.runtime.checks import check_choice, check_number
 from entool.runtime.deadlines import seconds_left
 

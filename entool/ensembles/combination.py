@@ -10,7 +10,7 @@ import numpy as np
 from entool.core.fitting import as_member, evaluate_model
 from entool.core.model import Fields, Model, check_models
 from entool.numerics.calibration import LEAST_PROBABILITY, log_of, softmax
-from entool.numerics.scaling import weighted_median
+from entool.numerics.statistics import weighted_median
 
 
 def untrained(models: Any, name: str = "models") -> tuple[Model, ...]:

@@ -7,8 +7,8 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
-from entool.numerics.losses import HUBER_SIGMAS, LOSSES, loss_refusal, robust_moments
-from entool.numerics.scaling import moments
+from entool.numerics.losses import HUBER_SIGMAS, LOSSES, loss_refusal
+from entool.numerics.statistics import moments, robust_moments
 from entool.runtime.checks import check_choice
 
 __all__ = ["baseline"]

@@ -13,8 +13,8 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
-from entool.numerics.losses import robust_moments
-from entool.numerics.scaling import on_grid, reciprocal, scale, standard_scaler
+from entool.numerics.scaling import on_grid, scale, standard_scaler
+from entool.numerics.statistics import reciprocal, robust_moments
 from entool.runtime import pool
 from entool.runtime.checks import check_choice, check_number
 from entool.runtime.deadlines import checkpoint, seconds_left

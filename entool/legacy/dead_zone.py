@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from entool.numerics.scaling import moments
+from entool.numerics.statistics import moments
 
 # "one_sided" is for 0/1 labels: an output beyond its label costs nothing.
 DEAD_ZONE_LOSSES = ("squared", "absolute", "one_sided")

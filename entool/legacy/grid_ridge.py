@@ -12,7 +12,7 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
 from entool.learners.linear.eigen_ridge import Spectrum, factorize
-from entool.numerics.scaling import moments
+from entool.numerics.statistics import moments
 from entool.runtime import pool
 from entool.runtime.checks import check_number
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from entool.numerics.scaling import ROUNDING
+from entool.numerics.statistics import ROUNDING, moments
 
 
 def range_factors(X: np.ndarray) -> np.ndarray:
@@ -19,11 +19,9 @@ def range_factors(X: np.ndarray) -> np.ndarray:
 
 def standard_factors(X: np.ndarray) -> np.ndarray:
     """Those that give each column mean 0 and sample variance 1. Missing values are passed over."""
-    factors = range_factors(X)
-    varies = np.isfinite(factors[1])
-    if varies.any():
-        factors[:, varies] = np.nanmean(X[:, varies], axis=0), np.nanstd(X[:, varies], axis=0, ddof=1)
-    return factors
+    mean, spread = moments(X, np.ones(len(X)))
+    counts = np.count_nonzero(~np.isnan(X), axis=0)
+    return np.stack([mean, np.where(spread > 0, spread * np.sqrt(counts / np.maximum(counts - 1, 1)), np.inf)])
 
 
 def scaled(X: np.ndarray, factors: np.ndarray | None) -> np.ndarray:

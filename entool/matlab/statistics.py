@@ -27,7 +27,7 @@ from entool.matlab.arguments import (
     vector,
 )
 from entool.matlab.fields import check_factors
-from entool.numerics.scaling import weighted_median
+from entool.numerics.statistics import weighted_median
 from entool.runtime.checks import check_count, check_values
 
 MOST_BOXES = 10**7

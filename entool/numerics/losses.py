@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.numerics.scaling import ROUNDING, quantiles
+from entool.numerics.statistics import robust_spread
 from entool.runtime.checks import check_number, check_values
 
 __all__ = ["absolute_loss", "epsilon_insensitive_loss", "hinge_loss", "huber_loss", "logistic_loss", "squared_loss"]
@@ -160,27 +160,6 @@ def _margins(y: Any, z: Any) -> np.ndarray:
     if not (np.isin(y, (0, 1)).all() or np.isin(y, (-1, 1)).all()):
         raise ValueError("y must hold the labels 0 and 1, or -1 and 1. For other labels, pass y == positive.")
     return np.where(y > 0, z, -z)
-
-
-def robust_spread(deviations: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each column's spread about 0, as a normal standard deviation, from the median of the absolute values.
-
-    Where most deviations vanish it comes from the others, so it is 0 only if all do.
-    """
-    sizes = np.abs(deviations)
-    spread = quantiles(sizes, weights, [0.5])[0]
-    for column in np.flatnonzero((spread == 0) & sizes.any(axis=0)):
-        rest = sizes[:, column] > 0
-        share = weights[rest].sum() / weights.sum()
-        spread[column] = share * quantiles(sizes[rest, column, None], weights[rest], [0.5]).item()
-    return spread / MAD_OF_NORMAL
-
-
-def robust_moments(y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's weighted median, and its robust spread about that. The latter is 0 for a constant column."""
-    median = quantiles(y, weights, [0.5])[0]
-    deviations = y - median
-    return median, robust_spread(np.where(np.abs(deviations) > ROUNDING * np.abs(median), deviations, 0.0), weights)
 
 
 def huber_threshold(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:

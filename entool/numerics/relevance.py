@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from entool.numerics.losses import robust_moments
-from entool.numerics.scaling import ROUNDING, reciprocal
+from entool.numerics.scaling import scale, standard_scaler
+from entool.numerics.statistics import reciprocal, robust_moments
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
 
@@ -63,10 +63,7 @@ def _tamed(y: np.ndarray, weights: np.ndarray, root: np.ndarray) -> np.ndarray:
 
 def _fill_cubics(cubics: np.ndarray, X: np.ndarray, root: np.ndarray) -> None:
     """Each column's weighted orthonormal polynomials, by their three-term recurrence. Zeros where there is none."""
-    share, deviation = root**2, X - X[0]
-    deviation -= share @ deviation
-    spread = np.sqrt(share @ np.square(deviation))
-    x = (deviation * reciprocal(np.where(spread > ROUNDING * np.abs(X[0]), spread, 0.0))).astype(np.float32)
+    x = scale(standard_scaler(X, root**2), X).astype(np.float32)
     np.clip(x, -WILD_X, WILD_X, out=x)
     before, last, size = None, np.broadcast_to(root.astype(np.float32)[:, None], x.shape), np.zeros(0)
     for cubic in cubics:

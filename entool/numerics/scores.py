@@ -17,18 +17,6 @@ def row_losses(outputs: np.ndarray, y: np.ndarray, classify: bool) -> np.ndarray
     return -log_of((outputs * y).sum(axis=-1)) if classify else np.square(outputs - y).mean(axis=-1)
 
 
-def mean_and_stderr(values: np.ndarray, weights: np.ndarray, units: np.ndarray) -> tuple[float, float]:
-    """The weighted mean, and its standard error if units are independent and rows within one need not be.
-
-    stderr² = G / (G - 1) times the sum over the G units of (sum over a unit's rows of w (value - mean))².
-    """
-    shares = weights / weights.sum()
-    mean = float(shares @ values)
-    count = np.count_nonzero(np.bincount(units, shares))
-    totals = np.bincount(units, shares * (values - mean))
-    return mean, float(np.sqrt(count / (count - 1) * (totals @ totals))) if count > 1 else np.nan
-
-
 def _q2(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centered = y - y[0]
     variance = weights @ centered**2 - (weights @ centered) ** 2

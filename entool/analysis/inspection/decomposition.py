@@ -13,7 +13,7 @@ from entool.core.gate.new_rows import encode_inputs
 from entool.core.model import Model, check_trained
 from entool.core.prediction import in_layout_of_y, member_outputs_of
 from entool.core.summary import name_of
-from entool.numerics.scaling import reciprocal
+from entool.numerics.statistics import reciprocal
 from entool.runtime import pool
 from entool.runtime.report import Report, Reported
 

@@ -16,7 +16,8 @@ from entool.core.model import Model, check_trained
 from entool.core.prediction import outputs_of
 from entool.core.training import context_for
 from entool.ensembles.bootstrap import units_of
-from entool.numerics.scores import mean_and_stderr, row_losses
+from entool.numerics.scores import row_losses
+from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
 from entool.runtime.checks import check_count
 from entool.runtime.report import Report, Reported

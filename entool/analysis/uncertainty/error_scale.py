@@ -17,7 +17,7 @@ from entool.core.data import Context, Data
 from entool.core.fitting import evaluate_model, fit_model
 from entool.core.schema import Schema
 from entool.learners.linear.ridge import ridge
-from entool.numerics.scaling import reciprocal
+from entool.numerics.statistics import reciprocal
 
 FLOOR = 0.2  # of the mean residual or distance; keeps the logarithm of a lucky 0 from dominating
 PRIOR = 4.0  # precision of the exponents about 0, where all intervals are equally wide

@@ -15,7 +15,7 @@ from entool.analysis.uncertainty.neighbourhood import Neighbourhood
 from entool.core.gate.new_rows import encode_inputs
 from entool.core.model import Model, check_trained
 from entool.core.prediction import in_layout_of_y, outputs_of
-from entool.numerics.scaling import quantiles
+from entool.numerics.statistics import quantiles
 from entool.runtime import pool
 from entool.runtime.checks import check_number
 from entool.runtime.warnings import warn

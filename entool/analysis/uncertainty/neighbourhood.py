@@ -6,7 +6,8 @@ import numpy as np
 
 from entool.analysis.records import training_rows, training_units
 from entool.core.model import Model, check_trained
-from entool.numerics.scaling import moments, reciprocal, scale
+from entool.numerics.scaling import scale, standard_scaler
+from entool.numerics.statistics import moments
 from entool.runtime import pool
 
 CHUNK_CELLS = 1_000_000
@@ -23,13 +24,11 @@ class Neighbourhood:
         self.units = training_units(model, record)[self.rows]
         if len(np.unique(self.units)) < 2:
             raise ValueError(f"{purpose} needs at least 2 independent rows that were held out. Train on more rows.")
-        known = ~np.isnan(X)
-        first = np.nan_to_num(X[known.argmax(axis=0), np.arange(X.shape[1])])
-        center = first + np.nansum(X - first, axis=0) / np.maximum(known.sum(axis=0), 1)
-        gain = reciprocal(moments(np.where(known, X, center), np.ones(len(X)))[1])
+        alike = np.ones(len(X))
+        self._scaler = standard_scaler(np.where(np.isnan(X), moments(X, alike)[0], X), alike)
         if schema.categories:
-            gain[np.array([levels is not None for levels in schema.categories])[schema.input_of_column]] = 0.5**0.5
-        self._scaler = {"center": center, "gain": gain}
+            categorical = np.array([levels is not None for levels in schema.categories])
+            self._scaler["gain"][categorical[schema.input_of_column]] = 0.5**0.5
         self.X, self.points = X, self.place(X)
         self.most_neighbours = len(self.rows) - np.bincount(self.units).max()
 

@@ -12,7 +12,7 @@ from entool.core.gate.admission import admit
 from entool.core.model import Model, check_models
 from entool.core.summary import name_of
 from entool.core.training import context_for
-from entool.numerics.scores import mean_and_stderr
+from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
 from entool.runtime.messages import suggestion
 from entool.runtime.report import Report, Reported

@@ -11,7 +11,8 @@ import numpy as np
 from entool.analysis.records import Judged, output_names
 from entool.core.prediction import in_layout_of_y
 from entool.core.schema import Schema
-from entool.numerics.scores import METRICS, OF_CLASSES, OF_ONE_CLASS, OF_VALUES, mean_and_stderr, row_losses
+from entool.numerics.scores import METRICS, OF_CLASSES, OF_ONE_CLASS, OF_VALUES, row_losses
+from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_number
 from entool.runtime.messages import suggestion

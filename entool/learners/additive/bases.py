@@ -12,7 +12,7 @@ from math import comb, log
 
 import numpy as np
 
-from entool.numerics.scaling import quantiles
+from entool.numerics.statistics import quantiles
 from entool_ext import hinges as kernel
 
 Term = tuple[int, ...]

@@ -14,11 +14,11 @@ from entool.learners.additive.bases import Factors, Hinges, Term
 from entool.learners.additive.stepwise import select_terms
 from entool.learners.linear import ridge
 from entool.learners.linear import state as linear
-from entool.learners.linear.eigen_ridge import standardized
 from entool.numerics.criteria import CRITERIA
-from entool.numerics.losses import LOSSES, loss_refusal, robust_moments, robust_spread
+from entool.numerics.losses import LOSSES, loss_refusal
 from entool.numerics.relevance import rank_inputs
-from entool.numerics.scaling import moments, reciprocal
+from entool.numerics.scaling import scale, standard_scaler
+from entool.numerics.statistics import moments, reciprocal, robust_moments, robust_spread
 from entool.runtime.checks import check_choice, check_count, memory_refusal
 
 MOST_DEGREE, MOST_TERMS, DEFAULT_TERMS = 20, 1000, 100
@@ -46,7 +46,9 @@ def fit_terms(
     inputs = np.arange(data.X.shape[1])
     if len(inputs) > FEW_INPUTS:
         inputs = rank_inputs(data.X, data.y, weights, most_inputs)[0][:most_inputs]
-    Z, center, gain = standardized(data.X.take(inputs, axis=1), weights)
+    X = data.X.take(inputs, axis=1)
+    scaler = standard_scaler(X, weights)
+    Z, center, gain = scale(scaler, X), scaler["center"], scaler["gain"]
     n_inputs = max(1, data.X.shape[1] - np.count_nonzero(gain == 0))
     criterion = "gcv" if params["criterion"] == "loo" and not data.independent else params["criterion"]
 

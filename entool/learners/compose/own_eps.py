@@ -10,7 +10,7 @@ from entool.core.data import Context, Data
 from entool.core.fitting import as_member, evaluate_model, fit_model
 from entool.core.model import Fields, Model, check_model
 from entool.core.registry import KINDS, Kind, refusal
-from entool.numerics.losses import robust_moments
+from entool.numerics.statistics import robust_moments
 from entool.runtime.checks import check_number
 
 

@@ -13,7 +13,7 @@ from entool.core.data import Data
 from entool.core.model import Fields
 from entool.learners.linear.eigen_ridge import factorize
 from entool.numerics.relevance import rank_inputs
-from entool.numerics.scaling import ROUNDING, quantiles, reciprocal
+from entool.numerics.statistics import ROUNDING, quantiles, reciprocal
 from entool.runtime.checks import check_count, check_flag
 
 __all__ = ["pca", "ranks", "select_inputs", "snv", "take_columns"]

@@ -13,7 +13,8 @@ from entool.core.registry import KINDS, Kind
 from entool.learners.gaussian_process.amplitudes import Network, Problem, fit_all_centers, fit_some_centers, outputs_of
 from entool.learners.gaussian_process.covariance import FAMILIES
 from entool.learners.gaussian_process.marginal_likelihood import Form, learn_covariance
-from entool.numerics.scaling import moments, reciprocal, robust_scaler, scale, standard_scaler
+from entool.numerics.scaling import robust_scaler, scale, standard_scaler
+from entool.numerics.statistics import moments, reciprocal
 from entool.runtime.checks import check_choice, check_count, check_flag, memory_refusal
 
 __all__ = ["rbf"]

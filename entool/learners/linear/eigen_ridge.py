@@ -12,7 +12,8 @@ from operator import iadd
 
 import numpy as np
 
-from entool.numerics.scaling import ROUNDING, moments
+from entool.numerics.scaling import scale
+from entool.numerics.statistics import ROUNDING, moments, reciprocal, spread_of
 from entool.runtime import pool
 from entool_ext import ridge as kernel
 
@@ -106,13 +107,13 @@ def factorize(
     return spectrum
 
 
-def _gain(X: np.ndarray, center: np.ndarray, variances: np.ndarray, scaling: str) -> np.ndarray:
-    """0 for a constant column."""
-    if not variances.max() < np.inf:
+def _gain(X: np.ndarray, spread: np.ndarray, scaling: str) -> np.ndarray:
+    """From the columns' weighted standard deviations. 0 for a constant column."""
+    if not spread.max() < np.inf:
         raise ValueError("The squares of X overflow. Divide its largest columns by a constant.")
-    spread = moments(X, np.ones(len(X)))[1] if scaling == "unweighted" else np.sqrt(variances)
-    varies = spread > ROUNDING * np.abs(center)
-    return np.where(varies, 1.0 if scaling == "none" else 1 / spread, 0.0)
+    if scaling == "unweighted":
+        spread = moments(X, np.ones(len(X)))[1]
+    return np.sign(spread) if scaling == "none" else reciprocal(spread)
 
 
 def _eigen(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -131,30 +132,16 @@ def _by_columns(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str)
     offset = sums / total
     products -= sums[:, None] * offset
     center = origin + offset
-    gain = _gain(X, center[:d], products.diagonal()[:d] / total, scaling)
+    gain = _gain(X, spread_of(center[:d], products.diagonal()[:d] / total), scaling)
     values, vectors = _eigen(gain[:, None] * products[:d, :d] * gain)
     basis = np.ascontiguousarray(gain[:, None] * vectors / np.sqrt(values))
     return Spectrum(X, weights, center[:d], center[d:], y - center[d:], values, basis.T @ products[:d, d:], basis)
 
 
-def _center_and_gain(X: np.ndarray, weights: np.ndarray, scaling: str, columns: slice) -> tuple[np.ndarray, np.ndarray]:
-    center, variances = kernel.column_moments(X, weights, columns.start, columns.stop)
-    return center, _gain(X[:, columns], center, variances, scaling)
-
-
-def standardized(
-    X: np.ndarray, weights: np.ndarray, scaling: str = "weighted"
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Z, the center and the gain. On wide data it is several times quicker than a scaler."""
-    center, gain = _center_and_gain(X, weights, scaling, slice(0, X.shape[1]))
-    Z = X - center
-    Z *= gain
-    return Z, center, gain
-
-
 def _by_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
     def one_part(columns: slice) -> tuple[np.ndarray, ...]:
-        center, gain = _center_and_gain(X, weights, scaling, columns)
+        center, spread = moments(X[:, columns], weights)
+        gain = _gain(X[:, columns], spread, scaling)
         return center, gain, kernel.row_products(X, columns.start, center, gain)
 
     centers, gains, parts = zip(*pool.parallel_map(one_part, in_parts(X.shape[1], len(X))), strict=True)
@@ -167,7 +154,9 @@ def _by_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) ->
 
 
 def _by_singular_values(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
-    Z, center, gain = standardized(X, weights, scaling)
+    center, spread = moments(X, weights)
+    gain = _gain(X, spread, scaling)
+    Z = scale({"center": center, "gain": gain}, X)
     left, singular, right = np.linalg.svd(np.sqrt(weights)[:, None] * Z, full_matrices=False)
     # Far from the origin, columns that are equal on paper differ by their rounding.
     rounding = len(X) * np.minimum(np.square(ROUNDING * center * gain), NULL_EIGENVALUE).sum()

@@ -10,9 +10,9 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
-from entool.learners.linear.eigen_ridge import standardized
 from entool.learners.linear.lasso_path import Working, advance
-from entool.numerics.scaling import moments
+from entool.numerics.scaling import scale, standard_scaler
+from entool.numerics.statistics import moments
 from entool.runtime import pool
 from entool.runtime.checks import check_flag
 from entool.runtime.deadlines import seconds_left
@@ -54,7 +54,8 @@ def lasso(penalty: Any = None, relax: bool = True) -> Model:
 
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     n, given, weights = len(data), params["penalty"], data.weights
-    Z, center, gain = standardized(data.X, weights)
+    scaler = standard_scaler(data.X, weights)
+    Z, gain = scale(scaler, data.X), scaler["gain"]
     mean, spread = (value.item() for value in moments(data.y, weights))
     unit = spread or 1.0
     y = (data.y[:, 0] - mean) / unit * (spread > 0)
@@ -102,7 +103,9 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         "held_out": mean + unit * chosen_held_out[:, None],
         "curve": curve,
     }
-    return linear.linear_state(center, (unit * gain * slopes)[:, None], np.array([mean + unit * intercept])), info
+    return linear.linear_state(
+        scaler["center"], (unit * gain * slopes)[:, None], np.array([mean + unit * intercept])
+    ), info
 
 
 VARIETY: dict[str, Any] = {"training": {"relax": [True, False]}}

@@ -12,7 +12,7 @@ from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
 from entool.learners.linear.eigen_ridge import factorize
 from entool.numerics.calibration import fit_link
-from entool.numerics.scaling import reciprocal
+from entool.numerics.statistics import reciprocal
 from entool.runtime.checks import check_flag, check_number
 
 __all__ = ["lda"]

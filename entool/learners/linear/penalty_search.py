@@ -14,9 +14,9 @@ from entool.learners.linear.eigen_ridge import Spectrum
 from entool.learners.linear.interior_point import Ramps, solve_ramps
 from entool.learners.linear.logistic_path import Solution, log_losses, logistic_path
 from entool.numerics.criteria import penalized
-from entool.numerics.losses import CLASS_LOSSES, huber_threshold, robust_moments
-from entool.numerics.scaling import moments
+from entool.numerics.losses import CLASS_LOSSES, huber_threshold
 from entool.numerics.splits import Split
+from entool.numerics.statistics import moments, robust_moments
 from entool.runtime import pool
 from entool.runtime.deadlines import seconds_left
 

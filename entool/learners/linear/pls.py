@@ -11,8 +11,8 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
-from entool.learners.linear.eigen_ridge import standardized
-from entool.numerics.scaling import moments, reciprocal
+from entool.numerics.scaling import scale, standard_scaler
+from entool.numerics.statistics import moments, reciprocal
 from entool.runtime.checks import check_count
 from entool.runtime.deadlines import checkpoint, seconds_left
 
@@ -49,7 +49,8 @@ def pls(components: int | None = None) -> Model:
 
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     n, given, weights = len(data), params["components"], data.weights
-    Z, center, gain = standardized(data.X, weights)
+    scaler = standard_scaler(data.X, weights)
+    Z, gain = scale(scaler, data.X), scaler["gain"]
     mean, spread = moments(data.y, weights)
     y = (data.y[:, 0] - mean) * reciprocal(spread)
     splits = linear.inner_splits(data, context)
@@ -72,7 +73,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         "held_out": mean + spread * best_held_out[:, None],
         "curve": linear.curve("components", np.arange(len(errors)), "inner splits", spread**2 * errors, "inner splits"),
     }
-    return linear.linear_state(center, (spread * gain * best_slopes)[:, None], mean), info
+    return linear.linear_state(scaler["center"], (spread * gain * best_slopes)[:, None], mean), info
 
 
 def _fits(Z: np.ndarray, y: np.ndarray, shares: np.ndarray, most: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -12,7 +12,8 @@ from entool.core.model import Fields
 from entool.learners.linear import state as linear
 from entool.learners.neighbours.local_fits import grid_of, local_outputs, operations, store
 from entool.learners.neighbours.metric_learning import learn_gains
-from entool.numerics.scaling import reciprocal, standard_scaler
+from entool.numerics.scaling import standard_scaler
+from entool.numerics.statistics import reciprocal
 from entool.runtime import pool
 from entool.runtime.deadlines import seconds_left
 

@@ -13,8 +13,9 @@ from entool.core.registry import KINDS, Kind
 from entool.learners.neural.mlp_settings import OPTIMIZERS, Plan, plan_for
 from entool.learners.neural.mlp_training import train_network
 from entool.numerics.calibration import fit_link, softmax
-from entool.numerics.losses import LOSSES, loss_refusal, robust_moments
-from entool.numerics.scaling import moments, on_grid, reciprocal, scale, standard_scaler
+from entool.numerics.losses import LOSSES, loss_refusal
+from entool.numerics.scaling import Scaler, on_grid, scale, standard_scaler
+from entool.numerics.statistics import moments, reciprocal, robust_moments
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
 from entool_ext import mlp as kernel
 
@@ -106,7 +107,7 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     plan = plan_for(params, data)
-    scaler = {**standard_scaler(data.X, data.weights), "bound": np.array(INPUT_BOUND)}
+    scaler: Scaler = {**standard_scaler(data.X, data.weights), "bound": INPUT_BOUND}
     center, spread = _target_scale(plan, data)
     inputs = on_grid(scale(scaler, data.X))
     gain = reciprocal(spread)

@@ -12,8 +12,9 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
 from entool.learners.neural.hybrid_units import Rows, Units, grow, no_units, output_layer, refine
-from entool.numerics.scaling import moments, on_grid, reciprocal, scale, standard_scaler
+from entool.numerics.scaling import Scaler, on_grid, scale, standard_scaler
 from entool.numerics.splits import Split
+from entool.numerics.statistics import moments, reciprocal
 from entool.runtime.checks import check_count
 from entool.runtime.deadlines import seconds_left
 
@@ -54,7 +55,7 @@ def prbfn(units: int | None = None) -> Model:
 
 
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    scaler = {**standard_scaler(data.X, data.weights), "bound": np.array(INPUT_BOUND)}
+    scaler: Scaler = {**standard_scaler(data.X, data.weights), "bound": INPUT_BOUND}
     center, spread = moments(data.y, data.weights)
     rows = Rows(*map(on_grid, (scale(scaler, data.X), (data.y - center) * reciprocal(spread), data.weights + 1e-5)))
     sample = np.sort(context.rng.permutation(len(data))[:SEARCH_ROWS])

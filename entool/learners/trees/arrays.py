@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from entool.numerics.scaling import ROUNDING, Scaler, moments, reciprocal, scale
+from entool.numerics.scaling import Scaler, scale
+from entool.numerics.statistics import ROUNDING, moments, reciprocal
 from entool_ext import trees as kernel
 
 Trees = Mapping[str, np.ndarray]
