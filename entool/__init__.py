@@ -49,7 +49,7 @@ from entool.learners.trees.extra_trees import extra_trees
 from entool.learners.trees.forest import forest
 from entool.learners.trees.tree import tree
 from entool.numerics.criteria import aic, bic, gcv, loo
-from entool.numerics.losses import (
+from entool.numerics.loss_functions import (
     absolute_loss,
     epsilon_insensitive_loss,
     hinge_loss,

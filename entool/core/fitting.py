@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, check_trained
 from entool.core.registry import Kind, kind_of
-from entool.numerics.calibration import fit_link, softmax, tempered
+from entool.numerics.calibration import Link, fit_link, linked, tempered
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
 
@@ -44,7 +44,7 @@ def evaluate_model(model: Model, X: np.ndarray) -> np.ndarray:
         X = np.where(np.isnan(X), state["fill"], X)
     outputs = _evaluate_outputs(kind, state, np.ascontiguousarray(X))
     if "link" in state:
-        outputs = _linked(state["link"], outputs)
+        outputs = linked(cast(Link, {"logs": False, **state["link"]}), outputs)
     if "temperature" in state:
         outputs = tempered(outputs, state["temperature"])
     return outputs
@@ -95,15 +95,6 @@ def _evaluate_outputs(kind: Kind, state: Fields, X: np.ndarray) -> np.ndarray:
     return outputs[:, None] if outputs.ndim == 1 else outputs
 
 
-def _scores(outputs: np.ndarray) -> np.ndarray:
-    """Two classes need only one regression."""
-    return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
-
-
-def _linked(link: Fields, outputs: np.ndarray) -> np.ndarray:
-    return softmax(link["slope"] * _scores(outputs) + link["offsets"])
-
-
 def fit_indicators(kind: Kind, params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     """Regress on the class indicators, and learn the link to probabilities from held-out outputs."""
     regression = replace(data, classify=False, alike=True, y=data.y[:, 1:] if data.y.shape[1] == 2 else data.y)
@@ -114,10 +105,5 @@ def fit_indicators(kind: Kind, params: Fields, data: Data, context: Context) -> 
         for at, (training, test) in enumerate(data.splits(CALIBRATION_SPLITS, context.child(0, 0).rng)):
             inner, _ = _fit_outputs(kind, params, regression.take(training), context.child(1, at))
             held_out[test] = _evaluate_outputs(kind, inner, data.X[test])
-    known = np.isfinite(held_out).all(axis=1)
-    if known.any():
-        slope, offsets = fit_link(_scores(held_out[known]), data.y[known], data.weights[known])
-    else:
-        slope, offsets = fit_link(np.zeros(data.y.shape), data.y, data.weights)
-    link = {"slope": slope, "offsets": offsets}
-    return {**state, "link": link}, {**info, "held_out": _linked(link, held_out)}
+    link = fit_link(held_out, data.y, data.weights)
+    return {**state, "link": link}, {**info, "held_out": linked(link, held_out)}

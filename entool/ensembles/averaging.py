@@ -14,8 +14,8 @@ from entool.core.summary import name_of
 from entool.ensembles.combination import combined
 from entool.ensembles.crosstraining.out_of_fold import Evidence
 from entool.ensembles.member_fits import Trial, report_failures, run_trials
-from entool.ensembles.temperature import shared_temperature, with_temperature
-from entool.numerics.calibration import tempered
+from entool.ensembles.temperature import with_temperature
+from entool.numerics.calibration import fit_temperature, tempered
 from entool.numerics.splits import as_columns
 from entool.runtime.deadlines import seconds_left
 
@@ -95,4 +95,4 @@ def _temperature(outputs: np.ndarray, counts: np.ndarray, rows: np.ndarray, data
     rows = rows[:: 1 + len(rows) // CALIBRATION_ROWS]
     width = min(CALIBRATION_MEMBERS, counts.max())
     lines = (np.cumsum(counts) - counts)[rows, None] + np.arange(width) % counts[rows, None]
-    return shared_temperature(outputs[lines], np.full(width, 1 / width), data.y[rows], data.weights[rows])
+    return fit_temperature(outputs[lines], np.full(width, 1 / width), data.y[rows], data.weights[rows])

@@ -23,8 +23,8 @@ from entool.ensembles.bootstrap import in_turn, resampling_params, resampling_re
 from entool.ensembles.combination import combined, evaluate
 from entool.ensembles.member_fits import Outcome, Trial, attempt, report_failures
 from entool.ensembles.partitioning import in_order
-from entool.numerics.calibration import log_of, softmax_of_scores
-from entool.numerics.losses import huber_threshold, loss_refusal
+from entool.numerics.losses import Huber, loss_refusal
+from entool.numerics.probabilities import log_of, softmax_of_scores
 from entool.numerics.splits import Split, clear_of
 from entool.numerics.statistics import ROUNDING, moments, reciprocal, robust_moments
 from entool.runtime.checks import check_choice, check_number
@@ -173,7 +173,7 @@ def _newton_targets(data: Data, scores: np.ndarray, loss: str) -> tuple[np.ndarr
     residuals = data.y - scores
     excess = residuals - np.clip(residuals, -data.eps, data.eps)
     if loss != "squared":
-        threshold = huber_threshold(residuals, data.weights)
+        threshold = Huber().scaled_to(residuals, data.weights).threshold
         # The absolute loss's gradient is a sign. It is scaled to the residuals, so that steps shrink with them.
         excess = np.clip(excess / (SMOOTHING if loss == "absolute" else 1), -threshold, threshold)
     return excess, np.ones(len(data))

@@ -9,7 +9,7 @@ import numpy as np
 
 from entool.core.fitting import as_member, evaluate_model
 from entool.core.model import Fields, Model, check_models
-from entool.numerics.calibration import LEAST_PROBABILITY, log_of, softmax
+from entool.numerics.probabilities import LEAST_PROBABILITY, log_of, softmax
 from entool.numerics.statistics import weighted_median
 
 

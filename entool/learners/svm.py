@@ -13,6 +13,7 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
+from entool.numerics.losses import Absolute, Hinge
 from entool.numerics.scaling import on_grid, scale, standard_scaler
 from entool.numerics.statistics import reciprocal, robust_moments
 from entool.runtime import pool
@@ -128,8 +129,8 @@ class _Problem:
     def error(self, outputs: np.ndarray) -> np.ndarray:
         """For each row: the absolute error, or the squared hinge, which is smoother than a count of mistakes."""
         if self.tube is None:
-            return np.square(np.clip(1 - self.targets * outputs, 0, 2)).sum(axis=1)
-        return np.abs(self.targets - outputs).sum(axis=1)
+            return np.square(np.minimum(Hinge().value(self.targets > 0, outputs), 2)).sum(axis=1)
+        return Absolute().value(self.targets, outputs).sum(axis=1)
 
 
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:

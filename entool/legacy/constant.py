@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.baseline import evaluate
-from entool.legacy.dead_zone import DEAD_ZONE_LOSSES, best_constant
+from entool.legacy.dead_zone import DEAD_ZONE_LOSSES
 from entool.runtime.checks import check_choice
 
 __all__: list[str] = []  # its constructor is in entool.matlab
@@ -20,7 +18,7 @@ def constant(loss: str = "squared") -> Model:
 
 
 def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    return {"value": np.array([best_constant(y, data.eps, data.weights, params["loss"]) for y in data.y.T])}, {}
+    return {"value": DEAD_ZONE_LOSSES[params["loss"]](data.eps).best_constant(data.y, data.weights)}, {}
 
 
 KINDS["constant"] = Kind(constant, fit, evaluate, eps=True)

@@ -12,6 +12,7 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
 from entool.learners.linear.eigen_ridge import Spectrum, factorize
+from entool.numerics.losses import Squared
 from entool.numerics.statistics import moments
 from entool.runtime import pool
 from entool.runtime.checks import check_number
@@ -64,7 +65,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         return residuals
 
     def errors_of(some: slice) -> np.ndarray:
-        return data.weights @ np.nan_to_num(np.maximum(np.abs(held_out_residuals(penalties[some])) - data.eps, 0)) ** 2
+        return data.weights @ np.nan_to_num(Squared(data.eps).value(np.zeros(1), held_out_residuals(penalties[some])))
 
     errors = np.concatenate(pool.parallel_map(errors_of, pool.chunks(len(grid), max(1, 1_000_000 // len(data)))))
     if len(spectrum.eigenvalues) >= len(data) - 1:  # with no penalty, every leverage is 1

@@ -11,9 +11,9 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
-from entool.legacy.dead_zone import best_constant, loss_and_descent
+from entool.legacy.dead_zone import DEAD_ZONE_LOSSES
 from entool.legacy.scale_factors import descaled, range_factors, scaled
-from entool.numerics.losses import logistic_loss
+from entool.numerics.losses import LogLoss, Loss
 from entool.numerics.scaling import FARTHEST
 from entool.runtime import pool
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
@@ -106,10 +106,9 @@ def _first_parameters(params: Fields, count: int, rng: np.random.Generator) -> n
 
 
 def _loss_of_constant(loss: str, y: np.ndarray, eps: float, weights: np.ndarray) -> float:
-    if loss == "logistic":
-        share = np.clip(np.average(y > 0, weights=weights), 1e-9, 1 - 1e-9)
-        return float(weights @ logistic_loss(y > 0, np.log(share / (1 - share))))
-    return float(weights @ loss_and_descent(y, np.array(best_constant(y, eps, weights, loss)), eps, loss)[0])
+    chosen: Loss = LogLoss() if loss == "logistic" else DEAD_ZONE_LOSSES[loss](eps)
+    targets = (np.maximum(y, 0) if loss == "logistic" else y)[:, None]
+    return (weights @ chosen.value(targets, chosen.best_constant(targets, weights))).item()
 
 
 def _useful_epochs(

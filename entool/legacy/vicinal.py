@@ -11,6 +11,7 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear.state import first_best
 from entool.legacy.histograms import dense_ranks, mutual_information
+from entool.numerics.losses import Squared
 from entool.numerics.scaling import standard_scaler
 from entool.numerics.search_tree import NORMS, build_tree, nearest
 from entool.numerics.splits import fold_of_blocks
@@ -166,7 +167,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
 
     def errors_with(k: int) -> np.ndarray:
         outputs = _in_parts(state, state["dataset"], rows, distances, k, penalties)
-        return data.weights @ np.fmax(np.abs(outputs - data.y) - data.eps, 0) ** 2
+        return data.weights @ np.fmax(Squared(data.eps).value(data.y, outputs), 0)
 
     at_penalty, at_k = divmod(int(first_best(np.ravel([errors_with(k) for k in counts], order="F"))), len(counts))
     chosen = {"k": counts[at_k], "penalty": penalties[at_penalty]}

@@ -166,7 +166,7 @@ CLASSES: dict[str, Class] = {
     ),
     "vicinal2": Class(make.vicinal2, "vicinal", _renamed(exclude="exclude"), {"approximate": 0}, _vicinal2_arguments),
     "perceptron3": Class(make.perceptron3, "perceptron", NETWORK, {"verbose": 0}, lambda params: [[*params["hidden"]]]),
-    "baseline": Class(make.baseline, "constant", {"errormode": _errormode(DEAD_ZONE_LOSSES)}, {"optional": ()}),
+    "baseline": Class(make.baseline, "constant", {"errormode": _errormode(tuple(DEAD_ZONE_LOSSES))}, {"optional": ()}),
     "quadraticbasis": Class(make.quadraticbasis, "quadratic_basis", POPULATION),
     "ensemble": Class(make.ensemble, "ensemble", {}),
     "crosstrainensemble": Class(

@@ -53,10 +53,11 @@ def loss(y: Any, z: Any, eps: float = 0, mode: int = 0, *, nargout: int = 1) -> 
     >>> ml.loss([3], [0], 1, nargout=2)
     (array([4.]), array([4.]))
     """
-    name = dead_zone.DEAD_ZONE_LOSSES[check_count("mode", given(mode, 0), 0, 2)]
+    loss_with = list(dead_zone.DEAD_ZONE_LOSSES.values())[check_count("mode", given(mode, 0), 0, 2)]
     y, z, eps = _read(y, z, eps)
+    loss = loss_with(eps)
     return results(
-        nargout, *(np.where(np.isnan(y), np.nan, part) for part in dead_zone.loss_and_descent(y, z, eps, name))
+        nargout, *(np.where(np.isnan(y), np.nan, part) for part in (loss.value(y, z), 0 - loss.gradient(y, z)))
     )
 
 

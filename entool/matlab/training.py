@@ -12,7 +12,7 @@ from entool.core import training as native
 from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model, check_trained, with_info
 from entool.legacy import vicinal
-from entool.legacy.dead_zone import DEAD_ZONE_LOSSES, loss_and_descent
+from entool.legacy.dead_zone import DEAD_ZONE_LOSSES
 from entool.legacy.population import with_mean_weight
 from entool.matlab.arguments import given, is_empty, matrix, results, rows_of_width, sample_weights, samples, vector
 from entool.matlab.chance import generator
@@ -89,7 +89,7 @@ def train(
     if "training_error" in trained.info:
         return trained, trained.info["training_error"].copy()
     loss = trained.params.get("loss") if trained.params.get("loss") in DEAD_ZONE_LOSSES else "squared"
-    losses = loss_and_descent(y[used], calc(trained, X[used]), eps, str(loss))[0]
+    losses = DEAD_ZONE_LOSSES[str(loss)](eps).value(y[used], calc(trained, X[used]))
     return trained, float(weights[used] @ losses / training.sum())
 
 

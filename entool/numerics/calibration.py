@@ -1,26 +1,41 @@
-"""From scores to class probabilities."""
+"""Calibration: p = softmax(a s + b) for held-out scores s.
+
+A link has a free slope a and offsets b (Platt scaling, for any number of classes). A temperature T is the case
+a = 1/T, b = 0, s = log p.
+"""
 
 from __future__ import annotations
 
+from typing import TypedDict
+
 import numpy as np
 
-LEAST_PROBABILITY = 1e-12
+from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
+from entool.numerics.probabilities import log_of, softmax
+
+# The offsets are drawn lightly to the classes' frequencies, so that a class with no rows keeps a finite one.
+OFFSET_PULL = 0.1
+SLOPE_PULL = 4e-3  # in units of the guessed slope; only keeps the Hessian regular where the scores are constant
+# Standard deviation of the prior on log T. Without it, a test set with no mistakes would ask for certainty.
+TEMPERATURE_PRIOR = 0.55
+TEMPERATURE_CELLS = 200_000  # rows x members x classes that one number is fitted to
 
 
-def softmax(scores: np.ndarray) -> np.ndarray:
-    """Along the last axis."""
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    odds /= odds.sum(axis=-1, keepdims=True)
-    return odds
+class Link(TypedDict):
+    slope: float
+    offsets: np.ndarray
+    logs: bool  # its scores are the logarithms of the outputs, which are probabilities already
 
 
-def softmax_of_scores(scores: np.ndarray) -> np.ndarray:
-    """As `softmax`, but a single column is the log odds of the second of two classes."""
-    return softmax(np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores)
+def link_scores(outputs: np.ndarray, logs: bool) -> np.ndarray:
+    """One for each class. Two classes need only one regression."""
+    if logs:
+        return log_of(outputs)
+    return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
 
 
-def log_of(probabilities: np.ndarray) -> np.ndarray:
-    return np.log(np.maximum(probabilities, LEAST_PROBABILITY))
+def linked(link: Link, outputs: np.ndarray) -> np.ndarray:
+    return softmax(link["slope"] * link_scores(outputs, link["logs"]) + link["offsets"])
 
 
 def tempered(probabilities: np.ndarray, temperature: float | np.ndarray) -> np.ndarray:
@@ -28,42 +43,59 @@ def tempered(probabilities: np.ndarray, temperature: float | np.ndarray) -> np.n
     return softmax(log_of(probabilities) / temperature)
 
 
-def fit_link(scores: np.ndarray, indicators: np.ndarray, weights: np.ndarray) -> tuple[float, np.ndarray]:
-    """The slope a >= 0 and offsets b for which softmax(a scores + b) has the least log loss, by Newton's method.
+def smoothed(indicators: np.ndarray) -> np.ndarray:
+    """(classes, rows) targets with half a row of each class spread over all, so that every slope stays finite."""
+    n_rows, n_classes = indicators.shape
+    return np.ascontiguousarray((n_rows * indicators.T + 0.5) / (n_rows + 0.5 * n_classes))
 
-    `scores` are held-out regressions of the 0/1 `indicators`. The targets are smoothed by half a row of each class,
-    which keeps the slope finite on separable data.
+
+def fit_link(outputs: np.ndarray, indicators: np.ndarray, weights: np.ndarray, logs: bool = False) -> Link:
+    """For held-out regressions of the 0/1 indicators or, with `logs`, held-out probabilities.
+
+    Rows with NaN are skipped. With none left, the link gives every row the classes' frequencies.
     """
-    n_rows, n_classes = scores.shape
-    weights = weights / weights.mean()
-    targets = (n_rows * indicators + 0.5) / (n_rows + 0.5 * n_classes)
-    prior = np.log(weights @ targets / n_rows)
-    centered = scores - np.exp(prior)
-    # The offsets are drawn lightly to the classes' frequencies, so that a class with no rows keeps a finite one.
-    pull = np.r_[1e-3, np.full(n_classes, 0.1)]
+    known = np.isfinite(outputs).all(axis=1)
+    if not known.any():
+        return {"slope": 0.0, "offsets": np.log(smoothed(indicators) @ weights / weights.sum()), "logs": logs}
+    indicators, weights = indicators[known], weights[known]
+    neutral = link_scores((smoothed(indicators) @ weights / weights.sum())[None], logs)[0]
+    # The log odds rise by 4 for a unit of p near 1/2, which two classes' scores share. Probabilities are too sure.
+    slope, offsets = fit_slope(link_scores(outputs[known], logs) - neutral, indicators, weights, 0.5 if logs else 2.0)
+    return {"slope": slope, "offsets": offsets - slope * neutral, "logs": logs}
 
-    def loss_at(theta: np.ndarray) -> tuple[float, np.ndarray]:
-        p = softmax(theta[0] * centered + prior + theta[1:])
-        return pull @ theta**2 / 2 - weights @ (targets * log_of(p)).sum(axis=1), p
 
-    theta = np.r_[2.0, np.zeros(n_classes)]
-    loss, p = loss_at(theta)
-    for _ in range(30):
-        weighted = weights[:, None] * p
-        spread = centered - (p * centered).sum(axis=1, keepdims=True)
-        surplus = weighted - weights[:, None] * targets
-        gradient = np.r_[np.vdot(surplus, centered), surplus.sum(axis=0)] + pull * theta
-        hessian = np.diag(pull + np.r_[np.vdot(weighted * spread, spread), weighted.sum(axis=0)])
-        hessian[0, 1:] = hessian[1:, 0] = (weighted * spread).sum(axis=0)
-        hessian[1:, 1:] -= weighted.T @ p
-        step = np.linalg.solve(hessian, gradient)
-        if not gradient @ step > 1e-8:
-            break
-        for length in 0.5 ** np.arange(20):
-            new_loss, p = loss_at(theta - length * step)
-            if new_loss <= loss:
-                break
-        theta, loss = theta - length * step, new_loss
+def fit_slope(
+    evidence: np.ndarray, indicators: np.ndarray, weights: np.ndarray, guess: float
+) -> tuple[float, np.ndarray]:
+    """The a >= 0 and b for which softmax(a evidence + b) has the least log loss. Evidence of 0 favours no class."""
+    weights, targets = weights / weights.mean(), smoothed(indicators)
+    prior = np.log(targets @ weights / len(weights))
+    design = Rescaling(np.ascontiguousarray(guess * evidence.T), prior[:, None])
+    pull, start = np.r_[SLOPE_PULL, np.full(len(prior), OFFSET_PULL)], np.r_[1.0, np.zeros(len(prior))]
+    theta = minimize_log_loss(design, targets, weights, pull, start, 1e-8).theta
     if theta[0] <= 0:  # on noise, held-out scores tend to point the wrong way
         return 0.0, prior
-    return float(theta[0]), prior + theta[1:] - theta[0] * np.exp(prior)
+    return float(guess * theta[0]), prior + theta[1:]
+
+
+def fit_temperature(outputs: np.ndarray, shares: np.ndarray, indicators: np.ndarray, weights: np.ndarray) -> float:
+    """The T for which the weighted mean of the members' tempered probabilities has the least log loss.
+
+    `outputs` are held-out probabilities, (rows, members, classes).
+    """
+    from scipy.optimize import minimize_scalar
+
+    used = shares > 0
+    some = slice(None, None, 1 + len(weights) * used.sum() * indicators.shape[1] // TEMPERATURE_CELLS)
+    logs = np.ascontiguousarray(log_of(outputs[some, used]).T)
+    logs -= logs.max(axis=0)
+    of_true_class = (logs * indicators[some].T[:, None]).sum(axis=0)
+    weights = weights[some] / weights[some].mean()
+
+    def loss(log_temperature: float) -> float:
+        sharpness = np.exp(-log_temperature)
+        p = np.exp(sharpness * of_true_class) / np.exp(sharpness * logs).sum(axis=0)
+        return float(log_temperature**2 / (2 * TEMPERATURE_PRIOR**2) - weights @ log_of(shares[used] @ p))
+
+    reach = 3 * TEMPERATURE_PRIOR
+    return float(np.exp(minimize_scalar(loss, bounds=(-reach, reach), options={"xatol": 0.01}).x))

@@ -1,175 +1,214 @@
-"""Losses, each with one value for each sample, and the robust scales that go with them."""
+"""Each loss of targets y and scores z, once: its value, its derivatives by z, and its best constant.
+
+Arrays are (rows, scores) or broadcast to that, and a row's loss is the sum of its values. The compiled kernels of
+`mlp`, `perceptron` and `boosted_extra_trees` have their own copies, which they select by `name`.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 import numpy as np
 
-from entool.numerics.statistics import robust_spread
-from entool.runtime.checks import check_number, check_values
+from entool.numerics.probabilities import log_of, scores_of, softmax, softmax_of_scores
+from entool.numerics.statistics import moments, robust_moments, robust_spread
 
-__all__ = ["absolute_loss", "epsilon_insensitive_loss", "hinge_loss", "huber_loss", "logistic_loss", "squared_loss"]
-
-CLASS_LOSSES = ("hinge", "logistic")
-LOSSES = ("squared", "absolute", "huber", *CLASS_LOSSES)
-MAD_OF_NORMAL = 0.6744897501960817
 HUBER_SIGMAS = 1.345  # keeps 95% of the mean's efficiency on normal noise
+HALVINGS = 64  # as many as there are bits in a float
 
 
-def squared_loss(y: Any, z: Any, eps: float = 0.0) -> np.ndarray:
-    """max(|y - z| - eps, 0)², for each sample.
+class Loss(ABC):
+    name: ClassVar[str]
 
-    Parameters
-    ----------
-    y, z : arrays of one shape
-        Targets and predictions. Either may be a single number.
-    eps : float
-        The half width of the dead zone.
+    @abstractmethod
+    def value(self, y: np.ndarray, z: np.ndarray) -> np.ndarray: ...
 
-    Returns
-    -------
-    ndarray
+    @abstractmethod
+    def gradient(self, y: np.ndarray, z: np.ndarray) -> np.ndarray: ...
 
-    Examples
-    --------
-    >>> et.squared_loss([1, 2, 3], [1, 4, 0])
-    array([0., 4., 9.])
-    """
-    return np.square(epsilon_insensitive_loss(y, z, eps))
+    def curvature(self, z: np.ndarray) -> np.ndarray:
+        """The second derivative, or for a loss with straight parts that of a parabola above it."""
+        return np.ones(z.shape)
 
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        """The columns of a task's y that need a score."""
+        return y
 
-def absolute_loss(y: Any, z: Any) -> np.ndarray:
-    """|y - z|, for each sample.
+    def outputs(self, z: np.ndarray) -> np.ndarray:
+        """The inverse link, from scores to what a model returns."""
+        return z
 
-    Parameters
-    ----------
-    y, z : arrays of one shape
-        Targets and predictions. Either may be a single number.
+    def location_and_spread(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of each column, to bring y to the scale that a solver expects."""
+        return robust_moments(y, weights)
 
-    Returns
-    -------
-    ndarray
+    def scaled_to(self, residuals: np.ndarray, weights: np.ndarray) -> Loss:
+        """The loss with any constant that depends on the size of the residuals."""
+        return self
 
-    Examples
-    --------
-    >>> et.absolute_loss([1, 2, 3], [1, 4, 0])
-    array([0., 2., 3.])
-    """
-    y, z = _paired(y, z)
-    return np.abs(y - z)
+    def best_constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """For each column, the score of least weighted loss within its range. Where an interval ties, its middle.
 
-
-def epsilon_insensitive_loss(y: Any, z: Any, eps: float) -> np.ndarray:
-    """max(|y - z| - eps, 0), for each sample. A kind minimizes it with ``loss="absolute"`` and train's `eps`.
-
-    Parameters
-    ----------
-    y, z, eps
-        As in `squared_loss`.
-
-    Returns
-    -------
-    ndarray
-
-    Examples
-    --------
-    >>> et.epsilon_insensitive_loss([1, 2, 3], [1.25, 4, 0], eps=0.5)
-    array([0. , 1.5, 2.5])
-    """
-    return np.maximum(absolute_loss(y, z) - check_number("eps", eps, 0), 0)
+        The loss is convex, so bisection finds where its slope stops being negative and where it turns positive.
+        """
+        median, spread = robust_moments(y, weights)
+        loss = self.scaled_to(y - median, weights)
+        # Halving on this scale resolves the bulk of y however far its outliers lie.
+        unit = np.where(spread > 0, spread, 1.0)
+        low, high = (np.tile(np.arcsinh((end - median) / unit), (2, 1)) for end in (y.min(axis=0), y.max(axis=0)))
+        for _ in range(HALVINGS):
+            middle = (low + high) / 2
+            gradients = loss.gradient(y, median + unit * np.sinh(middle)[:, None])
+            slope, rounding = weights @ gradients, 1e-14 * (weights @ np.abs(gradients))
+            below = np.array([slope[0] < -rounding[0], slope[1] <= rounding[1]])
+            low, high = np.where(below, middle, low), np.where(below, high, middle)
+        return median + spread * np.sinh((low + high) / 2).mean(axis=0)
 
 
-def huber_loss(y: Any, z: Any, threshold: float = 1.0, eps: float = 0.0) -> np.ndarray:
-    """a²/2 up to the threshold t and t (a - t/2) beyond it, with a = max(|y - z| - eps, 0), for each sample.
+@dataclass(frozen=True)
+class ResidualLoss(Loss):
+    """A function of what lies beyond a dead zone of the half width eps."""
 
-    Parameters
-    ----------
-    y, z, eps
-        As in `squared_loss`.
-    threshold : float
-        In the units of y. Kinds set it to 1.345 robust standard deviations of their residuals.
+    eps: float = 0.0
 
-    Returns
-    -------
-    ndarray
-
-    Examples
-    --------
-    >>> et.huber_loss([0, 0], [0.5, 10], threshold=1)
-    array([0.125, 9.5  ])
-    """
-    excess = epsilon_insensitive_loss(y, z, eps)
-    inside = np.minimum(excess, check_number("threshold", threshold, 0, strict=True))
-    return inside * (excess - inside / 2)
+    def excess(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        """sign(z - y) max(|z - y| - eps, 0)"""
+        surplus = z - y
+        return surplus - np.clip(surplus, -self.eps, self.eps) if self.eps else surplus
 
 
-def hinge_loss(y: Any, z: Any) -> np.ndarray:
-    """max(1 - s z, 0), for each sample, where s is 1 for the positive class and -1 for the other.
+@dataclass(frozen=True)
+class Squared(ResidualLoss):
+    name = "squared"
 
-    Parameters
-    ----------
-    y : array
-        Labels: 0 and 1, -1 and 1, or booleans.
-    z : array
-        Scores, above 0 for the positive class.
+    def value(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return np.square(self.excess(y, z))
 
-    Returns
-    -------
-    ndarray
+    def gradient(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return 2 * self.excess(y, z)
 
-    Examples
-    --------
-    >>> et.hinge_loss([1, 1, 0], [2.0, 0.25, 0.5])
-    array([0.  , 0.75, 1.5 ])
-    """
-    return np.maximum(1 - _margins(y, z), 0)
+    def curvature(self, z: np.ndarray) -> np.ndarray:
+        return np.full(z.shape, 2.0)
+
+    def location_and_spread(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return moments(y, weights)
+
+    def best_constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return super().best_constant(y, weights) if self.eps else moments(y, weights)[0]
 
 
-def logistic_loss(y: Any, z: Any) -> np.ndarray:
-    """log(1 + exp(-s z)), for each sample, where s is 1 for the positive class and -1 for the other.
+@dataclass(frozen=True)
+class Absolute(ResidualLoss):
+    name = "absolute"
 
-    Parameters
-    ----------
-    y : array
-        Labels: 0 and 1, -1 and 1, or booleans.
-    z : array
-        The log odds of the positive class.
+    def value(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return np.abs(self.excess(y, z))
 
-    Returns
-    -------
-    ndarray
-
-    Examples
-    --------
-    >>> et.logistic_loss([1, 0], [0.0, 1000.0]).round(3).tolist()
-    [0.693, 1000.0]
-    """
-    return np.logaddexp(0, -_margins(y, z))
+    def gradient(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return np.sign(self.excess(y, z))
 
 
-def _paired(y: Any, z: Any) -> tuple[np.ndarray, np.ndarray]:
-    y, z = check_values("y", y), check_values("z", z)
-    if y.ndim and z.ndim and y.shape != z.shape:
-        raise ValueError(f"y has the shape {y.shape} and z has {z.shape}. Give one prediction for each target.")
-    return y, z
+@dataclass(frozen=True)
+class Huber(ResidualLoss):
+    """a²/2 up to the threshold t, and t (a - t/2) beyond it, for the size a of the excess."""
+
+    name = "huber"
+    threshold: Any = np.inf  # one number, or one for each column
+
+    def value(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        size = np.abs(self.excess(y, z))
+        inside = np.minimum(size, self.threshold)
+        return inside * (size - inside / 2)
+
+    def gradient(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return np.clip(self.excess(y, z), -self.threshold, self.threshold)
+
+    def scaled_to(self, residuals: np.ndarray, weights: np.ndarray) -> Huber:
+        """A column's threshold is 0 only if all of its residuals are."""
+        return replace(self, threshold=HUBER_SIGMAS * robust_spread(residuals, weights))
 
 
-def _margins(y: Any, z: Any) -> np.ndarray:
-    y, z = _paired(y, z)
-    if not (np.isin(y, (0, 1)).all() or np.isin(y, (-1, 1)).all()):
-        raise ValueError("y must hold the labels 0 and 1, or -1 and 1. For other labels, pass y == positive.")
-    return np.where(y > 0, z, -z)
+@dataclass(frozen=True)
+class Hinge(Loss):
+    """max(1 - s z, 0), where s is 1 for y = 1 and -1 for y = 0."""
+
+    name = "hinge"
+
+    def value(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return np.maximum(1 - (2 * y - 1) * z, 0)
+
+    def gradient(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return np.where(self.value(y, z) > 0, 1 - 2 * y, 0.0)
+
+    def best_constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.sign(weights @ (2 * y - 1))
 
 
-def huber_threshold(residuals: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """One threshold for each column of (rows, outputs) residuals. It is 0 only where all of them are."""
-    return HUBER_SIGMAS * robust_spread(residuals, weights)
+def binary_log_loss(y: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """log(1 + exp z) - y z, in a form that neither overflows nor cancels."""
+    return (np.maximum(z, 0) - y * z) + np.log1p(np.exp(-np.abs(z)))
 
 
-def loss_refusal(kind: str, loss: str, classify: bool) -> str | None:
-    """Why this loss does not suit the task, or None."""
-    if loss in CLASS_LOSSES and not classify:
+@dataclass(frozen=True)
+class LogLoss(Loss):
+    """-Σ y log softmax(z) along `axis`. A single score is the log odds of the second of two classes."""
+
+    name = "logistic"
+    axis: int = -1
+
+    def value(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        if z.shape[self.axis] == 1:
+            return binary_log_loss(y, z)
+        shifted = z - z.max(axis=self.axis, keepdims=True)
+        return y * (np.log(np.exp(shifted).sum(axis=self.axis, keepdims=True)) - shifted)
+
+    @staticmethod
+    def of_probabilities(y: np.ndarray, p: np.ndarray) -> np.ndarray:
+        """Each row's loss, where the last axis has the indicators and the probabilities of all classes."""
+        return -log_of((p * y).sum(axis=-1))
+
+    def probabilities(self, z: np.ndarray) -> np.ndarray:
+        """One for each score."""
+        return (1 + np.tanh(z / 2)) / 2 if z.shape[self.axis] == 1 else softmax(z, self.axis)
+
+    def gradient(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return self.probabilities(z) - y
+
+    def curvature(self, z: np.ndarray) -> np.ndarray:
+        p = self.probabilities(z)
+        return p * (1 - p)
+
+    def targets(self, y: np.ndarray) -> np.ndarray:
+        return y[:, 1:] if y.shape[1] == 2 else y
+
+    def outputs(self, z: np.ndarray) -> np.ndarray:
+        return softmax_of_scores(z)
+
+    def location_and_spread(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros(y.shape[1]), np.ones(y.shape[1])
+
+    def best_constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """A class that these rows lack counts as half a row, and so stays possible."""
+        shares = weights @ (np.hstack([1 - y, y]) if y.shape[1] == 1 else y) / weights.sum()
+        return scores_of(np.where(shares > 0, shares, 0.5 / len(y))[None])[0]
+
+
+RESIDUAL_LOSSES: dict[str, type[ResidualLoss]] = {"squared": Squared, "absolute": Absolute, "huber": Huber}
+CLASS_LOSSES = ("hinge", "logistic")
+LOSSES = (*RESIDUAL_LOSSES, *CLASS_LOSSES)
+
+
+def loss_named(name: str, eps: float = 0.0) -> Loss:
+    if name in RESIDUAL_LOSSES:
+        return RESIDUAL_LOSSES[name](eps)
+    return Hinge() if name == "hinge" else LogLoss()
+
+
+def loss_refusal(kind: str, loss: str | None, indicators: bool) -> str | None:
+    """Why this loss does not suit y, or None."""
+    if loss in CLASS_LOSSES and not indicators:
         return (
             f"{kind} with loss={loss!r} only classifies, and this is a regression. "
             "Use loss='squared', 'absolute' or 'huber', or pass task='classification' if y holds labels."

@@ -6,7 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from entool.numerics.calibration import LEAST_PROBABILITY, log_of
+from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
+from entool.numerics.losses import LogLoss, Squared
+from entool.numerics.probabilities import LEAST_PROBABILITY
 
 # From outputs and y, both (rows, columns), and (weightings, rows) that each sum to 1: one value for each weighting.
 Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -14,7 +16,7 @@ Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 def row_losses(outputs: np.ndarray, y: np.ndarray, classify: bool) -> np.ndarray:
     """The log loss, or the squared error averaged over the outputs."""
-    return -log_of((outputs * y).sum(axis=-1)) if classify else np.square(outputs - y).mean(axis=-1)
+    return LogLoss.of_probabilities(y, outputs) if classify else Squared().value(y, outputs).mean(axis=-1)
 
 
 def _q2(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -44,24 +46,21 @@ def _average_precision(p: np.ndarray, positive: np.ndarray, weights: np.ndarray)
 
 
 def _calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """b in the logistic regression logit P(positive) = a + b logit p, by Newton's method. NaN if b is infinite."""
+    """b in the logistic regression logit P(positive) = a + b logit p. NaN where it is infinite or undefined."""
     p = np.clip(p, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     x = np.log(p / (1 - p))
-    x -= np.median(x)
-    powers = np.column_stack([np.ones_like(x), x, x * x])
-    (a, b), unsettled = np.zeros((2, len(weights))), np.arange(len(weights))
-    for _ in range(25):
-        w, fitted = weights[unsettled], 1 / (1 + np.exp(-a[unsettled, None] - b[unsettled, None] * x))
-        g0, g1 = (w * (positive - fitted) @ powers[:, :2]).T
-        h0, h1, h2 = (w * fitted * (1 - fitted) @ powers).T
-        step_a, step_b = np.array([h2 * g0 - h1 * g1, h0 * g1 - h1 * g0]) / (h0 * h2 - h1 * h1)
-        a[unsettled] += step_a
-        b[unsettled] += step_b
-        unsettled = unsettled[np.abs(step_a) + np.abs(step_b) > 1e-5]
-        if not len(unsettled):
-            break
-    b[unsettled] = np.nan
-    return np.where(np.isfinite(b), b, np.nan)
+    # A finite maximum exists exactly if the two classes overlap along x.
+    hits, misses = (np.where((weights > 0) & (positive == side), x, np.nan) for side in (1, 0))
+    finite = (np.fmax.reduce(hits, 1) > np.fmin.reduce(misses, 1)) & (
+        np.fmax.reduce(misses, 1) > np.fmin.reduce(hits, 1)
+    )
+    slopes = np.full(len(weights), np.nan)
+    if finite.any():
+        design, pull = Rescaling(((x - x.mean()) / x.std())[None], np.zeros((1, 1))), np.full(2, 1e-14)
+        mean = minimize_log_loss(design, positive[None], weights[finite].mean(axis=0), pull, np.zeros(2), 1e-4).theta
+        starts = np.tile(mean, (int(finite.sum()), 1))
+        slopes[finite] = minimize_log_loss(design, positive[None], weights[finite], pull, starts, 1e-14).theta[:, 0]
+    return slopes / x.std()
 
 
 def _against_the_rest(measure: Metric) -> Metric:

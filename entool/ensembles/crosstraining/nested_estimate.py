@@ -8,8 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from entool.ensembles.crosstraining.out_of_fold import Evidence
-from entool.ensembles.temperature import shared_temperature
-from entool.numerics.calibration import tempered
+from entool.numerics.calibration import fit_temperature, tempered
 from entool.runtime.deadlines import checkpoint
 
 
@@ -27,7 +26,7 @@ def judge(evidence: Evidence, rule: Rule) -> Verdict:
     if not data.classify:
         return Verdict(weights, None)
     rows, outputs = evidence.pooled
-    return Verdict(weights, shared_temperature(outputs, weights.sum(axis=0), data.y[rows], data.weights[rows]))
+    return Verdict(weights, fit_temperature(outputs, weights.sum(axis=0), data.y[rows], data.weights[rows]))
 
 
 def held_out_outputs(evidence: Evidence, rule: Rule, ignored: np.ndarray) -> np.ndarray:

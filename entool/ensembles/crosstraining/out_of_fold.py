@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from entool.core.data import Data
-from entool.numerics.calibration import log_of
+from entool.numerics.probabilities import log_of
 
 
 @dataclass(frozen=True)

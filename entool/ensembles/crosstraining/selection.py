@@ -8,7 +8,7 @@ import numpy as np
 
 from entool.ensembles.crosstraining.classic import draw_clusters, grow_cluster, without_worst
 from entool.ensembles.crosstraining.out_of_fold import Evidence
-from entool.numerics.calibration import LEAST_PROBABILITY
+from entool.numerics.probabilities import LEAST_PROBABILITY
 
 GREEDY_STEPS = 24
 RESAMPLES = 24

@@ -13,7 +13,8 @@ from entool.core.model import Fields, Model, check_model, models_in
 from entool.core.registry import KINDS, Kind
 from entool.learners.compose.steps import STEPS, check_steps
 from entool.learners.linear.state import held_out_path, size_refusal
-from entool.numerics.calibration import fit_link, log_of, softmax
+from entool.numerics.calibration import fit_link
+from entool.numerics.probabilities import log_of, softmax
 from entool.runtime.checks import check_flag
 
 __all__ = ["pipeline"]
@@ -70,7 +71,8 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     known = np.isfinite(scores[:, 0])
     if not known.any():
         return state, info
-    slope, offsets = fit_link(scores[known], data.y[known], data.weights[known])
+    link = fit_link(scores[known], data.y[known], data.weights[known])
+    slope, offsets = link["slope"], link["offsets"]
     return {**state, "slope": slope, "offsets": offsets}, {**info, "held_out": softmax(slope * scores + offsets)}
 
 

@@ -6,46 +6,37 @@ Each row has one for u = y - z - eps and one for u = z - y - eps; the hinge has 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from entool.numerics.losses import Absolute, Hinge, Huber
 from entool.runtime.deadlines import checkpoint, seconds_left
 
 MOST_STEPS, GAP = 80, 1e-9
 
 
-@dataclass(frozen=True)
-class Ramps:
-    """A loss for y of about unit spread."""
-
-    softness: float = 0.0
-    slope: float = 1.0
-    eps: float = 0.0
-    hinge: bool = False  # y is -1 or 1
-
-    def sides(self, y: np.ndarray) -> np.ndarray:
-        return y[None] if self.hinge else np.array([[1.0], [-1.0]])
-
-    def loss(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
-        u = np.maximum((y * (y - z) if self.hinge else np.abs(y - z)) - self.eps, 0)
-        a = np.minimum(u / self.softness, self.slope) if self.softness else self.slope
-        return a * (u - self.softness * a / 2)
+def _ramps(loss: Absolute | Huber | Hinge, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, float]:
+    """Each ramp's side and its u at z = 0, both (ramps, rows), and their softness and slope."""
+    if isinstance(loss, Hinge):
+        return 2 * y[None] - 1, np.ones((1, len(y))), 0.0, 1.0
+    sides = np.array([[1.0], [-1.0]])
+    softness, slope = (1.0, float(loss.threshold)) if isinstance(loss, Huber) else (0.0, 1.0)
+    return sides, sides * y - loss.eps, softness, slope
 
 
-def solve_ramps(
-    F: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: float, ramps: Ramps, gap: float = GAP
+def interior_point_fit(
+    F: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: float, loss: Absolute | Huber | Hinge
 ) -> tuple[np.ndarray, float]:
     """The b with the least sum(w loss(y, F b)) + penalty |b[1:]|²/2, and its degrees of freedom. F[:, 0] is 1.
 
     A primal-dual interior-point method: Newton's steps towards P b = F' W sum(side a), u - softness a + low - high = 0
     and a low = (slope - a) high = mu, while mu goes to 0. Each step is one weighted ridge regression.
+    The tolerances suit a y of about unit spread.
     """
-    sides, softness = ramps.sides(y), ramps.softness
+    sides, u, softness, slope = _ramps(loss, y)
     # No residual of the solution can have a larger loss than all rows together have at b = 0.
-    slope = ramps.slope if np.isfinite(ramps.slope) else 1 + np.sqrt(weights @ y**2 / weights.min()) / softness
+    slope = slope if np.isfinite(slope) else 1 + np.sqrt(weights @ y**2 / weights.min()) / softness
     pull = np.r_[0.0, np.full(F.shape[1] - 1, penalty)]
-    b, u = np.zeros(F.shape[1]), sides * y - ramps.eps
+    b = np.zeros(F.shape[1])
     a = np.full(u.shape, min(slope / 2, 1.0))
     room = slope - a
     low, high = 1 + np.maximum(-u, 0), (a + np.maximum(u, 0)) / np.maximum(room, 1)
@@ -59,7 +50,7 @@ def solve_ramps(
         push = (u - softness * a + low_goal - high_goal) * give
         curvature = F.T @ ((weights * give.sum(axis=0))[:, None] * F)
         hessian = curvature + np.diag(pull + 1e-14 * curvature.diagonal())
-        if (mu < gap * min(slope, 1) and infeasible < 1e3 * gap) or (seconds_left() < 0 and infeasible < 1):
+        if (mu < GAP * min(slope, 1) and infeasible < 1e3 * GAP) or (seconds_left() < 0 and infeasible < 1):
             break
         db = np.linalg.solve(hessian, F.T @ (weights * (sides * (a + push)).sum(axis=0)) - pull * b)
         du = -sides * (F @ db)

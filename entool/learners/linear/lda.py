@@ -11,7 +11,8 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
 from entool.learners.linear.eigen_ridge import factorize
-from entool.numerics.calibration import fit_link
+from entool.numerics.calibration import fit_slope, smoothed
+from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
 from entool.numerics.statistics import reciprocal
 from entool.runtime.checks import check_flag, check_number
 
@@ -105,13 +106,12 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     known = np.flatnonzero(np.isfinite(scores[0, 0]))
     judged = known[:: 1 + len(known) // JUDGED_ROWS]
     gain, offsets = 1.0, np.log(classes.sizes / classes.total)
-    errors, gains = _best_log_losses(scores.take(judged, axis=2), offsets, y[judged], weights[judged])
+    errors, gains = np.full(len(shrinkages), np.nan), np.ones(len(shrinkages))
+    if len(judged):
+        errors, gains = _best_log_losses(scores.take(judged, axis=2), offsets, y[judged], weights[judged])
     best = linear.first_best(errors)
     if params["calibrate"] and len(known):
-        # fit_link starts from a slope of 2, and expects scores about the classes' frequencies.
-        gain, frequencies = gains[best] / 2, np.exp(offsets)
-        slope, offsets = fit_link(gain * scores[best].T[known] + frequencies, y[known], weights[known])
-        gain, offsets = gain * slope, offsets + slope * frequencies
+        gain, offsets = fit_slope(scores[best].T[known], y[known], weights[known], gains[best])
     slopes, intercepts = classes.discriminants(int(best))
     info = {
         "shrinkage": shrinkages[best] if given is None else given,
@@ -128,26 +128,15 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
 def _best_log_losses(
     scores: np.ndarray, log_priors: np.ndarray, y: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """For each shrinkage, the least log loss of softmax(gain scores + log_priors), and that gain.
-
-    Newton's steps from 0 approach it from below. The targets are smoothed as in `fit_link`.
-    """
-    targets, shares = (len(y) * y.T + 0.5) / (len(y) + 0.5 * y.shape[1]), weights / weights.sum()
-    wanted, gains = np.einsum("skn,kn->sn", scores, targets) @ shares, np.zeros(len(scores))
-    for _ in range(12):
-        logits = gains[:, None, None] * scores + log_priors[:, None]
-        top = logits.max(axis=1, keepdims=True)
-        odds = np.exp(logits - top)
-        total = odds.sum(axis=1)
-        odds *= scores
-        mean = odds.sum(axis=1) / total
-        variance = (np.einsum("skn,skn->sn", odds, scores) / total - mean**2) @ shares
-        losses = (np.log(total) + top[:, 0] - log_priors @ targets) @ shares - gains * wanted
-        steps = np.maximum((wanted - mean @ shares) * reciprocal(variance * (variance > 1e-20)), -gains / 2)
-        if (steps**2 * variance < 1e-3 * losses).all():
-            break
-        gains = gains + steps
-    return losses, gains
+    """For each shrinkage, the least log loss of softmax(gain scores + log_priors), and that gain, at least 0."""
+    unit = reciprocal(np.sqrt(np.square(scores).mean(axis=(1, 2))))
+    design = Rescaling(unit[:, None, None] * scores, log_priors[:, None], offsets=False)
+    found = minimize_log_loss(
+        design, smoothed(y), weights / weights.sum(), np.full(1, 1e-12), np.zeros((len(unit), 1)), 3e-4
+    )
+    gains = unit * found.theta[:, 0]
+    no_gain = -(weights @ smoothed(y).T) @ log_priors / weights.sum()
+    return np.where(gains > 0, found.loss, no_gain), np.maximum(gains, 0)
 
 
 VARIETY: dict[str, Any] = {"training": {"shrinkage": [None, 0.01, 0.1, 0.5]}}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,8 +11,9 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
 from entool.learners.linear.eigen_ridge import factorize
-from entool.learners.linear.logistic_path import LEAST_PENALTY, logistic_path
+from entool.learners.linear.logistic_path import large_logistic_fit, logistic_path
 from entool.learners.linear.penalty_search import PATIENCE, default_penalties, design, logistic_problem, search
+from entool.numerics.losses import LogLoss
 
 __all__ = ["logistic"]
 
@@ -26,7 +26,7 @@ def logistic(penalty: Any = None) -> Model:
     """Multinomial logistic regression on standardized inputs, with a squared penalty. It only classifies.
 
     Newton's method fits it along the grid. Of more than 400 coefficients the search uses those of the largest principal
-    components, and scikit-learn's solver makes the final fit on all.
+    components, and conjugate gradients make the final fit on all.
 
     Parameters
     ----------
@@ -56,6 +56,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     spectrum = factorize(data.X, y[:, :1], data.weights)
     F = design(spectrum)
     searched = np.r_[0, np.arange(1, F.shape[1])[-max(2, MOST_COEFFICIENTS // (y.shape[1] - 1)) :]]
+    y = LogLoss().targets(y)
     # The curvature of the log loss is at most a quarter of that of the squared loss.
     penalties = default_penalties(spectrum, least=1e-6) / 4 if given is None else linear.strongest_first(given)
     splits = [] if data.independent else linear.inner_splits(data, context)
@@ -65,35 +66,22 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     logits = np.zeros((F.shape[1], y.shape[1]))
     logits[searched] = choice.coefficients
     if len(searched) < F.shape[1]:
-        logits = _on_all_components(F[:, 1:], y, data.weights, choice.penalty, logits)
+        logits = large_logistic_fit(F, y, data.weights, choice.penalty, logits)
     else:
         logits = next(logistic_path(F, y, data.weights, np.array([choice.penalty]), start=logits)).coefficients
     name = "loo" if data.independent else "inner splits"
     info = {
         "penalty": choice.penalty,
-        "held_out": linear.class_probabilities(choice.held_out, data),
+        "held_out": linear.class_probabilities(_of_each_class(choice.held_out), data),
         "curve": linear.curve("penalty", penalties, "log loss", choice.errors, name),
     }
+    logits = _of_each_class(logits)
     return linear.class_state(spectrum.center, spectrum.unrotated(logits[1:]), logits[0], data), info
 
 
-def _on_all_components(
-    F: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: float, start: np.ndarray
-) -> np.ndarray:
-    """Coefficients (1 + columns, classes), the intercepts first. Of two classes the first has the logit 0."""
-    from sklearn import config_context
-    from sklearn.linear_model import LogisticRegression
-
-    # The pool restores the filters. The solver complains where it cannot improve on a start that is already optimal.
-    warnings.filterwarnings("ignore", module=r"(sklearn\.utils\.optimize|scipy\.optimize\._linesearch)")
-    free = slice(int(y.shape[1] == 2), None)
-    solver = LogisticRegression(C=1 / max(penalty, LEAST_PENALTY), solver="newton-cg", tol=1e-9, warm_start=True)
-    solver.intercept_, solver.coef_ = start[0, free], start[1:, free].T
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        solver.fit(F, y.argmax(axis=1), weights)
-    logits = np.zeros_like(start)
-    logits[0, free], logits[1:, free] = solver.intercept_, solver.coef_.T
-    return logits
+def _of_each_class(scores: np.ndarray) -> np.ndarray:
+    """Of two classes the first has the logit 0."""
+    return np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
 
 
 VARIETY: dict[str, Any] = {"training": {"penalty": [None, 0.01, 1, 10]}}

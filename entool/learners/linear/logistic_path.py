@@ -7,38 +7,62 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from entool.numerics.logistic_newton import minimize_log_loss
+from entool.numerics.losses import LogLoss
 from entool.runtime.deadlines import checkpoint, seconds_left
 
-MOST_STEPS = 50
 LEAST_PENALTY = 1e-10  # without any, separable classes have no finite solution
+INTERCEPT_PULL = 1e-6  # keeps the intercept of a class without rows finite
 
 
 @dataclass(frozen=True)
 class Solution:
-    coefficients: np.ndarray  # (columns, classes): the logits are F coefficients
+    coefficients: np.ndarray  # (columns, scores): the scores are F coefficients
     dof: float
-    left_out: np.ndarray  # (rows, classes) logits, one Newton step towards the fit without that row
+    left_out: np.ndarray  # (rows, scores), one Newton step towards the fit without that row
 
 
-def log_losses(y: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """For each row of 0/1 indicators."""
-    return -(y.T * _log_softmax(np.ascontiguousarray(logits.T))).sum(axis=0)
+class Contrasts:
+    """The logits Q B F' of coefficients B, with Helmert's orthonormal contrasts Q: one fewer than there are classes."""
 
+    def __init__(self, F: np.ndarray, n_scores: int) -> None:
+        self.F, self.columns, sizes = F, np.ascontiguousarray(F.T), np.arange(1, n_scores)
+        steps = np.triu(np.ones((n_scores, n_scores - 1))) - sizes * np.eye(n_scores, n_scores - 1, -1)
+        self.Q = steps / np.sqrt(sizes * (sizes + 1)) if n_scores > 1 else np.ones((1, 1))
+        self.shape = self.Q.shape[1], F.shape[1]
 
-def _log_softmax(logits: np.ndarray) -> np.ndarray:
-    """Of (classes, rows). Sums over a few long rows are much quicker than over many short ones."""
-    shifted = logits - logits.max(axis=0)
-    return shifted - np.log(np.exp(shifted).sum(axis=0))
+    def logits(self, theta: np.ndarray) -> np.ndarray:
+        return self.Q @ theta.reshape(self.shape) @ self.columns
 
+    def gradient(self, by_logits: np.ndarray) -> np.ndarray:
+        return (self.Q.T @ (by_logits @ self.F)).ravel()
 
-def _contrasts(n_classes: int) -> np.ndarray:
-    """Logits from one coefficient fewer: the log odds of two classes, or else Helmert's orthonormal contrasts."""
-    if n_classes == 2:
-        return np.array([[0.0], [1.0]])
-    sizes = np.arange(1, n_classes)
-    return (np.triu(np.ones((n_classes, n_classes - 1))) - sizes * np.eye(n_classes, n_classes - 1, -1)) / np.sqrt(
-        sizes * (sizes + 1)
-    )
+    def curvature(self, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Each row's C = w Q'(diag(p) - p p')Q, as (contrasts, contrasts, rows)."""
+        mean = self.Q.T @ p
+        return weights * ((self.Q.T[:, None] * self.Q.T) @ p - mean[:, None] * mean)
+
+    def hessian(self, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        (k, d), curvature = self.shape, self.curvature(p, weights)
+        hessian = np.empty((k, d, k, d))
+        for a in range(k):
+            checkpoint()
+            for b in range(a + 1):
+                hessian[a, :, b] = hessian[b, :, a] = (self.columns * curvature[a, b]) @ self.F
+        return hessian.reshape(k * d, k * d)
+
+    def step_away(self, inverse: np.ndarray, p: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """How each row's logits move without it: Q (I - M C)^-1 M g, where g is its gradient and M = x' H^-1 x."""
+        (k, d), curvature, g = self.shape, self.curvature(p, weights), self.Q.T @ (weights * (p - y))
+        blocks, M = inverse.reshape(k, d, k, d), np.empty_like(curvature)
+        for a in range(k):
+            for b in range(a + 1):
+                M[a, b] = M[b, a] = np.einsum("dn,dn->n", blocks[a, :, b] @ self.columns, self.columns)
+        if k == 1:
+            return self.Q @ (M[0] * g / np.maximum(1 - M[0] * curvature[0], 1e-9))
+        M = np.ascontiguousarray(M.transpose(2, 0, 1))
+        slack = (1 + 1e-9) * np.eye(k) - M @ np.ascontiguousarray(curvature.transpose(2, 0, 1))
+        return self.Q @ np.linalg.solve(slack, M @ g.T[:, :, None])[:, :, 0].T
 
 
 def logistic_path(
@@ -49,60 +73,64 @@ def logistic_path(
     tolerance: float = 1e-10,
     start: np.ndarray | None = None,
 ) -> Iterator[Solution]:
-    """The least sum(w log loss) + penalty |slopes|²/2 for each penalty in turn, by Newton's method. F[:, 0] is 1."""
-    Q, columns, targets = _contrasts(y.shape[1]), np.ascontiguousarray(F.T), np.ascontiguousarray(y.T)
-    k, d, weighted_targets = Q.shape[1], len(columns), targets * weights
+    """The least sum(w log loss) + penalty |slopes|²/2 for each penalty in turn. F[:, 0] is 1.
+
+    y has a column for each class, or for two classes that of the second.
+    """
+    design, targets = Contrasts(F, y.shape[1]), np.ascontiguousarray(y.T)
     if start is None:
-        start = np.zeros((d, len(Q)))
-        start[0] = np.log(weighted_targets.sum(axis=1) + 0.5)
-    B = Q.T @ (start - start[:, :1]).T
-    log_p = _log_softmax(Q @ (B @ columns))
+        start = np.zeros((F.shape[1], y.shape[1]))
+        start[0] = LogLoss().best_constant(y, weights)
+    theta = (design.Q.T @ start.T).ravel()
     for penalty in penalties:
-        pull = np.full((k, d), max(penalty, LEAST_PENALTY))
-        pull[:, 0] = 1e-6  # keeps the intercept of a class without rows finite
-        for steps_left in reversed(range(MOST_STEPS)):
-            checkpoint()
-            p = np.exp(log_p)
-            surplus = Q.T @ (weights * p - weighted_targets)
-            gradient = surplus @ F + pull * B
-            curvature, hessian = _curvature(Q, p, weights, columns)
-            hessian.flat[:: k * d + 1] += pull.ravel()
-            step = np.linalg.solve(hessian, gradient.ravel()).reshape(k, d)
-            if not np.vdot(gradient, step) > tolerance or not steps_left or (seconds_left() < 0 and B[:, 1:].any()):
-                break
-            loss = np.vdot(pull * B, B) / 2 - np.vdot(weighted_targets, log_p)
-            for halvings in range(30):
-                trial = B - step / 2**halvings
-                log_p = _log_softmax(Q @ (trial @ columns))
-                if np.vdot(pull * trial, trial) / 2 - np.vdot(weighted_targets, log_p) <= loss + 1e-12 * loss:
-                    break
-            B = trial
+        pull = np.full(design.shape, max(penalty, LEAST_PENALTY))
+        pull[:, 0] = INTERCEPT_PULL
+        theta, _, p, hessian = minimize_log_loss(design, targets, weights, pull.ravel(), theta, tolerance)
         inverse = np.linalg.inv(hessian)
-        left_out = B @ columns + _step_away(inverse, columns, curvature, surplus)
-        yield Solution(B.T @ Q.T, k * d - float(inverse.diagonal() @ pull.ravel()), (Q @ left_out).T)
+        left_out = design.logits(theta) + design.step_away(inverse, p, targets, weights)
+        dof = len(theta) - float(inverse.diagonal() @ pull.ravel())
+        yield Solution((design.Q @ theta.reshape(design.shape)).T, dof, left_out.T)
 
 
-def _curvature(Q: np.ndarray, p: np.ndarray, weights: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's C = w Q'(diag(p) - p p')Q as (k, k, rows), and the Hessian of the loss."""
-    k, d = Q.shape[1], len(columns)
-    mean = Q.T @ p
-    curvature = weights * ((Q.T[:, None] * Q.T) @ p - mean[:, None] * mean)
-    hessian = np.empty((k, d, k, d))
-    for a in range(k):
-        for b in range(a + 1):
-            hessian[a, :, b] = hessian[b, :, a] = (columns * curvature[a, b]) @ columns.T
-    return curvature, hessian.reshape(k * d, k * d)
+def large_logistic_fit(
+    F: np.ndarray, y: np.ndarray, weights: np.ndarray, penalty: float, start: np.ndarray
+) -> np.ndarray:
+    """The same coefficients, where the Hessian is too large to form. SciPy needs only its products with vectors."""
+    from scipy.optimize import minimize
 
+    loss, pull = LogLoss(), np.r_[INTERCEPT_PULL, np.full(F.shape[1] - 1, max(penalty, LEAST_PENALTY))][:, None]
+    # The columns are orthogonal, so in these units the Hessian at the start is close to the identity.
+    unit = 1 / np.sqrt(weights @ np.square(F) / (4 * y.shape[1]) + pull[:, 0])[:, None]
+    seen: dict[str, np.ndarray] = {}
 
-def _step_away(inverse: np.ndarray, columns: np.ndarray, curvature: np.ndarray, surplus: np.ndarray) -> np.ndarray:
-    """(I - M C)^-1 M g for each row, where g is its gradient and M = x' H^-1 x: how its logits move without it."""
-    k, d = len(surplus), len(columns)
-    blocks, M = inverse.reshape(k, d, k, d), np.empty_like(curvature)
-    for a in range(k):
-        for b in range(a + 1):
-            M[a, b] = M[b, a] = np.einsum("dn,dn->n", blocks[a, :, b] @ columns, columns)
-    if k == 1:
-        return M[0] * surplus / np.maximum(1 - M[0] * curvature[0], 1e-9)
-    M = np.ascontiguousarray(M.transpose(2, 0, 1))
-    slack = (1 + 1e-9) * np.eye(k) - M @ np.ascontiguousarray(curvature.transpose(2, 0, 1))
-    return np.linalg.solve(slack, M @ surplus.T[:, :, None])[:, :, 0].T
+    def value_and_gradient(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        checkpoint()
+        B = unit * flat.reshape(start.shape)
+        z = F @ B
+        gradient = F.T @ (weights[:, None] * loss.gradient(y, z)) + pull * B
+        return weights @ loss.value(y, z).sum(axis=1) + np.vdot(pull * B, B) / 2, (unit * gradient).ravel()
+
+    def hessian_times(flat: np.ndarray, direction: np.ndarray) -> np.ndarray:
+        checkpoint()
+        if not np.array_equal(seen.get("at", ()), flat):
+            seen.update(at=flat.copy(), p=loss.probabilities(F @ (unit * flat.reshape(start.shape))))
+        V = unit * direction.reshape(start.shape)
+        moved = seen["p"] * (F @ V)
+        return (
+            unit * (F.T @ (weights[:, None] * (moved - seen["p"] * moved.sum(axis=1, keepdims=True))) + pull * V)
+        ).ravel()
+
+    def stop_at_the_time_limit(flat: np.ndarray) -> None:
+        if seconds_left() < 0:
+            raise StopIteration
+
+    found = minimize(
+        value_and_gradient,
+        (start / unit).ravel(),
+        method="trust-ncg",
+        jac=True,
+        hessp=hessian_times,
+        callback=stop_at_the_time_limit,
+        options={"gtol": 1e-7, "maxiter": 200},
+    )
+    return unit * found.x.reshape(start.shape)

@@ -11,7 +11,8 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.linear import state as linear
 from entool.learners.linear.eigen_ridge import SCALINGS, Spectrum, factorize, in_parts
-from entool.learners.linear.penalty_search import design, fit_penalized
+from entool.learners.linear.penalty_search import design
+from entool.learners.linear.ridge_losses import fit_penalized
 from entool.numerics.criteria import CRITERIA, penalized
 from entool.numerics.losses import LOSSES, loss_refusal
 from entool.numerics.splits import Split

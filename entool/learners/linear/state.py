@@ -11,7 +11,7 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields
 from entool.learners.linear.eigen_ridge import spectrum_bytes
-from entool.numerics.calibration import softmax
+from entool.numerics.probabilities import softmax
 from entool.numerics.splits import Split
 from entool.runtime import pool
 from entool.runtime.checks import check_values, memory_refusal

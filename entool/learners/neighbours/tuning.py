@@ -12,6 +12,7 @@ from entool.core.model import Fields
 from entool.learners.linear import state as linear
 from entool.learners.neighbours.local_fits import grid_of, local_outputs, operations, store
 from entool.learners.neighbours.metric_learning import learn_gains
+from entool.numerics.losses import Absolute
 from entool.numerics.scaling import standard_scaler
 from entool.numerics.statistics import reciprocal
 from entool.runtime import pool
@@ -175,5 +176,5 @@ def _errors(outputs: np.ndarray, data: Data, judges: np.ndarray) -> np.ndarray:
     """(trials, weightings, counts, penalties), on the rows that all trials can predict. NaN if there are none."""
     known = ~np.isnan(outputs[:, :, 0, 0, 0, 0]).any(axis=0)
     y, weights = data.y[judges[known], None, None, None], data.weights[judges[known]]
-    misses = np.maximum(np.abs(outputs[:, known] - y) - data.eps, 0) * _output_gains(data)
+    misses = Absolute(data.eps).value(y, outputs[:, known]) * _output_gains(data)
     return np.einsum("trwkpo,trwkpo,r->twkp", misses, misses, weights) / weights.sum()

@@ -12,8 +12,9 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.neural.mlp_settings import OPTIMIZERS, Plan, plan_for
 from entool.learners.neural.mlp_training import train_network
-from entool.numerics.calibration import fit_link, softmax
+from entool.numerics.calibration import fit_link
 from entool.numerics.losses import LOSSES, loss_refusal
+from entool.numerics.probabilities import softmax
 from entool.numerics.scaling import Scaler, on_grid, scale, standard_scaler
 from entool.numerics.statistics import moments, reciprocal, robust_moments
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
@@ -116,8 +117,8 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     split = data.holdout(share, context.rng) if params["early_stopping"] else None
     parameters, info = train_network(plan, inputs, targets, data.weights, data.eps * gain, split, context.rng)
     if data.classify and plan.loss != "logistic":
-        slope, center = fit_link(kernel.evaluate(plan.sizes, plan.activation, parameters, inputs), data.y, data.weights)
-        spread = slope * spread
+        link = fit_link(kernel.evaluate(plan.sizes, plan.activation, parameters, inputs), data.y, data.weights)
+        center, spread = link["offsets"], link["slope"] * spread
     last = parameters[-(plan.sizes[-2] + 1) * plan.sizes[-1] :].reshape(-1, plan.sizes[-1])
     last *= spread
     last[-1] += center

@@ -14,7 +14,7 @@ import numpy as np
 
 from entool.learners.neural.mlp_settings import Plan
 from entool.learners.neural.rprop import Rprop
-from entool.numerics.losses import huber_threshold
+from entool.numerics.losses import Huber
 from entool.numerics.splits import Split
 from entool.runtime.deadlines import checkpoint, seconds_left
 from entool_ext import mlp as kernel
@@ -67,7 +67,7 @@ class Learner:
         if plan.loss == "huber":
             some = rows[:: 1 + len(rows) // 2000].copy()
             residuals = self.y[some] - self.trainer.outputs(self.parameters, some)[1]
-            self.trainer.threshold[:] = np.maximum(huber_threshold(residuals, self.weights[some]), 1e-3)
+            self.trainer.threshold[:] = np.maximum(Huber().scaled_to(residuals, self.weights[some]).threshold, 1e-3)
         if self.rprop:
             penalties = np.repeat(penalties, np.repeat(plan.sizes[1:], plan.sizes[:-1] + 1))
             for _ in rates:

@@ -17,7 +17,8 @@ from entool.core.registry import KINDS, Kind
 from entool.learners.trees.arrays import tree_inputs
 from entool.learners.trees.shrinkage import check_share, sample_of
 from entool.learners.trees.vector_layout import cuts_of, lanes_of
-from entool.numerics.calibration import log_of, softmax_of_scores
+from entool.numerics.losses import LogLoss
+from entool.numerics.probabilities import log_of, softmax_of_scores
 from entool.runtime import pool
 from entool.runtime.checks import check_count, memory_refusal
 from entool.runtime.deadlines import checkpoint, seconds_left
@@ -75,8 +76,8 @@ class Problem:
         self.inputs = np.ascontiguousarray(self.sample.inputs.T)
         targets, self.start = self.sample.targets, np.zeros(data.y.shape[1])
         if data.classify:
-            logs, two = np.log(np.maximum(data.weights @ data.y, 0.5)), data.y.shape[1] == 2
-            targets, self.start = (data.y[:, 1:], logs[1:] - logs[0]) if two else (data.y, logs - logs.mean())
+            targets = LogLoss().targets(data.y)
+            self.start = LogLoss().best_constant(targets, data.weights)
         self.targets = np.ascontiguousarray(targets.T, dtype=np.float32)
 
 

@@ -12,8 +12,8 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Kind
 from entool.learners.trees.arrays import Trees, joined, one_tree, summed, tree_inputs
 from entool.learners.trees.shrinkage import check_share, sample_of
-from entool.numerics.calibration import softmax_of_scores
 from entool.numerics.losses import loss_refusal
+from entool.numerics.probabilities import softmax_of_scores
 from entool.numerics.statistics import reciprocal, robust_moments
 from entool.runtime.checks import check_choice, check_count, memory_refusal
 from entool.runtime.deadlines import checkpoint, seconds_left

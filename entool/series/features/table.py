@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.numerics.calibration import log_of, softmax
+from entool.numerics.probabilities import log_of, softmax
 from entool.runtime.checks import check_choice, check_values
 from entool.runtime.messages import listing, suggestion
 from entool.runtime.report import Report, Reported
