@@ -1,5 +1,7 @@
 """Ensembles of different kinds of model, for small and precious data. Start with `crosstrain`."""
 
+from __future__ import annotations
+
 from entool import legacy as _legacy  # noqa: F401  (it registers its kinds)
 from entool.analysis.inspection.coefficients import coefficients
 from entool.analysis.inspection.decomposition import disagreement, ens_decompose
@@ -14,9 +16,9 @@ from entool.analysis.validation.generalization import generalization_error, out_
 from entool.analysis.validation.permutation import permutation_test
 from entool.core.model import Model
 from entool.core.prediction import predict, predict_members, predict_proba
-from entool.core.registry import register_kind
 from entool.core.stripping import stored_rows, strip
 from entool.core.training import train
+from entool.core.user_kinds import register_kind
 from entool.ensembles.bagging import bagging
 from entool.ensembles.boosting import boosting
 from entool.ensembles.bumping import bumping
@@ -63,6 +65,7 @@ from entool.plots.explanation import plot_curve, plot_importance, plot_partial_d
 from entool.plots.members import plot_correlation, plot_decomposition, plot_members, plot_partitions
 from entool.plots.regression import plot_predictions
 from entool.plots.series import plot_backtest, plot_forecast, plot_gaps
+from entool.runtime.version import VERSION
 from entool.runtime.warnings import EntoolWarning
 from entool.series.dynamics.dimensions import correlation_dimension, correlation_sum, takens_dimension
 from entool.series.dynamics.lyapunov import lyapunov_exponent
@@ -77,6 +80,8 @@ from entool.series.forecast.forecaster import train_forecaster
 from entool.series.forecast.forecasting import forecast, forecast_interval
 from entool.series.gaps.fill import fill_gaps
 from entool.storage.files import load, save
+
+__version__ = VERSION
 
 __all__ = [
     "EntoolWarning",

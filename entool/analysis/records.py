@@ -7,14 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.gate.admission import check_weights
+from entool.core.gate.admission import check_weights, encode_targets
 from entool.core.gate.new_rows import encode_inputs
 from entool.core.gate.tables import warn_if_misaligned
-from entool.core.gate.targets import encode_targets
-from entool.core.model import Fields, Model, check_trained, models_in
-from entool.core.schema import Schema
+from entool.core.model import Model, check_trained, models_in
+from entool.core.record import TrainingRows
 from entool.ensembles.bootstrap import sampling_units
-from entool.runtime.messages import listing
 from entool.runtime.warnings import warn
 
 
@@ -44,37 +42,37 @@ def order_of(*models: Model) -> tuple[bool, int]:
     return max(found, default=(False, 0))
 
 
-def training_units(model: Model, record: Fields) -> np.ndarray:
-    return sampling_units(len(record["y"]), record["groups"], *order_of(model))
+def training_units(model: Model, rows: TrainingRows) -> np.ndarray:
+    return sampling_units(len(rows.y), rows.groups, *order_of(model))
 
 
-def training_rows(model: Model, purpose: str) -> Fields:
+def training_rows(model: Model, purpose: str) -> TrainingRows:
     """The record that `train` keeps. `purpose` names the function that asks."""
     check_trained(model)
-    if "training_rows" not in model.info:
+    if model.record.rows is None:
         raise ValueError(
             f"{purpose} needs the record of the training rows, and this {model.kind} has none: it was stripped "
             "(strip, keep_rows=False), is a member of an ensemble, or joins models with different training rows. "
             "Use the model as train or crosstrain returned it, or judge it with crossvalidate(model, X, y)."
         )
-    return model.info["training_rows"]
+    return model.record.rows
 
 
 def judged_rows(model: Model, purpose: str) -> Judged:
-    record = training_rows(model, purpose)
-    if "held_out" not in model.info:
+    kept, held_out, partitions = training_rows(model, purpose), model.record.held_out, model.record.partitions
+    if held_out is None:
         raise ValueError(
             f"{purpose} needs outputs for rows that were held out of training, and this {model.kind} has none. "
             "Train it inside cv_ensemble(model) or crosstrain(X, y, [model]), or use crossvalidate(model, X, y)."
         )
-    if "select" in model.params and "test" in model.info and model.info["test"].shape[1] == 1:
+    if "select" in model.params and partitions is not None and partitions.test.shape[1] == 1:
         warn(
             "With a single partition the same rows choose the members and judge them, so the estimate is "
             "optimistic. Train with two or more partitions."
         )
-    rows = np.flatnonzero(np.isfinite(model.info["held_out"]).all(axis=1))
-    about_rows = model.info["held_out"], record["y"], record["weights"], training_units(model, record)
-    return Judged(rows, record["positions"][rows], record["count"], *(part[rows] for part in about_rows))
+    rows = np.flatnonzero(np.isfinite(held_out).all(axis=1))
+    about_rows = held_out, kept.y, kept.weights, training_units(model, kept)
+    return Judged(rows, kept.positions[rows], kept.n_given, *(part[rows] for part in about_rows))
 
 
 def labelled_rows(model: Model, X: Any, y: Any, weights: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -87,26 +85,3 @@ def labelled_rows(model: Model, X: Any, y: Any, weights: Any) -> tuple[np.ndarra
     if not row_weights.any():
         raise ValueError("There is no row to judge the model by. Give at least one, with a weight above 0.")
     return matrix, targets, row_weights / row_weights.sum()
-
-
-def positive_column(schema: Schema, positive: Any) -> int | None:
-    """The column of the positive class. By default that is the larger of two numbers or booleans, and else None."""
-    if schema.classes is None:
-        if positive is not None:
-            raise ValueError("positive names a class, and this is a regression. Leave it out.")
-        return None
-    labels = schema.classes.tolist()
-    if positive is None:
-        return 1 if len(labels) == 2 and isinstance(labels[1], int | float) else None
-    if np.ndim(positive) or positive not in labels:
-        raise ValueError(f"positive must be one of the classes {listing(labels)}, not {positive!r}.")
-    return labels.index(positive)
-
-
-def output_names(schema: Schema) -> tuple[str, ...]:
-    """One for each column that a model computes."""
-    if schema.classes is not None:
-        return tuple(map(str, schema.classes.tolist()))
-    return schema.output_names or (
-        ("y",) if schema.n_outputs == 1 else tuple(f"y{at}" for at in range(schema.n_outputs))
-    )

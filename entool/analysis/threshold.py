@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from entool.analysis.records import positive_column
-from entool.core.model import Model, check_trained, with_state
+from entool.core.model import Decision, Model, check_trained, with_core
+from entool.core.tasks.task import task_of
 from entool.runtime.checks import check_number
 from entool.runtime.messages import listing
 
@@ -39,10 +39,10 @@ def with_threshold(model: Model, threshold: float, positive: Any = None) -> Mode
     """
     schema = check_trained(model)[1]
     if schema.classes is None:
-        raise ValueError("A threshold decides between classes, and this is a regression. Train a classifier.")
-    threshold, column = check_number("threshold", threshold, 0, 1), positive_column(schema, positive)
+        raise ValueError(f"A threshold decides between classes, and this is a {schema.task}. Train a classifier.")
+    threshold, column = check_number("threshold", threshold, 0, 1), task_of(schema).positive_column(positive)
     if column is None:
         raise ValueError(
             f"Name the class that the threshold is for with positive=: {listing(schema.classes.tolist())}."
         )
-    return with_state(model, decision={"positive": column, "threshold": threshold})
+    return with_core(model, decision=Decision(column, threshold))

@@ -1,3 +1,3 @@
-"""Model, the registry of kinds, the input gate, train and predict."""
+"""Model, the registry of kinds, the tasks, the input gate, train and predict."""
 
-from entool.core import pickling as shipping  # noqa: F401  (it registers how a Model travels)
+from entool.core import pickling, summary  # noqa: F401  (they register how a Model travels and prints)

@@ -4,12 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from entool.core.frozen import read_only_view
 from entool.core.schema import Schema
+from entool.core.tasks.task import Task, task_of
 from entool.numerics.splits import Split, disjoint_splits
+
+
+class Reduction(NamedTuple):
+    """What a regression keeps of the task that was reduced to it."""
+
+    strata: np.ndarray | None
+    indicators: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,17 +26,17 @@ class Data:
     """Training rows, as read-only contiguous arrays. Rows that must have no influence are already gone."""
 
     X: np.ndarray  # (rows, columns) float64
-    y: np.ndarray  # (rows, outputs) float64; for classes, one 0/1 column for each class of the schema
+    y: np.ndarray  # (rows, columns) float64, as the Task encodes it; for classes, one 0/1 column for each
     weights: np.ndarray  # positive, with mean 1
     rows: np.ndarray  # each row's position in the user's X, which is what `gap` counts
     n_given: int  # the number of rows in the user's X
     schema: Schema
-    classify: bool = False
     groups: np.ndarray | None = None  # integer codes
     eps: float = 0.0
     ordered: bool = False
     gap: int = 0
     alike: bool = False  # the columns of y are one quantity: the indicators of classes, or the steps of a forecast
+    reduction: Reduction | None = None
 
     def __post_init__(self) -> None:
         for name in ("X", "y", "weights"):
@@ -35,6 +44,50 @@ class Data:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @cached_property
+    def task(self) -> Task:
+        return task_of(self.schema)
+
+    @property
+    def regress(self) -> bool:
+        return self.schema.task == "regression"
+
+    @property
+    def classify(self) -> bool:
+        return self.schema.task == "classification"
+
+    @property
+    def n_outputs(self) -> int:
+        return self.schema.n_outputs
+
+    @cached_property
+    def strata(self) -> np.ndarray | None:
+        """Every split keeps the shares of these."""
+        return self.task.strata(self.y) if self.reduction is None else self.reduction.strata
+
+    @property
+    def indicators(self) -> bool:
+        """Whether y stands for classes, so that a kind may use a loss for them."""
+        return self.task.indicators if self.reduction is None else self.reduction.indicators
+
+    @property
+    def as_regression(self) -> Data:
+        """What a kind gets that does not fit the task itself."""
+        if self.regress:
+            return self
+        reduced = replace(self, alike=True, reduction=Reduction(self.strata, self.task.indicators))
+        return reduced.regressing_on(self.task.regression_targets(self.y, self.weights))
+
+    def regressing_on(self, y: np.ndarray) -> Data:
+        schema = replace(
+            self.schema, task="regression", n_outputs=y.shape[1], output_shape=y.shape[1:], output_names=None
+        )
+        return replace(self, y=y, schema=schema)
+
+    def with_inputs(self, X: np.ndarray) -> Data:
+        """With columns that no longer are the user's inputs."""
+        return replace(self, X=X, schema=replace(self.schema, n_inputs=X.shape[1], names=None, categories=()))
 
     @property
     def labels(self) -> np.ndarray:
@@ -59,12 +112,19 @@ class Data:
         """The rows with these increasing numbers, optionally with new positive weights."""
         weights = self.weights[rows] if weights is None else weights
         groups = None if self.groups is None else self.groups[rows]
-        return replace(
-            self, X=self.X[rows], y=self.y[rows], weights=weights / weights.mean(), rows=self.rows[rows], groups=groups
-        )
+        reduction = self.reduction
+        if reduction is not None and reduction.strata is not None:
+            reduction = reduction._replace(strata=reduction.strata[rows])
+        per_row: dict[str, Any] = {
+            "X": self.X[rows],
+            "y": self.y[rows],
+            "weights": weights / weights.mean(),
+            "rows": self.rows[rows],
+        }
+        return replace(self, groups=groups, reduction=reduction, **per_row)
 
     def splits(self, count: int, rng: np.random.Generator) -> list[Split]:
-        """Up to `count` (training, test) pairs with disjoint test sets that honour groups, order, gap and classes.
+        """Up to `count` (training, test) pairs with disjoint test sets that honour groups, order, gap and strata.
 
         There are fewer where there are too few rows or groups, and none for a single row.
         """
@@ -72,7 +132,7 @@ class Data:
             count,
             rng,
             self.rows,
-            strata=self.labels if self.classify else None,
+            strata=self.strata,
             groups=self.groups if self.grouped else None,
             ordered=self.ordered,
             gap=self.gap,
@@ -89,7 +149,7 @@ class Context:
     """The randomness of one fit. Jobs take children by number, so their order of running does not matter."""
 
     seed: int
-    held_out: bool = True  # False: nobody will read info["held_out"], so a kind may save itself the work
+    held_out: bool = True  # False: nobody will read the held-out outputs, so a kind may save itself the work
 
     @cached_property
     def rng(self) -> np.random.Generator:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
@@ -21,6 +21,16 @@ class FrozenDict(dict[str, Any]):
 SETTLED = frozenset({FrozenDict, str, int, float, bool, type(None)})
 
 
+RECORDS: set[type] = set()  # entool's own named tuples. A user's stay as they are
+Type = TypeVar("Type", bound=type)
+
+
+def frozen_inside(record: Type) -> Type:
+    """Lets `freeze` reach into a named tuple."""
+    RECORDS.add(record)
+    return record
+
+
 def freeze(value: Any) -> Any:
     """Dicts become FrozenDicts, lists tuples, and arrays read-only copies. What is already frozen is shared."""
     if type(value) in SETTLED:
@@ -34,6 +44,8 @@ def freeze(value: Any) -> Any:
         return FrozenDict({key: freeze(item) for key, item in value.items()})
     if type(value) in (list, tuple):
         return tuple(map(freeze, value))
+    if type(value) in RECORDS:
+        return type(value)(*map(freeze, value))
     return value.item() if isinstance(value, np.number | np.bool_) else value
 
 

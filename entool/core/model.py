@@ -2,19 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from entool.core.frozen import freeze
+from entool.core.frozen import freeze, frozen_inside
+from entool.core.record import Record
 from entool.core.schema import Schema
-from entool.runtime.report import Report, Reported
+from entool.runtime.report import Reported
 
 __all__ = ["Model"]
 
 Fields = Mapping[str, Any]
+
+
+@frozen_inside
+class Combination(NamedTuple):
+    """What makes a Model an ensemble."""
+
+    members: tuple[Model, ...]
+    weights: np.ndarray  # those of a mean or a median sum to 1
+    rule: str  # "mean", "median", "sum", or "product": the sum of the logarithms of probabilities, normalized
+
+
+@frozen_inside
+class Decision(NamedTuple):
+    """From `with_threshold`."""
+
+    positive: int
+    threshold: float
+
+
+@frozen_inside
+class CoreState(NamedTuple):
+    """What the core does around a kind's own functions, in the order in which it applies."""
+
+    fill: np.ndarray | None = None  # what stands in for a missing value in each column
+    copies: tuple[Fields, ...] = ()  # for a kind with one output, its state for each column of y
+    combination: Combination | None = None
+    link: Fields | None = None  # from the kind's outputs to the Task's
+    temperature: float | None = None  # an ensemble's recalibration of this member
+    decision: Decision | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,11 +58,13 @@ class Model(Reported):
     params : dict
         What the user chose.
     state : dict or None
-        What training found. Its contents may change between releases.
+        What the kind found in training. Its contents may change between releases.
     schema : Schema or None
         The inputs' names and categories, the task and the classes.
     info : dict
         What training saw: chosen settings, curves, the seed, partitions, dropped members.
+    core, record
+        What entool keeps beside the kind's state, and about single training rows. They may change between releases.
 
     Examples
     --------
@@ -46,10 +78,18 @@ class Model(Reported):
     state: Fields | None = None
     schema: Schema | None = None
     info: Fields = field(default_factory=dict)
+    core: CoreState = CoreState()
+    record: Record = Record()
 
     def __post_init__(self) -> None:
-        for name in ("params", "state", "info"):
-            object.__setattr__(self, name, freeze(getattr(self, name)))
+        record = freeze(self.record)
+        vars(self).update(params=freeze(self.params), state=freeze(self.state), core=freeze(self.core), record=record)
+        shown = record.shown()
+        vars(self)["info"] = freeze({**self.info, **shown} if shown else self.info)
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields if "core" in fields else vars(UNPICKLERS[1](fields)))
+        self.__post_init__()
 
     @property
     def trained(self) -> bool:
@@ -63,17 +103,12 @@ class Model(Reported):
     @property
     def members(self) -> tuple[Model, ...]:
         """The trained members of an ensemble, each a whole Model."""
-        return (self.state or {}).get("members", ())
+        return self.core.combination.members if self.core.combination else ()
 
     @property
     def weights(self) -> np.ndarray:
         """One weight for each member."""
-        return self.state["weights"] if self.state and self.members else np.empty(0)
-
-    def _report(self) -> Report:
-        from entool.core.summary import summarize  # it needs the registry, which needs Model
-
-        return summarize(self)
+        return self.core.combination.weights if self.core.combination else np.empty(0)
 
 
 def models_in(value: Any) -> Iterator[Model]:
@@ -85,8 +120,41 @@ def models_in(value: Any) -> Iterator[Model]:
             yield from models_in(item)
 
 
-def with_state(model: Model, **changes: Any) -> Model:
-    return replace(model, state={**(model.state or {}), **changes})
+# For pickles of earlier releases: by format version, what makes a Model of their fields. entool.storage fills it.
+UNPICKLERS: dict[int, Callable[[dict[str, Any]], Model]] = {}
+
+
+def trained_parts(model: Model) -> Iterator[Model]:
+    """The members, and the models that a wrapper holds."""
+    return models_in((model.state, model.core))
+
+
+def states_of(model: Model) -> tuple[Fields, ...]:
+    """The kind's state, or one for each column of y."""
+    return model.core.copies or (check_trained(model)[0],)
+
+
+def untrained(model: Model) -> Model:
+    return Model(model.kind, model.params)
+
+
+def with_core(model: Model, **changes: Any) -> Model:
+    return replace(model, core=model.core._replace(**changes))
+
+
+def own_info(model: Model) -> dict[str, Any]:
+    """`info` without its views of the record."""
+    shown = model.record.shown()
+    return {key: value for key, value in model.info.items() if key not in shown}
+
+
+def with_record(model: Model, record: Record) -> Model:
+    return replace(model, info=own_info(model), record=record)
+
+
+def as_member(model: Model) -> Model:
+    """Without the record of single rows, which only the outermost model needs."""
+    return with_record(model, Record())
 
 
 def with_info(model: Model, **changes: Any) -> Model:

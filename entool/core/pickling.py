@@ -16,4 +16,4 @@ def _arrive(kind: Kind, name: str, *fields: Any) -> Model:
     return Model(name, *fields)
 
 
-REDUCERS[Model] = lambda m: (_arrive, (kind_of(m), m.kind, m.params, m.state, m.schema, m.info))
+REDUCERS[Model] = lambda m: (_arrive, (kind_of(m), m.kind, m.params, m.state, m.schema, m.info, m.core, m.record))

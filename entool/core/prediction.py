@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.fitting import evaluate_model
-from entool.core.gate.new_rows import Rows, open_rows
+from entool.core.evaluation import evaluate_model, model_task
+from entool.core.gate.new_rows import LazyRows, open_rows
 from entool.core.model import Model, check_trained
-from entool.core.schema import Schema
 from entool.runtime import pool
 
 __all__ = ["predict", "predict_members", "predict_proba"]
@@ -41,11 +40,8 @@ def predict(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
     >>> et.predict(model, [4, 5]).tolist()
     ['well', 'well']
     """
-    schema = check_trained(model)[1]
-    outputs = outputs_of(model, open_rows(schema, X), n_jobs)
-    if schema.classes is not None:
-        outputs = schema.classes[decide(model, outputs)]
-    return outputs.reshape(len(outputs), *schema.output_shape)
+    task = model_task(model)
+    return task.predictions(outputs_of(model, open_rows(task.schema, X), n_jobs), model.core.decision)
 
 
 def predict_proba(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
@@ -69,7 +65,7 @@ def predict_proba(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndar
     """
     schema = check_trained(model)[1]
     if schema.classes is None:
-        raise ValueError("This model does regression. Use predict, or train it with task='classification'.")
+        raise ValueError(f"This model does {schema.task}. Use predict, or train it with task='classification'.")
     return outputs_of(model, open_rows(schema, X), n_jobs)
 
 
@@ -92,33 +88,17 @@ def predict_members(model: Model, X: Any, *, n_jobs: int | None = None) -> np.nd
     >>> et.predict_members(model, [3])
     array([[2., 2.]])
     """
-    schema = check_trained(model)[1]
-    outputs = member_outputs_of(model, open_rows(schema, X), n_jobs)
-    return outputs[:, :, 0] if schema.classes is None and not schema.output_shape else outputs
+    task = model_task(model)
+    return task.in_layout(member_outputs_of(model, open_rows(task.schema, X), n_jobs))
 
 
-def decide(model: Model, probabilities: np.ndarray) -> np.ndarray:
-    """Each row's class, as a column number: the likeliest, unless `with_threshold` set another rule."""
-    rule = check_trained(model)[0].get("decision")
-    if rule is None:
-        return probabilities.argmax(axis=1)
-    others = probabilities.copy()
-    others[:, rule["positive"]] = -1
-    return np.where(probabilities[:, rule["positive"]] >= rule["threshold"], rule["positive"], others.argmax(axis=1))
-
-
-def in_layout_of_y(schema: Schema, outputs: np.ndarray) -> np.ndarray:
-    """(rows, outputs) values in the shape of the training y. Probabilities stay as they are."""
-    return outputs if schema.classes is not None else outputs.reshape(len(outputs), *schema.output_shape)
-
-
-def outputs_of(model: Model, matrix: np.ndarray | Rows, n_jobs: int | None = None) -> np.ndarray:
+def outputs_of(model: Model, matrix: np.ndarray | LazyRows, n_jobs: int | None = None) -> np.ndarray:
     """(rows, outputs) for encoded rows."""
     shape = (check_trained(model)[1].n_outputs,)
     return _in_chunks(lambda part: evaluate_model(model, part), matrix, shape, n_jobs)
 
 
-def member_outputs_of(model: Model, matrix: np.ndarray | Rows, n_jobs: int | None = None) -> np.ndarray:
+def member_outputs_of(model: Model, matrix: np.ndarray | LazyRows, n_jobs: int | None = None) -> np.ndarray:
     """(rows, members, outputs) for encoded rows."""
     members = model.members or (model,)
     shape = (len(members), check_trained(model)[1].n_outputs)
@@ -126,7 +106,10 @@ def member_outputs_of(model: Model, matrix: np.ndarray | Rows, n_jobs: int | Non
 
 
 def _in_chunks(
-    evaluate: Callable[[np.ndarray], np.ndarray], matrix: np.ndarray | Rows, shape: tuple[int, ...], n_jobs: int | None
+    evaluate: Callable[[np.ndarray], np.ndarray],
+    matrix: np.ndarray | LazyRows,
+    shape: tuple[int, ...],
+    n_jobs: int | None,
 ) -> np.ndarray:
     def one_chunk(rows: slice) -> None:
         part = evaluate(np.ascontiguousarray(matrix[rows], dtype=float))

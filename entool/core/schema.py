@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -22,18 +24,15 @@ class Schema:
     classes: np.ndarray | None = None
     output_shape: tuple[int, ...] = ()  # y's shape after its first axis
     output_names: tuple[str, ...] | None = None
+    n_outputs: int = 0  # the columns that a model computes. By default one for each class, or for each column of y
+    task_state: Mapping[str, Any] | None = None  # anything else that the Task learned from y, as plain data
 
     def __post_init__(self) -> None:
-        for field in fields(self):
-            object.__setattr__(self, field.name, freeze(getattr(self, field.name)))
+        usual = math.prod(self.output_shape) if self.classes is None else len(self.classes)
+        vars(self).update(freeze(vars(self)), n_outputs=self.n_outputs or usual)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Schema, tuple(getattr(self, field.name) for field in fields(self))
-
-    @property
-    def n_outputs(self) -> int:
-        """The columns that a model computes: one for each class, or for each column of y."""
-        return len(self.classes) if self.classes is not None else int(np.prod(self.output_shape))
 
     @property
     def input_names(self) -> tuple[str, ...]:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from entool.core.model import Model, check_trained, models_in
+from entool.core.frozen import RECORDS
+from entool.core.model import Model, check_trained, models_in, own_info, states_of, trained_parts
 from entool.core.registry import kind_of
 
 __all__ = ["stored_rows", "strip"]
-
-# The keys of `info` under which there is an entry for each training row.
-ROW_RECORDS = frozenset({"training_rows", "held_out", "test", "training"})
 
 
 def stored_rows(model: Model) -> int:
@@ -34,12 +31,10 @@ def stored_rows(model: Model) -> int:
     >>> et.stored_rows(et.train(et.baseline(), [1, 2, 3], [1.5, 2.5, 4.0]))
     3
     """
-    state, count = check_trained(model)[0], kind_of(model).stored_rows
-    held = sum(map(stored_rows, models_in(state)))
-    if count:
-        held += sum(map(count, state.get("each", [state])))
-    if "training_rows" in model.info:
-        held += len(model.info["training_rows"]["y"])
+    states, count = states_of(model), kind_of(model).stored_rows
+    held = sum(map(stored_rows, trained_parts(model))) + (sum(map(count, states)) if count else 0)
+    if model.record.rows is not None:
+        held += len(model.record.rows.y)
     return min(held, model.info.get("rows", held))
 
 
@@ -65,20 +60,26 @@ def strip(model: Model) -> Model:
     0
     """
     check_trained(model)
-    return _stripped(model, frozenset())
+    return _stripped(model)
 
 
-def _stripped(value: Any, unwanted: frozenset[str]) -> Any:
+def _stripped(value: Any) -> Any:
     if isinstance(value, Model):
-        params, state = (_stripped(part, frozenset()) for part in (value.params, value.state))
-        return replace(value, params=params, state=state, info=_stripped(value.info, ROW_RECORDS))
+        params, state, info, core = map(_stripped, (value.params, value.state, own_info(value), value.core))
+        return Model(value.kind, params, state, value.schema, info, core)
     if isinstance(value, Mapping):
-        return {key: _stripped(item, unwanted) for key, item in value.items() if key not in unwanted}
-    if type(value) is tuple:
-        return tuple(_stripped(item, unwanted) for item in value)
-    return value
+        return {key: _stripped(item) for key, item in value.items()}
+    if type(value) in RECORDS:
+        return type(value)(*map(_stripped, value))
+    return tuple(map(_stripped, value)) if type(value) is tuple else value
 
 
 def needs_rows(model: Model) -> bool:
     """Whether this untrained model, or one inside it, needs training rows to predict."""
     return kind_of(model).stored_rows is not None or any(map(needs_rows, models_in(model.params)))
+
+
+def forgoes_rows(model: Model) -> bool:
+    """Whether this model, or one inside it, was given keep_rows=False."""
+    own = kind_of(model).built_in and model.params.get("keep_rows") is False
+    return own or any(map(forgoes_rows, models_in(model.params)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,8 +13,8 @@ import numpy as np
 from entool.core.model import Model
 from entool.core.registry import KINDS
 from entool.core.stripping import stored_rows
-from entool.runtime.messages import listing
-from entool.runtime.report import Report
+from entool.core.tasks.task import task_of
+from entool.runtime.report import Report, report_of
 
 
 def brief(value: Any) -> str:
@@ -37,10 +37,23 @@ def _signature(model: Model) -> Mapping[str, inspect.Parameter]:
     return inspect.signature(KINDS[model.kind].constructor).parameters if model.kind in KINDS else {}
 
 
+def same(first: Any, second: Any) -> bool:
+    """Whether two parameters are equal. A list equals an array with the same items."""
+    if isinstance(first, Model) and isinstance(second, Model):
+        return first.kind == second.kind and same(first.params, second.params)
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
+    first, second = (value.tolist() if isinstance(value, np.ndarray) else value for value in (first, second))
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(same, first, second))
+    return bool(first == second)
+
+
 def changed_params(model: Model) -> dict[str, str]:
     """Those that are not at their defaults, each in a few letters."""
-    defaults = {name: brief(parameter.default) for name, parameter in _signature(model).items()}
-    return {name: brief(value) for name, value in model.params.items() if brief(value) != defaults.get(name)}
+    defaults = {name: parameter.default for name, parameter in _signature(model).items()}
+    changed = (name for name, value in model.params.items() if name not in defaults or not same(value, defaults[name]))
+    return {name: brief(model.params[name]) for name in changed}
 
 
 def name_of(model: Model) -> str:
@@ -54,15 +67,19 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def member_table(names: Sequence[str], weights: np.ndarray) -> Report:
+    rows = [(name, count, weights[np.array(names) == name].sum()) for name, count in Counter(names).items()]
+    return Report("", ("kind", "members", "weight"), rows)
+
+
 def _general_table(model: Model) -> Report:
     if model.members:
-        names = [name_of(member) for member in model.members]
-        rows = [(name, n, model.weights[np.array(names) == name].sum()) for name, n in Counter(names).items()]
-        return Report("", ("kind", "members", "weight"), rows)
+        return member_table([name_of(member) for member in model.members], model.weights)
     found = {key: value for key, value in model.info.items() if isinstance(value, int | float | str)}
     return Report("", rows=[row for row in found.items() if row[0] not in ("rows", "seed")])
 
 
+@report_of.register
 def summarize(model: Model) -> Report:
     schema = model.schema
     if schema is None or model.kind not in KINDS:
@@ -70,10 +87,7 @@ def summarize(model: Model) -> Report:
     facts = [schema.task, _count(schema.n_inputs, "input")]
     if "rows" in model.info:
         facts.insert(1, _count(model.info["rows"], "row"))
-    if schema.classes is not None:
-        facts.append(f"classes {listing(schema.classes.tolist())}")
-    elif schema.n_outputs > 1:
-        facts.append(_count(schema.n_outputs, "output"))
+    facts += task_of(schema).facts()
     if model.members:
         facts.append(_count(len(model.members), "member"))
     body = (KINDS[model.kind].report or _general_table)(model)

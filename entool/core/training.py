@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,10 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.fitting import fit_model
 from entool.core.gate.admission import admit
-from entool.core.model import Model, check_model, with_info
+from entool.core.model import Model, check_model
+from entool.core.record import Partitions, TrainingRows
 from entool.core.registry import refusal, with_params
+from entool.core.stripping import forgoes_rows, strip
 from entool.runtime import pool
 from entool.runtime.checks import check_count
 
@@ -84,31 +87,26 @@ def train(
         raise ValueError(reason)
     long = len(data) > SHORT_ROWS or data.X.size > SHORT_CELLS
     trained = pool.run(lambda: fit_model(model, data, context), n_jobs=n_jobs, progress=progress, long=long)
-    return with_records(trained, data, context)
+    trained = with_training_rows(trained, data, context)
+    return strip(trained) if forgoes_rows(model) else trained
 
 
 def context_for(seed: int | None) -> Context:
     return Context(secrets.randbits(32) if seed is None else check_count("seed", seed, 0))
 
 
-def with_records(model: Model, data: Data, context: Context) -> Model:
+def with_training_rows(model: Model, data: Data, context: Context) -> Model:
     """Add what judging the model later needs, and lay the partitions out over all of the user's rows."""
-    on_all_rows = {}
-    for key in {"test", "training"} & model.info.keys():
-        on_all_rows[key] = np.zeros((data.n_given, model.info[key].shape[1]), dtype=bool)
-        on_all_rows[key][data.rows] = model.info[key]
-    return with_info(model, seed=context.seed, training_rows=record_of(data), **on_all_rows)
+    partitions = model.record.partitions
+    if partitions is not None:
+        on_all_rows = np.zeros((2, data.n_given, partitions.test.shape[1]), dtype=bool)
+        on_all_rows[:, data.rows] = partitions
+        partitions = Partitions(*on_all_rows)
+    record = model.record._replace(rows=rows_to_keep(data), partitions=partitions)
+    return replace(model, info={**model.info, "seed": context.seed}, record=record)
 
 
-def record_of(data: Data, every_row: bool = False) -> dict[str, Any]:
+def rows_to_keep(data: Data, every_row: bool = False) -> TrainingRows:
     count = len(data) if every_row else min(len(data), KEPT_ROWS, max(500, KEPT_CELLS // data.X.shape[1]))
     sample = np.arange(count) * len(data) // count
-    return {
-        "count": data.n_given,
-        "positions": data.rows,
-        "y": data.y,
-        "weights": data.weights,
-        "groups": data.groups,
-        "sample": sample,
-        "X": data.X[sample],
-    }
+    return TrainingRows(data.n_given, data.rows, data.y, data.weights, data.groups, sample, data.X[sample])

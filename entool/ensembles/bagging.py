@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, NoState
 from entool.ensembles.averaging import average
-from entool.ensembles.bootstrap import bootstrap_trials, in_turn, resampling_params, resampling_refusal
-from entool.ensembles.combination import evaluate
+from entool.ensembles.bootstrap import bootstrap_jobs, in_turn, resampling_params, resampling_refusal
+from entool.ensembles.combination import ensemble_kind
 from entool.ensembles.leaderboard import report
 from entool.ensembles.partitioning import in_order
 
@@ -46,12 +46,10 @@ def bagging(model: Model | Sequence[Model], size: int = 30, *, ordered: bool = F
     return Model("bagging", resampling_params(model, size, ordered, gap))
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     data = in_order(params, data)
-    trials = bootstrap_trials(in_turn(params["model"], params["size"]), data, context.child(0))
-    return average(data, trials, context.child(1), "bagging")
+    jobs = bootstrap_jobs(in_turn(params["model"], params["size"]), data, context.child(0))
+    return average(data, jobs, context.child(1), "bagging")
 
 
-KINDS["bagging"] = Kind(
-    bagging, fit, evaluate, eps=True, classes="own", missing=True, refusal=resampling_refusal, report=report
-)
+KINDS["bagging"] = ensemble_kind(bagging, fit, refusal=resampling_refusal, report=report)

@@ -14,20 +14,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from entool.core.data import Context, Data
-from entool.core.fitting import evaluate_model
-from entool.core.model import Fields, Model, with_state
-from entool.core.registry import KINDS, Kind, takes_weights
+from entool.core.data import Context, Data, Reduction
+from entool.core.model import Fields, Model, with_core
+from entool.core.registry import KINDS, Fitted, NoState, takes_weights
 from entool.core.registry import refusal as refusal_of
 from entool.ensembles.bootstrap import in_turn, resampling_params, resampling_refusal, units_of
-from entool.ensembles.combination import combined, evaluate
-from entool.ensembles.member_fits import Outcome, Trial, attempt, report_failures
+from entool.ensembles.combination import combined, ensemble_kind
+from entool.ensembles.member_fits import MemberFit, Outcome, attempt, report_failures
 from entool.ensembles.partitioning import in_order
-from entool.numerics.losses import Huber, loss_refusal
-from entool.numerics.probabilities import log_of, softmax_of_scores
+from entool.numerics.calibration import Link
+from entool.numerics.losses import Absolute, Huber, LogLoss, Loss, loss_named, loss_refusal
+from entool.numerics.probabilities import scores_of
 from entool.numerics.splits import Split, clear_of
-from entool.numerics.statistics import ROUNDING, moments, reciprocal, robust_moments
-from entool.runtime.checks import check_choice, check_number
+from entool.numerics.statistics import ROUNDING, moments, reciprocal
+from entool.runtime.checks import check_choice, check_number, check_share
 from entool.runtime.deadlines import seconds_left
 
 __all__ = ["boosting"]
@@ -80,10 +80,8 @@ def boosting(
     >>> et.predict(model, [np.pi / 2]).round(1)
     array([1.])
     """
-    if check_number("rate", rate, 0, strict=True) > 1:
-        raise ValueError(f"rate must be at most 1, not {rate}.")
     own = {
-        "rate": float(rate),
+        "rate": check_share("rate", rate),
         "subsample": check_number("subsample", subsample, 0, 1, strict=True),
         "loss": check_choice("loss", loss, ("squared", "absolute", "huber", "logistic")),
     }
@@ -93,19 +91,20 @@ def boosting(
 def refusal(params: Fields, data: Data) -> str | None:
     if data.classify and params["loss"] in ("absolute", "huber"):
         return f"boosting with loss={params['loss']!r} only regresses. For classes, leave loss out."
-    regression = _as_regression(data)
+    regression = _stage_data(data)
     for model in params["model"]:
         if reason := refusal_of(model, regression):
             return f"The members of boosting regress on a gradient, also for classes. {reason}"
-    return loss_refusal("boosting", params["loss"], data.classify) or resampling_refusal(params, data)
+    return loss_refusal("boosting", params["loss"], data.indicators) or resampling_refusal(params, data)
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     data = in_order(params, data)
-    regression, units, everything = _as_regression(data), units_of(data), np.arange(len(data))
-    start = _best_constant(data, params["loss"])
+    regression, units, everything = _stage_data(data), units_of(data), np.arange(len(data))
+    loss = LogLoss() if data.classify else loss_named(params["loss"], data.eps)
+    start = loss.best_constant(regression.y, data.weights)
     scores = np.tile(start, (len(data), 1))
-    gains = reciprocal(moments(regression.y, data.weights)[1]) if not data.classify else np.ones(len(start))
+    gains = np.ones(len(start)) if data.classify else reciprocal(moments(data.y, data.weights)[1])
     members: list[Model] = []
     weights: list[float] = []
     outcomes: list[Outcome] = []
@@ -113,7 +112,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     for stage, model in enumerate(in_turn(params["model"], params["size"])):
         if members and (idle >= PATIENCE * len(params["model"]) or seconds_left() < 0):
             break
-        targets, curvature = _newton_targets(data, scores, params["loss"])
+        targets, curvature = _newton_targets(loss, regression.y, scores, data.weights)
         if members and (np.abs(targets) <= ROUNDING * np.abs(scores)).all():
             break
         training, others = _subsample(data, units, params["subsample"], context.child(stage, 0).rng)
@@ -122,8 +121,8 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
             targets, row_weights = targets * (curvature / curvature.mean())[:, None], data.weights
         # The first member also carries the constant, so that the ensemble is exactly the sum of its members.
         y = targets if members else start + params["rate"] * targets
-        trial = Trial(model, context.child(stage, 1), training, everything, row_weights[training])
-        outcome = attempt(replace(regression, y=y), trial)
+        job = MemberFit(model, context.child(stage, 1), training, everything, row_weights[training])
+        outcome = attempt(replace(regression, y=y), job)
         outcomes.append(outcome)
         idle += 1
         if outcome.member is None or outcome.outputs is None:
@@ -140,43 +139,28 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         members.append(member)
         idle = 0
     info = {"dropped": report_failures(outcomes), "stages": len(outcomes)}
-    return combined(members, weights, "product" if data.classify else "sum"), info
+    return Fitted({}, info, core=combined(members, weights, "product" if data.classify else "sum"))
 
 
-def _as_regression(data: Data) -> Data:
-    """What a stage trains on. Two classes need one score: the log odds of the second."""
-    if not data.classify:
-        return replace(data, eps=0.0)
-    y = data.y[:, 1:] if data.y.shape[1] == 2 else data.y
-    schema = replace(data.schema, task="regression", classes=None, output_shape=y.shape[1:], output_names=None)
-    return replace(data, y=y, classify=False, eps=0.0, schema=schema)
+def _stage_data(data: Data) -> Data:
+    """A stage regresses on a gradient, which is no indicator of a class and has no dead zone."""
+    regression = data.as_regression
+    schema = replace(regression.schema, classes=None)
+    return replace(
+        regression, schema=schema, eps=0.0, alike=data.alike, reduction=Reduction(data.strata, indicators=False)
+    )
 
 
-def _best_constant(data: Data, loss: str) -> np.ndarray:
-    if not data.classify:
-        return (moments if loss == "squared" else robust_moments)(data.y, data.weights)[0]
-    return _scores_of(np.maximum(data.weights @ data.y, 0.5)[None] / len(data))[0]
-
-
-def _scores_of(probabilities: np.ndarray) -> np.ndarray:
-    logs = log_of(probabilities)
-    return logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
-
-
-def _newton_targets(data: Data, scores: np.ndarray, loss: str) -> tuple[np.ndarray, np.ndarray]:
+def _newton_targets(
+    loss: Loss, y: np.ndarray, scores: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The negative gradient over the curvature, and each row's curvature: the loss as weighted least squares."""
-    if data.classify:
-        two = data.y.shape[1] == 2
-        p = softmax_of_scores(scores)
-        curvature = np.maximum((p * (1 - p)).max(axis=1), LEAST_CURVATURE)
-        return (data.y - p)[:, int(two) :] / curvature[:, None], curvature
-    residuals = data.y - scores
-    excess = residuals - np.clip(residuals, -data.eps, data.eps)
-    if loss != "squared":
-        threshold = Huber().scaled_to(residuals, data.weights).threshold
-        # The absolute loss's gradient is a sign. It is scaled to the residuals, so that steps shrink with them.
-        excess = np.clip(excess / (SMOOTHING if loss == "absolute" else 1), -threshold, threshold)
-    return excess, np.ones(len(data))
+    if isinstance(loss, Absolute):
+        # Its gradient is a sign. Rounded off near 0 and scaled to the residuals, it gives steps that shrink with them.
+        threshold = Huber().scaled_to(y - scores, weights).threshold
+        return -Huber(loss.eps, SMOOTHING * threshold).gradient(y, scores) / SMOOTHING, np.ones(len(y))
+    curvature = np.maximum(loss.curvature(scores).max(axis=1), LEAST_CURVATURE)
+    return -loss.scaled_to(y - scores, weights).gradient(y, scores) / curvature[:, None], curvature
 
 
 def _subsample(data: Data, units: np.ndarray, share: float, rng: np.random.Generator) -> Split:
@@ -191,13 +175,10 @@ def _in_task_of(data: Data, member: Model, outputs: np.ndarray) -> tuple[Model, 
     """The member as a whole Model of the ensemble's task, and the scores that it then adds on the training rows."""
     if not data.classify:
         return member, outputs
-    # The core reads a single output s as the scores (1 - s, s). This link makes s their difference.
-    two = data.y.shape[1] == 2
-    link = (
-        {"slope": 0.5, "offsets": np.array([0, 0.5])} if two else {"slope": 1.0, "offsets": np.zeros(data.y.shape[1])}
-    )
-    member = replace(with_state(member, link=link), schema=data.schema)
-    return member, _scores_of(evaluate_model(member, data.X))
+    # A link reads a single output s as the scores (1 - s, s). This one makes s their difference.
+    slope, offsets = (0.5, np.array([0, 0.5])) if data.n_outputs == 2 else (1.0, np.zeros(data.n_outputs))
+    link = Link(slope=slope, offsets=offsets, logs=False)
+    return replace(with_core(member, link=link), schema=data.schema), scores_of(data.task.linked(link, outputs))
 
 
 def _line_search(direction: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
@@ -205,4 +186,4 @@ def _line_search(direction: np.ndarray, targets: np.ndarray, weights: np.ndarray
     return float(np.minimum((weights @ (direction * targets)).sum() / (weights @ direction**2).sum(), LONGEST_STEP))
 
 
-KINDS["boosting"] = Kind(boosting, fit, evaluate, eps=True, classes="own", missing=True, refusal=refusal)
+KINDS["boosting"] = ensemble_kind(boosting, fit, tasks=("regression", "classification"), reduces=False, refusal=refusal)

@@ -11,8 +11,8 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import takes_weights
-from entool.ensembles.combination import untrained
-from entool.ensembles.member_fits import Trial
+from entool.ensembles.combination import untrained_models
+from entool.ensembles.member_fits import MemberFit
 from entool.ensembles.partitioning import in_order
 from entool.numerics.splits import clear_of, fold_of_blocks
 from entool.runtime.checks import check_count, check_flag, memory_refusal
@@ -24,7 +24,7 @@ GAPS_IN_A_BLOCK = 5  # so that a block keeps most of its rows when both its neig
 def resampling_params(models: Any, size: int, ordered: bool, gap: int) -> dict[str, Any]:
     """The checked params that the resampling kinds share."""
     return {
-        "model": untrained(models, "model"),
+        "model": untrained_models(models, "model"),
         "size": check_count("size", size, 1, MOST_MEMBERS),
         "ordered": check_flag("ordered", ordered),
         "gap": check_count("gap", gap, 0, 2**40),
@@ -34,7 +34,7 @@ def resampling_params(models: Any, size: int, ordered: bool, gap: int) -> dict[s
 def resampling_refusal(params: Fields, data: Data) -> str | None:
     if params["gap"] and not in_order(params, data).ordered:
         return "gap leaves out the rows beside a block of test rows, so it needs ordered=True."
-    n_bytes = params["size"] * len(data) * (20 + 8 * data.y.shape[1])
+    n_bytes = params["size"] * len(data) * (20 + 8 * data.n_outputs)
     return memory_refusal(n_bytes, f"{params['size']:,} members on {len(data):,} rows", "Use a smaller size.")
 
 
@@ -56,11 +56,11 @@ def sampling_units(n_rows: int, groups: np.ndarray | None, ordered: bool, gap: i
     return np.arange(n_rows) if groups is None else np.unique(groups, return_inverse=True)[1]
 
 
-def bootstrap_trials(models: Sequence[Model], data: Data, context: Context) -> list[Trial]:
+def bootstrap_jobs(models: Sequence[Model], data: Data, context: Context) -> list[MemberFit]:
     """One sample for each model, whose test rows are those out of the bag. Counts reach a member as weights."""
     units = units_of(data)
     strata = _strata(data, units)
-    trials = []
+    jobs = []
     for at, model in enumerate(models):
         rng = context.child(at, 0).rng
         drawn = np.concatenate([rng.choice(stratum, len(stratum)) for stratum in strata])
@@ -71,17 +71,17 @@ def bootstrap_trials(models: Sequence[Model], data: Data, context: Context) -> l
             training, test = ~test, np.zeros_like(test)
         weights = (counts * data.weights)[training] if takes_weights(model) else None
         rows = np.flatnonzero(training), np.flatnonzero(test)
-        trials.append(Trial(model, context.child(at, 1), *rows, weights, optional=at > 0))
-    return trials
+        jobs.append(MemberFit(model, context.child(at, 1), *rows, weights, optional=at > 0))
+    return jobs
 
 
 def _strata(data: Data, units: np.ndarray) -> list[np.ndarray]:
-    """The units of each class. Drawn together, a row out of the bag would leave its own class the rarer."""
+    """The units of each stratum. Drawn together, a row out of the bag would leave its own class the rarer."""
     n_units = units.max() + 1
-    if not data.classify or data.ordered:
+    if data.strata is None or data.ordered:
         return [np.arange(n_units)]
-    contents = np.zeros((n_units, data.y.shape[1]))
-    np.add.at(contents, units, data.y)
+    contents = np.zeros((n_units, data.strata.max() + 1), dtype=np.int32)
+    np.add.at(contents, (units, data.strata), 1)
     main = contents.argmax(axis=1)
     main[np.bincount(main)[main] == 1] = -1  # a unit alone in its stratum would never be out of the bag
     return [np.flatnonzero(main == label) for label in np.unique(main)]

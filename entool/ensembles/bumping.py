@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, NoState
 from entool.core.summary import name_of
 from entool.ensembles.averaging import Survivors, describe
-from entool.ensembles.bootstrap import bootstrap_trials, in_turn, resampling_params, resampling_refusal
-from entool.ensembles.combination import combined, evaluate
-from entool.ensembles.crosstraining.out_of_fold import Evidence
+from entool.ensembles.bootstrap import bootstrap_jobs, in_turn, resampling_params, resampling_refusal
+from entool.ensembles.combination import combined, ensemble_kind
 from entool.ensembles.leaderboard import report
-from entool.ensembles.member_fits import Trial
+from entool.ensembles.member_fits import MemberFit, selection_errors
 from entool.ensembles.partitioning import in_order
 
 __all__ = ["bumping"]
@@ -54,42 +54,40 @@ def bumping(model: Model | Sequence[Model], size: int = 20, *, ordered: bool = F
     return Model("bumping", resampling_params(model, size, ordered, gap))
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     data, everything = in_order(params, data), np.arange(len(data))
-    trials = [
-        Trial(model, context.child(0, at), everything, everything[:0]) for at, model in enumerate(params["model"])
+    jobs = [
+        MemberFit(model, context.child(0, at), everything, everything[:0]) for at, model in enumerate(params["model"])
     ]
-    trials += bootstrap_trials(in_turn(params["model"], params["size"]), data, context.child(1))
-    names = [name_of(trial.model) for trial in trials]
-    survivors = Survivors(data, [replace(trial, test=everything) for trial in trials], names, "bumping")
-    trials = [trials[at] for at in survivors.numbers]
+    jobs += bootstrap_jobs(in_turn(params["model"], params["size"]), data, context.child(1))
+    names = [name_of(job.model) for job in jobs]
+    survivors = Survivors(data, [replace(job, test=everything) for job in jobs], names, "bumping")
+    jobs = [jobs[at] for at in survivors.numbers]
     outputs = np.stack(survivors.outputs, axis=1)
-    out_of_bag = np.column_stack([np.isin(everything, trial.test) for trial in trials])
-    evidence = Evidence(data, [everything], [outputs], np.ones((1, len(trials)), dtype=bool))
+    out_of_bag = np.column_stack([np.isin(everything, job.test) for job in jobs])
+    error = partial(selection_errors, data, all_y=data.y)
 
     def ranking(rows: np.ndarray) -> np.ndarray:
         """The candidates, best first, as these rows see them."""
         unseen = out_of_bag[rows]
         tested = data.weights[rows] @ unseen
-        errors = [evidence.error(outputs[rows[own], at, None], rows[own])[0] for at, own in enumerate(unseen.T)]
+        errors = [error(outputs[rows[own], at, None], rows[own])[0] for at, own in enumerate(unseen.T)]
         alike = survivors.names[:, None] == survivors.names
         of_model = alike @ np.where(tested > 0, tested * errors, 0.0) / (alike @ tested)
-        return np.lexsort((evidence.error(outputs[rows], rows), np.nan_to_num(of_model, nan=np.inf)))
+        return np.lexsort((error(outputs[rows], rows), np.nan_to_num(of_model, nan=np.inf)))
 
     # A row's held-out output is that of the best candidate that did not train on it, as other rows rank them.
-    held_out = np.full(data.y.shape, np.nan)
+    held_out = np.full((len(data), data.n_outputs), np.nan)
     for others, own in data.splits(JUDGING_SPLITS, context.child(2).rng):
         ranked = ranking(others)
         own = own[out_of_bag[own].any(axis=1)]
         held_out[own] = outputs[own, ranked[out_of_bag[own][:, ranked].argmax(axis=1)]]
 
     best = ranking(everything)[0]
-    tests = [outputs[trial.test, at] for at, trial in enumerate(trials)]
-    info = describe(survivors, trials, tests, 1.0 * (np.arange(len(trials)) == best), data)
-    errors = evidence.error(outputs, everything)
-    return combined([survivors.members[best]]), {**info, "held_out": held_out, "candidate_errors": errors}
+    tests = [outputs[job.test, at] for at, job in enumerate(jobs)]
+    info, partitions = describe(survivors, jobs, tests, 1.0 * (np.arange(len(jobs)) == best), data)
+    info["candidate_errors"] = error(outputs, everything)
+    return Fitted({}, info, held_out, partitions, combined([survivors.members[best]]))
 
 
-KINDS["bumping"] = Kind(
-    bumping, fit, evaluate, eps=True, classes="own", missing=True, refusal=resampling_refusal, report=report
-)
+KINDS["bumping"] = ensemble_kind(bumping, fit, refusal=resampling_refusal, report=report)

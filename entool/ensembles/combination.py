@@ -1,46 +1,35 @@
-"""The state that all ensembles share, and its evaluation."""
+"""What all kinds of ensemble share."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from entool.core.fitting import as_member, evaluate_model
-from entool.core.model import Fields, Model, check_models
-from entool.numerics.probabilities import LEAST_PROBABILITY, log_of, softmax
-from entool.numerics.statistics import weighted_median
+from entool.core.data import Context, Data
+from entool.core.model import Combination, CoreState, Fields, Model, as_member, check_models, untrained, with_core
+from entool.core.registry import EVERY_TASK, Fitted, Kind, NoState
 
 
-def untrained(models: Any, name: str = "models") -> tuple[Model, ...]:
+def untrained_models(models: Any, name: str = "models") -> tuple[Model, ...]:
     """One Model or a list as an ensemble's params hold them: what the user chose, without what training found."""
-    return tuple(Model(model.kind, model.params) if model.trained else model for model in check_models(models, name))
+    return tuple(untrained(model) if model.trained else model for model in check_models(models, name))
 
 
-def combined(members: Sequence[Model], weights: Any = None, combine: str = "mean") -> dict[str, Any]:
-    """The state of an ensemble. The weights are positive; those of a mean or a median are scaled to sum to 1.
-
-    `combine` is "mean", "median", "sum", or "product": the sum of the logarithms of probabilities, normalized.
-    """
+def combined(members: Sequence[Model], weights: Any = None, rule: str = "mean") -> CoreState:
+    """The weights of a mean or a median are scaled to sum to 1."""
     weights = np.ones(len(members)) if weights is None else np.asarray(weights, dtype=float)
-    weights = weights if combine in ("sum", "product") else weights / weights.sum()
-    return {"members": [as_member(member) for member in members], "weights": weights, "combine": combine}
+    weights = weights if rule in ("sum", "product") else weights / weights.sum()
+    return CoreState(combination=Combination(tuple(map(as_member, members)), weights, rule))
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
-    return combine_outputs(state, (evaluate_model(member, X) for member in state["members"]))
+def with_temperature(member: Model, temperature: float) -> Model:
+    """Temperatures multiply, so a member that has one keeps its effect."""
+    return with_core(member, temperature=temperature * (member.core.temperature or 1.0))
 
 
-def combine_outputs(state: Fields, outputs: Iterable[np.ndarray]) -> np.ndarray:
-    """The ensemble's (rows, outputs) from those of each member."""
-    if state["combine"] == "median":
-        middle = weighted_median(np.stack(list(outputs)), state["weights"][:, None, None])
-        if state["members"][0].classes is None:
-            return middle
-        middle = np.maximum(middle, LEAST_PROBABILITY)
-        return middle / middle.sum(axis=1, keepdims=True)
-    pairs = zip(state["weights"], outputs, strict=True)
-    if state["combine"] == "product":
-        return softmax(np.asarray(sum(weight * log_of(output) for weight, output in pairs)))
-    return np.asarray(sum(weight * output for weight, output in pairs))
+def ensemble_kind(
+    constructor: Callable[..., Model], fit: Callable[[Fields, Data, Context], Fitted[NoState]], **more: Any
+) -> Kind[NoState]:
+    return Kind(constructor, fit, None, NoState, **{"tasks": EVERY_TASK, "eps": True, "missing": True, **more})

@@ -8,12 +8,12 @@ from typing import Any
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, NoState
 from entool.ensembles.averaging import average
 from entool.ensembles.bootstrap import resampling_params, resampling_refusal
-from entool.ensembles.combination import evaluate
+from entool.ensembles.combination import ensemble_kind
 from entool.ensembles.leaderboard import report
-from entool.ensembles.member_fits import Trial
+from entool.ensembles.member_fits import MemberFit
 from entool.ensembles.partitioning import check_partitions, in_order, make_splits, partition_refusal
 from entool.runtime.checks import check_count
 
@@ -63,14 +63,12 @@ def refusal(params: Fields, data: Data) -> str | None:
     return partition_refusal(params, in_order(params, data)) or resampling_refusal(sized, data)
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     data = in_order(params, data)
     partitions = USUAL_PARTITIONS if params["partitions"] is None else params["partitions"]
     cells = product(make_splits(partitions, params["repeats"], data, context.child(0)), params["model"])
-    trials = [Trial(model, context.child(1, at), *split, optional=at > 0) for at, (split, model) in enumerate(cells)]
-    return average(data, trials, context.child(2), "cv_ensemble")
+    jobs = [MemberFit(model, context.child(1, at), *split, optional=at > 0) for at, (split, model) in enumerate(cells)]
+    return average(data, jobs, context.child(2), "cv_ensemble")
 
 
-KINDS["cv_ensemble"] = Kind(
-    cv_ensemble, fit, evaluate, eps=True, classes="own", missing=True, refusal=refusal, report=report
-)
+KINDS["cv_ensemble"] = ensemble_kind(cv_ensemble, fit, refusal=refusal, report=report)

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
 from entool.core.data import Context, Data
+from entool.core.evaluation import combine_outputs
 from entool.core.fitting import fit_model
 from entool.core.model import Fields, Model, check_models, check_trained
-from entool.core.registry import KINDS, Kind
+from entool.core.record import Record, TrainingRows
+from entool.core.registry import KINDS, Fitted, NoState
 from entool.core.schema import Schema
-from entool.ensembles.combination import combine_outputs, combined, evaluate, untrained
+from entool.core.tasks.task import task_of
+from entool.ensembles.combination import combined, ensemble_kind, untrained_models
 from entool.runtime.checks import check_choice
 from entool.runtime.cluster import cluster_map
 
 __all__ = ["ensemble"]
 
-NO_SUM_OF_CLASSES = "A sum of class probabilities is no probability. Use combine='mean' or 'median'."
+NO_SUM = "A sum of probabilities is no probability. Use combine='mean' or 'median'."
 
 
 def ensemble(models: Model | Sequence[Model], weights: Any = None, combine: str = "mean") -> Model:
@@ -48,23 +51,22 @@ def ensemble(models: Model | Sequence[Model], weights: Any = None, combine: str 
     models = check_models(models)
     check_choice("combine", combine, ("mean", "median", "sum"))
     shares = None if weights is None else _check_weights(weights, len(models), combine)
-    params = {"models": untrained(models), "weights": shares, "combine": combine}
+    params = {"models": untrained_models(models), "weights": shares, "combine": combine}
     if not any(model.trained for model in models):
         return Model("ensemble", params)
     if not all(model.trained for model in models):
         at = [model.trained for model in models].index(False)
         raise ValueError(f"Model {at} ({models[at].kind}) is not trained, but others are. Train all of them, or none.")
     schema = _common_schema([check_trained(model)[1] for model in models])
-    if combine == "sum" and schema.classes is not None:
-        raise ValueError(NO_SUM_OF_CLASSES)
+    if combine == "sum" and not task_of(schema).quantities:
+        raise ValueError(NO_SUM)
     counted = _counted(params)
     members = [replace(models[at], schema=schema) for at in counted]
-    state, info = _joined(params, members)
-    records = [member.info.get("training_rows") for member in members]
-    if not all(_same_rows(records[0], record) for record in records):
-        return Model("ensemble", params, state, schema)
+    joined, rows = _joined(params, members), members[0].record.rows
+    if rows is None or not all(_same_rows(rows, member.record.rows) for member in members):
+        return Model("ensemble", params, {}, schema, core=joined.core)
     return Model(
-        "ensemble", params, state, schema, {**info, "rows": members[0].info["rows"], "training_rows": records[0]}
+        "ensemble", params, {}, schema, {"rows": members[0].info["rows"]}, joined.core, Record(rows, joined.held_out)
     )
 
 
@@ -87,7 +89,7 @@ def _common_schema(schemas: Sequence[Schema]) -> Schema:
     common = schemas[leader]
     compared = [field.name for field in fields(Schema) if not field.name.startswith("output_")]
     for at, schema in enumerate(schemas):
-        for name in [*compared, "n_outputs"]:
+        for name in compared:
             ours, theirs = _plain(getattr(common, name)), _plain(getattr(schema, name))
             if ours != theirs and not (name == "names" and theirs is None):
                 about = {"n_inputs": "number of inputs", "n_outputs": "number of outputs", "names": "input names"}
@@ -99,13 +101,18 @@ def _common_schema(schemas: Sequence[Schema]) -> Schema:
 
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 
-def _same_rows(first: Fields | None, second: Fields | None) -> bool:
-    if first is None or second is None:
+def _same_rows(first: TrainingRows, second: TrainingRows | None) -> bool:
+    if second is None:
         return False
-    return all(np.array_equal(first[key], second[key], equal_nan=key == "X") for key in first)
+    pairs = zip(first._fields, first, second, strict=True)
+    return all(
+        np.array_equal(np.asarray(ours), np.asarray(theirs), equal_nan=name == "X") for name, ours, theirs in pairs
+    )
 
 
 def _counted(params: Fields) -> np.ndarray:
@@ -113,26 +120,26 @@ def _counted(params: Fields) -> np.ndarray:
     return np.arange(len(params["models"])) if params["weights"] is None else np.flatnonzero(params["weights"])
 
 
-def _joined(params: Fields, members: Sequence[Model]) -> tuple[Fields, Fields]:
+def _joined(params: Fields, members: Sequence[Model]) -> Fitted[NoState]:
     weights = None if params["weights"] is None else np.take(params["weights"], _counted(params))
-    state = combined(members, weights, params["combine"])
-    held_out: list[Any] = [member.info.get("held_out") for member in members]
-    if any(outputs is None or outputs.shape != np.shape(held_out[0]) for outputs in held_out):
-        return state, {}
-    return state, {"held_out": combine_outputs(state, map(np.asarray, held_out))}
+    core = combined(members, weights, params["combine"])
+    held_out = [member.record.held_out for member in members if member.record.held_out is not None]
+    if core.combination is None or len(held_out) < len(members) or len({outputs.shape for outputs in held_out}) > 1:
+        return Fitted({}, core=core)
+    return Fitted({}, held_out=combine_outputs(core.combination, held_out), core=core)
 
 
 def _fit_member(data: Data, job: tuple[Model, Context]) -> Model:
     return fit_model(job[0], data, job[1])
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     jobs = [(params["models"][at], context.child(at)) for at in _counted(params).tolist()]
     return _joined(params, cluster_map(_fit_member, data, jobs, "ensemble"))
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    return NO_SUM_OF_CLASSES if data.classify and params["combine"] == "sum" else None
+    return NO_SUM if params["combine"] == "sum" and not data.task.quantities else None
 
 
-KINDS["ensemble"] = Kind(ensemble, fit, evaluate, eps=True, classes="own", missing=True, refusal=refusal)
+KINDS["ensemble"] = ensemble_kind(ensemble, fit, refusal=refusal)

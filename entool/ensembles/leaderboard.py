@@ -7,30 +7,31 @@ from typing import Any
 
 import numpy as np
 
+from entool.core.evaluation import model_task
 from entool.core.model import Model
-from entool.core.summary import name_of
-from entool.ensembles.crosstraining.out_of_fold import Evidence
 from entool.runtime.report import Report
 
 
-def leaderboard(models: Sequence[Model], evidence: Evidence, weights: np.ndarray) -> list[dict[str, Any]]:
-    """One entry for each model that was tested, best first."""
-    return [
-        {
-            "name": name_of(models[at]),
-            "error": evidence.model_errors[at],
-            "trained": int(evidence.present[:, at].sum()),
-            "kept": int(np.count_nonzero(weights[:, at])),
-            "weight": weights[:, at].sum(),
-        }
-        for at in np.argsort(evidence.model_errors, kind="stable")
-        if evidence.present[:, at].any()
-    ]
+def leaderboard(
+    names: Sequence[str], model_of_member: np.ndarray, errors: np.ndarray, tested: np.ndarray, weights: np.ndarray
+) -> list[dict[str, Any]]:
+    """One entry for each named model that has members, best first.
+
+    The arrays have an entry for each member: its model's number, its test error, the weight of its test rows, and its
+    weight in the ensemble.
+    """
+    entries: list[dict[str, Any]] = []
+    for model in np.unique(model_of_member).tolist():
+        own = model_of_member == model
+        judged = own & (tested > 0)
+        error = tested[judged] @ errors[judged] / tested[judged].sum() if judged.any() else np.inf
+        counts = {"trained": int(own.sum()), "kept": int(np.count_nonzero(weights[own]))}
+        entries.append({"name": names[model], "error": error, **counts, "weight": weights[own].sum()})
+    return sorted(entries, key=lambda entry: entry["error"])
 
 
 def report(model: Model) -> Report:
-    info, several = model.info, model.schema is not None and model.schema.n_outputs > 1
-    measure = "log loss" if model.classes is not None else "relative MSE" if several else "MSE"
+    info, measure = model.info, model_task(model).selection_measure
     rows = [
         (entry["name"], entry["error"], f"{entry['kept']}/{entry['trained']}", f"{entry['weight']:.2f}")
         for entry in info["leaderboard"]

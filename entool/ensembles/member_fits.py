@@ -9,8 +9,9 @@ from functools import partial
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.fitting import as_member, evaluate_model, fit_model
-from entool.core.model import Model
+from entool.core.evaluation import evaluate_model
+from entool.core.fitting import fit_model
+from entool.core.model import Model, as_member
 from entool.core.summary import name_of
 from entool.runtime import deadlines
 from entool.runtime.cluster import cluster_map
@@ -19,7 +20,7 @@ from entool.runtime.warnings import warn
 
 
 @dataclass(frozen=True)
-class Trial:
+class MemberFit:
     """One model to train on some rows, optionally with other weights, and to evaluate on others."""
 
     model: Model
@@ -32,37 +33,37 @@ class Trial:
 
 @dataclass(frozen=True)
 class Outcome:
-    """The member and its (test rows, outputs), or why there is none. All are None if the trial was skipped."""
+    """The member and its (test rows, outputs), or why there is none. All are None if the job was skipped."""
 
     member: Model | None = None
     outputs: np.ndarray | None = None
     failure: str | None = None
 
 
-def attempt(data: Data, trial: Trial) -> Outcome:
-    if trial.optional and seconds_left() < 0:
+def attempt(data: Data, job: MemberFit) -> Outcome:
+    if job.optional and seconds_left() < 0:
         return Outcome()
     try:
-        context = replace(trial.context, held_out=False)
-        fit = partial(fit_model, trial.model, data.take(trial.training, trial.weights), context)
-        member = as_member(deadlines.optionally(fit) if trial.optional else fit())
+        context = replace(job.context, held_out=False)
+        fit = partial(fit_model, job.model, data.take(job.training, job.weights), context)
+        member = as_member(deadlines.optionally(fit) if job.optional else fit())
         # With no test rows, a few training rows still show whether the member works.
-        probed = trial.test if len(trial.test) else trial.training[:16]
+        probed = job.test if len(job.test) else job.training[:16]
         outputs = evaluate_model(member, data.X[probed])
-        if outputs.shape[1] != data.y.shape[1]:
-            raise ValueError(f"it gave {outputs.shape[1]} outputs instead of {data.y.shape[1]}")
+        if outputs.shape[1] != data.n_outputs:
+            raise ValueError(f"it gave {outputs.shape[1]} outputs instead of {data.n_outputs}")
         if not np.isfinite(outputs).all():
             raise ValueError("it gave NaN or infinity")
     except OutOfTime:
         checkpoint()  # ends an optional ensemble around this member too
         return Outcome()
     except Exception as error:
-        return Outcome(failure=f"{name_of(trial.model)}: {type(error).__name__}: {error}")
-    return Outcome(member, outputs[: len(trial.test)])
+        return Outcome(failure=f"{name_of(job.model)}: {type(error).__name__}: {error}")
+    return Outcome(member, outputs[: len(job.test)])
 
 
-def run_trials(data: Data, trials: Sequence[Trial], label: str) -> list[Outcome]:
-    return cluster_map(attempt, data, trials, label)
+def fit_members(data: Data, jobs: Sequence[MemberFit], label: str) -> list[Outcome]:
+    return cluster_map(attempt, data, jobs, label)
 
 
 def report_failures(outcomes: Sequence[Outcome]) -> list[str]:
@@ -73,3 +74,9 @@ def report_failures(outcomes: Sequence[Outcome]) -> list[str]:
     if failures:
         warn(f"Dropped {len(failures)} of {len(outcomes)} members that failed. The first cause: {failures[0]}")
     return list(dict.fromkeys(failures))
+
+
+def selection_errors(data: Data, outputs: np.ndarray, rows: np.ndarray, all_y: np.ndarray) -> np.ndarray:
+    """The error by which members are chosen, for each model of the (rows, models, outputs)."""
+    weights = data.weights[rows]
+    return weights @ data.task.selection_losses(outputs, data.y[rows, None], all_y) / weights.sum()

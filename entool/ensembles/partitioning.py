@@ -80,7 +80,7 @@ def _run_splitter(splitter: Any, data: Data, context: Context) -> np.ndarray:
     if getattr(splitter, "random_state", 0) is None:
         splitter.random_state = context.seed % 2**32
     columns: list[np.ndarray] = []
-    for training, test in splitter.split(data.X, data.labels if data.classify else data.y[:, 0], data.groups):
+    for training, test in splitter.split(data.X, data.y[:, 0] if data.strata is None else data.strata, data.groups):
         if len(columns) == MOST_PARTITIONS:
             raise ValueError(f"The splitter makes more than {MOST_PARTITIONS:,} partitions. Use one that makes fewer.")
         if max(np.max(training, initial=0), np.max(test, initial=0)) >= len(data):

@@ -9,13 +9,13 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, NoState
 from entool.core.summary import name_of
 from entool.ensembles.averaging import average
 from entool.ensembles.bootstrap import in_turn, resampling_params, resampling_refusal
-from entool.ensembles.combination import evaluate
+from entool.ensembles.combination import ensemble_kind
 from entool.ensembles.leaderboard import report
-from entool.ensembles.member_fits import Trial
+from entool.ensembles.member_fits import MemberFit
 from entool.ensembles.partitioning import in_order
 from entool.learners.compose.pipeline import pipeline
 from entool.learners.compose.steps import take_columns
@@ -57,17 +57,17 @@ def subspaces(
     return Model("subspaces", {**resampling_params(model, size, ordered, gap), "inputs": count})
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     data, models = in_order(params, data), in_turn(params["model"], params["size"])
     n_inputs, everything = data.schema.n_inputs, np.arange(len(data))
     splits = data.splits(PARTITIONS, context.child(0).rng) or [(everything, everything[:0])]
     seen = rotating_tests(n_inputs, len(models), params["inputs"] or math.ceil(n_inputs / 2), context.rng)
-    trials = []
+    jobs = []
     for at, model in enumerate(models):
         narrowed = pipeline([take_columns(np.flatnonzero(seen[data.schema.input_of_column, at]))], model)
         split = splits[at // len(params["model"]) % len(splits)]
-        trials.append(Trial(narrowed, context.child(1, at), *split, optional=at > 0))
-    return average(data, trials, context.child(2), "subspaces", [name_of(model) for model in models])
+        jobs.append(MemberFit(narrowed, context.child(1, at), *split, optional=at > 0))
+    return average(data, jobs, context.child(2), "subspaces", [name_of(model) for model in models])
 
 
 def refusal(params: Fields, data: Data) -> str | None:
@@ -76,6 +76,4 @@ def refusal(params: Fields, data: Data) -> str | None:
     return resampling_refusal(params, data)
 
 
-KINDS["subspaces"] = Kind(
-    subspaces, fit, evaluate, eps=True, classes="own", missing=True, refusal=refusal, report=report
-)
+KINDS["subspaces"] = ensemble_kind(subspaces, fit, refusal=refusal, report=report)

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+from typing import TypedDict
+
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.numerics.losses import LOSSES, LogLoss, loss_named, loss_refusal
 from entool.runtime.checks import check_choice
 
 __all__ = ["baseline"]
+
+
+class ConstantState(TypedDict):
+    value: np.ndarray
 
 
 def baseline(loss: str = "squared") -> Model:
@@ -36,17 +42,19 @@ def baseline(loss: str = "squared") -> Model:
     return Model("baseline", {"loss": check_choice("loss", loss, LOSSES)})
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[ConstantState]:
     loss = LogLoss() if data.classify else loss_named(params["loss"], data.eps)
-    return {"value": loss.outputs(loss.best_constant(loss.targets(data.y), data.weights)[None])[0]}, {}
+    return Fitted({"value": loss.outputs(loss.best_constant(loss.targets(data.y), data.weights)[None])[0]})
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: ConstantState, X: np.ndarray) -> np.ndarray:
     return state["value"][None].repeat(len(X), axis=0)
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    return loss_refusal("baseline", params["loss"], data.classify)
+    return loss_refusal("baseline", params["loss"], data.indicators)
 
 
-KINDS["baseline"] = Kind(baseline, fit, evaluate, eps=True, classes="own", refusal=refusal)
+KINDS["baseline"] = Kind(
+    baseline, fit, evaluate, ConstantState, tasks=("regression", "classification"), eps=True, refusal=refusal
+)

@@ -2,24 +2,34 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.fitting import fit_indicators
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
+from entool.learners.sklearn_metadata import accepts_weights, fit_with_metadata
+from entool.runtime.filters import guarded_filters
 
 __all__ = ["from_sklearn"]
+
+
+class EstimatorState(TypedDict):
+    rows: int
+    estimator: NotRequired[Any]
+    method: NotRequired[str]
+    outputs: NotRequired[int]
+    constant: NotRequired[np.ndarray]  # in place of a classifier that saw one class
 
 
 def from_sklearn(estimator: Any) -> Model:
     """A scikit-learn regressor, classifier or pipeline as a model, to train alone or in any ensemble.
 
     Each fit trains a clone, on the encoded and filled inputs, which are not scaled. Classes arrive as 0, 1, ... in
-    sorted order. A ``random_state`` of None follows train's `seed`. Weights are honoured if ``fit`` takes
-    ``sample_weight``; in a pipeline they go to the last step. The estimator's own inner splits ignore `groups`.
+    sorted order. A ``random_state`` of None follows train's `seed`. So does that of a splitter.
+    Weights are honoured if ``fit`` takes ``sample_weight`` or passes it on. In a pipeline they go to the last step,
+    unless you have routed them with ``set_fit_request``. `groups` reach only a search whose ``cv`` asks for them.
     Such a model can be pickled, and `save` refuses it. `stored_rows` assumes that it holds every training row.
 
     Parameters
@@ -43,7 +53,9 @@ def from_sklearn(estimator: Any) -> Model:
 
     if isinstance(estimator, type):
         raise TypeError(f"from_sklearn needs an estimator, not its class. Call it: {estimator.__name__}().")
-    if not all(hasattr(estimator, name) for name in ("fit", "predict", "get_params", "__sklearn_tags__")):
+    # A meta-estimator may hide its `predict` until it is fitted, so the class is asked.
+    needed = ("fit", "predict", "get_params", "__sklearn_tags__")
+    if not all(hasattr(type(estimator), name) or hasattr(estimator, name) for name in needed):
         raise TypeError(
             f"from_sklearn needs a scikit-learn estimator with fit and predict, not {type(estimator).__name__}. "
             "For other code, use register_kind."
@@ -57,24 +69,16 @@ def _is(estimator: Any, role: str) -> bool:
     return bool(estimator.__sklearn_tags__().estimator_type == role)
 
 
-def _weight_argument(estimator: Any) -> str | None:
-    """The name under which fit takes weights, if it does."""
-    from sklearn.pipeline import Pipeline
-    from sklearn.utils.validation import has_fit_parameter
-
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        inner = _weight_argument(last)
-        return inner and f"{name}__{inner}"
-    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
-
-
-def takes_weights(params: Fields) -> bool:
-    return _weight_argument(params["estimator"]) is not None
+def tasks(params: Fields) -> tuple[str, ...]:
+    """A classifier without probabilities joins as a regression on each class, of which its scores are the outputs."""
+    estimator = params["estimator"]
+    # A stack shows no method of its default final estimator before it is fitted, and that one has probabilities.
+    probabilities = hasattr(estimator, "predict_proba") or not hasattr(estimator, "predict")
+    return ("regression", "classification") if _is(estimator, "classifier") and probabilities else ("regression",)
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    if _is(params["estimator"], "classifier") and not data.classify:
+    if _is(params["estimator"], "classifier") and not data.indicators:
         name = type(params["estimator"]).__name__
         return (
             f"{name} only classifies, and this is a regression. Use a regressor, or task='classification' for labels."
@@ -82,37 +86,40 @@ def refusal(params: Fields, data: Data) -> str | None:
     return None
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    estimator = params["estimator"]
-    classifier = _is(estimator, "classifier")
-    if data.classify and not (classifier and hasattr(estimator, "predict_proba")):
-        return fit_indicators(KINDS["from_sklearn"], params, data, context)
+def fit(params: Fields, data: Data, context: Context) -> Fitted[EstimatorState]:
+    estimator, classifier = _seeded_clone(params["estimator"], context), _is(params["estimator"], "classifier")
     target = data.labels if data.classify else data.y[:, 0]
     if classifier and not np.ptp(target):  # most classifiers refuse a single class
-        return {"constant": data.y[0], "rows": 0}, {}
+        return Fitted({"constant": data.y[0], "rows": 0})
+    weights, groups = data.weights.copy() if data.weighted else None, data.groups if data.grouped else None
+    with guarded_filters():
+        fit_with_metadata(estimator, data.X.copy(), target.copy(), weights, groups)  # some estimators work in place
     method = "predict_proba" if data.classify else "predict"
     if classifier and not data.classify and hasattr(estimator, "decision_function"):
         method = "decision_function"
-    trained = _seeded_clone(estimator, context)
-    weights = {str(_weight_argument(estimator)): data.weights.copy()} if data.weighted else {}
-    trained.fit(data.X.copy(), target.copy(), **weights)  # some estimators work in place
-    return {"estimator": trained, "method": method, "outputs": data.y.shape[1], "rows": len(data)}, {}
+    return Fitted({"estimator": estimator, "method": method, "outputs": data.n_outputs, "rows": len(data)})
 
 
 def _seeded_clone(estimator: Any, context: Context) -> Any:
     from sklearn.base import clone
 
-    settings = estimator.get_params().items()
-    unset = [name for name, value in settings if name.rpartition("__")[2] == "random_state" and value is None]
-    return clone(estimator).set_params(**{name: int(context.rng.integers(2**31)) for name in unset})
+    estimator = clone(estimator)  # which copies its splitters too
+    settings = estimator.get_params()
+    unset = [name for name, value in settings.items() if name.rpartition("__")[2] == "random_state" and value is None]
+    estimator.set_params(**{name: int(context.rng.integers(2**31)) for name in unset})
+    for value in settings.values():
+        if hasattr(value, "get_n_splits") and getattr(value, "random_state", 0) is None:
+            value.random_state = int(context.rng.integers(2**31))
+    return estimator
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: EstimatorState, X: np.ndarray) -> np.ndarray:
     if "constant" in state:
         return np.tile(state["constant"], (len(X), 1))
-    outputs = getattr(state["estimator"], state["method"])(X.copy())
+    with guarded_filters():
+        outputs = np.asarray(getattr(state["estimator"], state["method"])(X.copy()), dtype=float)
     if state["method"] != "predict_proba":
-        return np.reshape(outputs, (len(X), 1))
+        return outputs.reshape(len(X), 1)
     probabilities = np.zeros((len(X), state["outputs"]))
     probabilities[:, state["estimator"].classes_] = outputs
     return probabilities
@@ -122,8 +129,9 @@ KINDS["from_sklearn"] = Kind(
     from_sklearn,
     fit,
     evaluate,
-    weights=takes_weights,
-    classes="own",
+    EstimatorState,
+    tasks=tasks,
+    weights=lambda params: accepts_weights(params["estimator"]),
     outputs="each",
     refusal=refusal,
     stored_rows=lambda state: state["rows"],

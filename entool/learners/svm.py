@@ -5,16 +5,16 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.linear import state as linear
+from entool.core.registry import KINDS, Fitted, Kind
+from entool.learners.inner_validation import held_out_path, inner_splits, mean_over
 from entool.numerics.losses import Absolute, Hinge
-from entool.numerics.scaling import on_grid, scale, standard_scaler
+from entool.numerics.scaling import Scaler, on_grid, scale, standard_scaler
 from entool.numerics.statistics import reciprocal, robust_moments
 from entool.runtime import pool
 from entool.runtime.checks import check_choice, check_number
@@ -30,6 +30,16 @@ GRAM_ROWS = 4000  # up to here one matrix product gives the solver all its kerne
 MOST_ROWS, MOST_WORK = 30_000, 1e11  # the work is rows² x inputs x machines; either limit is some minutes
 BLOCK_CELLS = 1_000_000
 Setting = tuple[float, float]  # C and gamma
+
+
+class SvmState(TypedDict):
+    scaler: Scaler
+    kernel: str
+    gamma: float
+    support: np.ndarray  # scaled training rows
+    squares: np.ndarray  # of their lengths
+    duals: np.ndarray
+    offset: np.ndarray
 
 
 def svm(C: float | None = None, kernel: str = "gaussian", gamma: float | None = None) -> Model:
@@ -71,7 +81,7 @@ def svm(C: float | None = None, kernel: str = "gaussian", gamma: float | None = 
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    (rows, inputs), machines = data.X.shape, data.y.shape[1] - (data.classify and data.y.shape[1] == 2)
+    (rows, inputs), machines = data.X.shape, data.n_outputs
     if rows > MOST_ROWS or (rows > GRAM_ROWS and rows**2 * inputs * machines > MOST_WORK):
         return (
             f"svm would take too long on {rows:,} rows of {inputs:,} inputs. "
@@ -95,7 +105,7 @@ def _squares(A: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Problem:
+class _ScaledRows:
     """Scaled rows. For classes the targets are -1 and 1, and there is no tube."""
 
     Z: np.ndarray
@@ -104,8 +114,8 @@ class _Problem:
     tube: np.ndarray | None
     kernel: str
 
-    def take(self, rows: np.ndarray) -> _Problem:
-        return _Problem(self.Z[rows], self.targets[rows], self.weights[rows], self.tube, self.kernel)
+    def take(self, rows: np.ndarray) -> _ScaledRows:
+        return _ScaledRows(self.Z[rows], self.targets[rows], self.weights[rows], self.tube, self.kernel)
 
     def solve(self, setting: Setting, iterations: int) -> tuple[np.ndarray, np.ndarray, bool]:
         """The dual weights (rows, outputs), the intercepts, and whether the solver converged."""
@@ -133,18 +143,18 @@ class _Problem:
         return Absolute().value(self.targets, outputs).sum(axis=1)
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    scaler, classes = standard_scaler(data.X, data.weights), linear.holds_indicators(data)
+def fit(params: Fields, data: Data, context: Context) -> Fitted[SvmState]:
+    scaler, classes = standard_scaler(data.X, data.weights), data.indicators
     center, spread = np.full((2, data.y.shape[1]), 0.5) if classes else robust_moments(data.y, data.weights)
     Z, targets = on_grid(scale(scaler, data.X)), on_grid((data.y - center) * reciprocal(spread))
     tube = None if classes else on_grid(data.eps * reciprocal(spread))
-    problem = _Problem(Z, targets, on_grid(data.weights).clip(1e-6), tube, params["kernel"])
+    problem = _ScaledRows(Z, targets, on_grid(data.weights).clip(1e-6), tube, params["kernel"])
     (C, gamma), held_out = _tune(params, problem, data, context)
     duals, intercepts, converged = problem.solve((C, gamma), max(200_000 + 50 * len(data), 2 * 10**8 // len(data)))
     if not converged and params["C"] is not None:
         warn(f"svm stopped before it converged with C={C:g}. Use a smaller C, or leave it out.")
     used = duals.any(axis=1)
-    state = {
+    state: SvmState = {
         "scaler": scaler,
         "kernel": params["kernel"],
         "gamma": gamma,
@@ -154,16 +164,16 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         "offset": intercepts * spread + center,
     }
     info = {"C": C, "gamma": gamma if params["kernel"] == "gaussian" else None, "support_vectors": used.sum()}
-    return state, info if held_out is None else {**info, "held_out": held_out * spread + center}
+    return Fitted(state, info, None if held_out is None else held_out * spread + center)
 
 
-def _tune(params: Fields, problem: _Problem, data: Data, context: Context) -> tuple[Setting, np.ndarray | None]:
+def _tune(params: Fields, problem: _ScaledRows, data: Data, context: Context) -> tuple[Setting, np.ndarray | None]:
     """The given or best setting, and if there was a choice its scaled outputs for the rows that judged it."""
     inputs, is_linear = max(1, int(np.count_nonzero(problem.Z.any(axis=0)))), problem.kernel == "linear"
     Cs = [params["C"]] if params["C"] else 4.0 ** np.arange(-3, 6) / (inputs if is_linear else 1)
     gammas = [params["gamma"] or 1.0] if params["gamma"] or is_linear else 3.0 ** np.arange(-5, 4) / inputs
     rows = np.sort(context.rng.permutation(len(data))[:TUNING_ROWS])
-    inner = linear.inner_splits(data.take(rows), context, TUNING_SPLITS)
+    inner = inner_splits(data.take(rows), context, TUNING_SPLITS)
     splits = [(rows[training], rows[test]) for training, test in inner]
     if not splits or len(Cs) == len(gammas) == 1:
         return (Cs[len(Cs) // 2], gammas[len(gammas) // 2]), None
@@ -174,8 +184,8 @@ def _tune(params: Fields, problem: _Problem, data: Data, context: Context) -> tu
             duals, intercepts, _ = part.solve((Cs[at[0]], gamma), 1000 + 30 * len(training))
             return _gram(problem.kernel, gamma, problem.Z[test], part.Z, _squares(part.Z)) @ duals + intercepts
 
-        held_out = linear.held_out_path(splits, data.y.shape, outputs)
-        return float(linear.mean_over(splits, problem.error(held_out), data.weights)), held_out
+        held_out = held_out_path(splits, data.y.shape, outputs)
+        return float(mean_over(splits, problem.error(held_out), data.weights)), held_out
 
     best, held_out = _walk_downhill(judge, len(Cs), len(gammas))
     return (Cs[best[0]], gammas[best[1]]), held_out
@@ -198,7 +208,7 @@ def _walk_downhill(
     return best, seen[best][1]
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: SvmState, X: np.ndarray) -> np.ndarray:
     Z, support = scale(state["scaler"], X), state["support"]
     outputs = np.empty((len(Z), len(state["offset"])))
     for rows in pool.chunks(len(Z), 1 + BLOCK_CELLS // (1 + len(support))):
@@ -208,5 +218,12 @@ def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
 
 VARIETY: dict[str, Any] = {"training": {"C": [None, 0.3, 3, 30]}}
 KINDS["svm"] = Kind(
-    svm, fit, evaluate, eps=True, refusal=refusal, stored_rows=lambda state: len(state["support"]), variety=VARIETY
+    svm,
+    fit,
+    evaluate,
+    SvmState,
+    eps=True,
+    refusal=refusal,
+    stored_rows=lambda state: len(state["support"]),
+    variety=VARIETY,
 )

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.baseline import evaluate
+from entool.core.registry import KINDS, Fitted, Kind
+from entool.learners.baseline import ConstantState, evaluate
 from entool.legacy.dead_zone import DEAD_ZONE_LOSSES
 from entool.runtime.checks import check_choice
 
@@ -17,8 +17,8 @@ def constant(loss: str = "squared") -> Model:
     return Model("constant", {"loss": check_choice("loss", loss, DEAD_ZONE_LOSSES)})
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    return {"value": DEAD_ZONE_LOSSES[params["loss"]](data.eps).best_constant(data.y, data.weights)}, {}
+def fit(params: Fields, data: Data, context: Context) -> Fitted[ConstantState]:
+    return Fitted({"value": DEAD_ZONE_LOSSES[params["loss"]](data.eps).best_constant(data.y, data.weights)})
 
 
-KINDS["constant"] = Kind(constant, fit, evaluate, eps=True)
+KINDS["constant"] = Kind(constant, fit, evaluate, ConstantState, eps=True)

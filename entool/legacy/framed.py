@@ -7,18 +7,28 @@ the ensemble stays the plain mean of its members.
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict, cast
 
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.fitting import evaluate_model, fit_model
+from entool.core.evaluation import coefficients_of, evaluate_model
+from entool.core.fitting import fit_model
 from entool.core.model import Fields, Model, check_trained
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.core.schema import Schema
-from entool.ensembles.combination import untrained
+from entool.ensembles.combination import untrained_models
+from entool.learners.compose.wrapping import among_all_columns
 from entool.legacy.scale_factors import descaled, scaled
 from entool.runtime.checks import check_count, check_flag, check_memory
+
+
+class FrameState(TypedDict):
+    model: Model
+    columns: np.ndarray | None
+    input_factors: np.ndarray | None
+    output_factors: np.ndarray | None
+    quadratic: bool
 
 
 def framed(
@@ -26,7 +36,7 @@ def framed(
 ) -> Model:
     """X is scaled, cut to `columns`, and with `quadratic` followed by the products of all pairs of those."""
     params = {
-        "model": untrained(model, "model")[0],
+        "model": untrained_models(model, "model")[0],
         "columns": None if columns is None else np.array([check_count("A column", at, 0) for at in np.ravel(columns)]),
         "input_factors": None if input_factors is None else np.asarray(input_factors, dtype=float).reshape(2, -1),
         "output_factors": None if output_factors is None else np.asarray(output_factors, dtype=float).reshape(2, -1),
@@ -72,16 +82,42 @@ def _inputs(frame: Fields, X: np.ndarray) -> np.ndarray:
     return X
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[FrameState]:
     X, factors = _inputs(params, data.X), params["output_factors"]
-    schema = replace(data.schema, n_inputs=X.shape[1], names=None, categories=())
     eps = data.eps if factors is None else data.eps / float(factors[1, 0])
-    inner = fit_model(params["model"], replace(data, X=X, y=scaled(data.y, factors), eps=eps, schema=schema), context)
-    return {**params, "model": inner}, {}
+    inner = fit_model(params["model"], replace(data.with_inputs(X), y=scaled(data.y, factors), eps=eps), context)
+    return Fitted(cast(FrameState, {**params, "model": inner}))
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: FrameState, X: np.ndarray) -> np.ndarray:
     return descaled(evaluate_model(state["model"], _inputs(state, X)), state["output_factors"])
 
 
-KINDS["framed"] = Kind(framed, fit, evaluate, eps=True, classes="own", missing=True)
+def coefficients(state: FrameState, n_columns: int) -> np.ndarray | None:
+    columns, inputs, outputs = state["columns"], state["input_factors"], state["output_factors"]
+    table = (
+        None if state["quadratic"] else coefficients_of(state["model"], n_columns if columns is None else len(columns))
+    )
+    if table is None:
+        return None
+    if columns is not None:
+        table = among_all_columns(table, columns, n_columns)
+    if inputs is not None:
+        slopes = table[:-1] / inputs[1, :, None]
+        table = np.vstack([slopes, table[-1] - inputs[0] @ slopes])
+    if outputs is not None:
+        table = np.vstack([descaled(table[:-1], outputs * [[0], [1]]), descaled(table[-1:], outputs)])
+    return table
+
+
+KINDS["framed"] = Kind(
+    framed,
+    fit,
+    evaluate,
+    FrameState,
+    tasks=("regression", "classification"),
+    reduces=False,
+    eps=True,
+    missing=True,
+    coefficients=coefficients,
+)

@@ -9,9 +9,11 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.linear import state as linear
-from entool.learners.linear.eigen_ridge import Spectrum, factorize
+from entool.core.registry import KINDS, Fitted
+from entool.learners.inner_validation import first_best, inner_splits
+from entool.learners.linear.eigen_ridge import Eigenbasis, factorize, size_refusal
+from entool.learners.linear.penalties import check_penalty
+from entool.learners.linear.state import LinearState, linear_kind, linear_state
 from entool.numerics.losses import Squared
 from entool.numerics.statistics import moments
 from entool.runtime import pool
@@ -27,7 +29,7 @@ def grid_ridge(penalty: Any = 1.0, cutoff: float = 1e-9, least_spread: float = 0
     most `cutoff` sqrt(rows).
     """
     params = {
-        "penalty": linear.check_penalty(0.0 if penalty is None else penalty),
+        "penalty": check_penalty(0.0 if penalty is None else penalty),
         "cutoff": check_number("cutoff", cutoff, 0),
         "least_spread": check_number("least_spread", least_spread, 0),
         "mean_weight": check_number("mean_weight", mean_weight, 0, strict=True),
@@ -35,7 +37,7 @@ def grid_ridge(penalty: Any = 1.0, cutoff: float = 1e-9, least_spread: float = 0
     return Model("grid_ridge", params)
 
 
-def _spectrum(params: Fields, X: np.ndarray, y: np.ndarray, weights: np.ndarray, least_penalty: float) -> Spectrum:
+def _eigenbasis(params: Fields, X: np.ndarray, y: np.ndarray, weights: np.ndarray, least_penalty: float) -> Eigenbasis:
     X = X * (moments(X, np.ones(len(X)))[1] >= params["least_spread"])
     whole = factorize(X, y, weights, "unweighted", least_penalty)
     kept = np.sqrt(whole.eigenvalues * params["mean_weight"] / len(X)) > params["cutoff"]
@@ -45,20 +47,20 @@ def _spectrum(params: Fields, X: np.ndarray, y: np.ndarray, weights: np.ndarray,
     )
 
 
-def _slopes(spectrum: Spectrum, penalties: np.ndarray) -> np.ndarray:
-    return spectrum.slopes((1 - spectrum.removed(penalties)) * spectrum.loadings)
+def _slopes(eigen: Eigenbasis, penalties: np.ndarray) -> np.ndarray:
+    return eigen.slopes((1 - eigen.removed(penalties)) * eigen.loadings)
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     grid = np.atleast_1d(params["penalty"])
     penalties = grid / params["mean_weight"]
-    spectrum = _spectrum(params, data.X, data.y, data.weights, penalties.min())
-    splits = [] if data.independent else linear.inner_splits(data, context)
-    inner = [_spectrum(params, data.X[rows], data.y[rows], data.weights[rows], penalties.min()) for rows, _ in splits]
+    eigen = _eigenbasis(params, data.X, data.y, data.weights, penalties.min())
+    splits = [] if data.independent else inner_splits(data, context)
+    inner = [_eigenbasis(params, data.X[rows], data.y[rows], data.weights[rows], penalties.min()) for rows, _ in splits]
 
     def held_out_residuals(some: np.ndarray) -> np.ndarray:
         if data.independent:
-            return spectrum.leave_one_out(some)[0][:, 0]
+            return eigen.leave_one_out(some)[0][:, 0]
         residuals = np.full((len(data), len(some)), np.nan)
         for part, (_, test) in zip(inner, splits, strict=True):
             residuals[test] = data.y[test] - part.mean - (data.X[test] - part.center) @ _slopes(part, some)
@@ -68,17 +70,15 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         return data.weights @ np.nan_to_num(Squared(data.eps).value(np.zeros(1), held_out_residuals(penalties[some])))
 
     errors = np.concatenate(pool.parallel_map(errors_of, pool.chunks(len(grid), max(1, 1_000_000 // len(data)))))
-    if len(spectrum.eigenvalues) >= len(data) - 1:  # with no penalty, every leverage is 1
+    if len(eigen.eigenvalues) >= len(data) - 1:  # with no penalty, every leverage is 1
         errors[grid == 0] = np.inf
-    best = int(linear.first_best(errors))
-    info = {"penalty": grid[best], "held_out": data.y - held_out_residuals(penalties[[best]])}
-    return linear.linear_state(spectrum.center, _slopes(spectrum, penalties[[best]]), spectrum.mean), info
+    best = int(first_best(errors))
+    state = linear_state(eigen.center, _slopes(eigen, penalties[[best]]), eigen.mean)
+    return Fitted(state, {"penalty": grid[best]}, data.y - held_out_residuals(penalties[[best]]))
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    return linear.size_refusal("ridge", *data.X.shape)
+    return size_refusal("ridge", *data.X.shape)
 
 
-KINDS["grid_ridge"] = Kind(
-    grid_ridge, fit, linear.evaluate, eps=True, outputs="each", refusal=refusal, coefficients=linear.coefficients
-)
+KINDS["grid_ridge"] = linear_kind(grid_ridge, fit, eps=True, outputs="each", refusal=refusal)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.legacy.dead_zone import DEAD_ZONE_LOSSES
 from entool.legacy.scale_factors import descaled, range_factors, scaled
 from entool.numerics.losses import LogLoss, Loss
@@ -30,6 +30,13 @@ SLICE_WORK = 2e8  # rows x parameters x epochs between two checkpoints
 LEAST_CHECKED_ROWS, MOST_CHECKED_ROWS_PER_PARAMETER = 20, 3
 CHECK_SPLITS = 4
 STARTS = 3  # one run in four or so sticks in a poor minimum
+
+
+class PerceptronState(TypedDict):
+    layers: Sequence[np.ndarray]  # each (below + 1, above), with the biases first
+    offset: float
+    input_factors: np.ndarray
+    output_factors: np.ndarray | None
 
 
 def perceptron(
@@ -130,7 +137,7 @@ def _useful_epochs(
     return int(held_out.argmin())
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[PerceptronState]:
     inputs = range_factors(data.X)
     X, y, eps, outputs = SHRINK * scaled(data.X, inputs), data.y[:, 0], data.eps, None
     if params["scale_outputs"] and params["loss"] not in LABEL_LOSSES:
@@ -144,11 +151,11 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     theta, curves = min(runs, key=lambda run: run[1][-1:, 0].sum())
     *flat, offset = np.split(theta, ends)
     layers = [layer.reshape(-1, n_out) for layer, n_out in zip(flat, sizes[1:], strict=True)]
-    state = {"layers": layers, "offset": offset[0], "input_factors": inputs, "output_factors": outputs}
-    return state, {"epochs": len(curves), "training_error": curves[:, 0] / len(y)}
+    state = PerceptronState(layers=layers, offset=offset[0], input_factors=inputs, output_factors=outputs)
+    return Fitted(state, {"epochs": len(curves), "training_error": curves[:, 0] / len(y)})
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: PerceptronState, X: np.ndarray) -> np.ndarray:
     values = SHRINK * np.minimum(np.maximum(scaled(X, state["input_factors"]), -FARTHEST), FARTHEST)
     *hidden, last = state["layers"]
     for layer in hidden:
@@ -168,4 +175,4 @@ def refusal(params: Fields, data: Data) -> str | None:
     return memory_refusal(128 * sum(_layer_lengths(_sizes(params, data))), "This perceptron", "Use fewer hidden units.")
 
 
-KINDS["perceptron"] = Kind(perceptron, fit, evaluate, eps=True, outputs="each", refusal=refusal)
+KINDS["perceptron"] = Kind(perceptron, fit, evaluate, PerceptronState, eps=True, outputs="each", refusal=refusal)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -12,10 +11,10 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import Fit, Kind
-from entool.core.summary import name_of
-from entool.ensembles.combination import evaluate, untrained
-from entool.ensembles.member_fits import Trial
+from entool.core.registry import Fitted, Kind, NoState
+from entool.core.summary import member_table
+from entool.ensembles.combination import ensemble_kind, untrained_models
+from entool.ensembles.member_fits import MemberFit
 from entool.legacy.dead_zone import relative_error
 from entool.legacy.framed import framed, unframed
 from entool.legacy.scale_factors import range_factors
@@ -27,7 +26,7 @@ from entool.runtime.report import Report
 def population_params(models: Any, scale: bool, mean_weight: float) -> dict[str, Any]:
     """`scale` takes X and y to [-1, 1] by the range of all rows. `mean_weight` is handed on to `grid_ridge`."""
     return {
-        "models": untrained(models),
+        "models": untrained_models(models),
         "scale": check_flag("scale", scale),
         "mean_weight": check_number("mean_weight", mean_weight, 0, strict=True),
     }
@@ -53,19 +52,19 @@ def with_mean_weight(model: Model, mean_weight: float) -> Model:
     return replace(model, params={**model.params, "mean_weight": mean_weight})
 
 
-def trial_maker(params: Fields, data: Data) -> Callable[..., Trial]:
-    """`make(model, context, training, **frame)` gives a trial that trains on a mask and is evaluated on all rows."""
+def job_maker(params: Fields, data: Data) -> Callable[..., MemberFit]:
+    """`make(model, context, training, **frame)` gives a job that trains on a mask and is evaluated on all rows."""
     factors: dict[str, Any] = {}
     if params["scale"]:
         factors["input_factors"] = range_factors(data.X)
-        if not data.classify:
+        if data.regress:
             factors["output_factors"] = range_factors(data.y)
             if data.eps > 0:  # one eps serves all outputs, so they share a width
                 factors["output_factors"][1] = factors["output_factors"][1].min()
 
-    def make(model: Model, context: Context, training: np.ndarray, **frame: Any) -> Trial:
+    def make(model: Model, context: Context, training: np.ndarray, **frame: Any) -> MemberFit:
         weighted = with_mean_weight(model, params["mean_weight"] * data.weights[training].mean())
-        return Trial(framed(weighted, **factors, **frame), context, np.flatnonzero(training), np.arange(len(data)))
+        return MemberFit(framed(weighted, **factors, **frame), context, np.flatnonzero(training), np.arange(len(data)))
 
     return make
 
@@ -98,10 +97,10 @@ def mean_where(outputs: np.ndarray, counted: np.ndarray) -> np.ndarray:
 
 
 def _report(model: Model) -> Report:
-    names = np.array([name_of(Model(unframed(member).kind)) for member in model.members])
-    rows = [(name, count, model.weights[names == name].sum()) for name, count in Counter(names.tolist()).items()]
-    return Report("", ("kind", "members", "weight"), rows)
+    return member_table([unframed(member).kind for member in model.members], model.weights)
 
 
-def population_kind(constructor: Callable[..., Model], fit: Fit) -> Kind:
-    return Kind(constructor, fit, evaluate, eps=True, classes="own", missing=True, report=_report)
+def population_kind(
+    constructor: Callable[..., Model], fit: Callable[[Fields, Data, Context], Fitted[NoState]]
+) -> Kind[NoState]:
+    return ensemble_kind(constructor, fit, tasks=("regression", "classification"), reduces=False, report=_report)

@@ -9,9 +9,10 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.prediction import member_outputs_of
-from entool.core.registry import KINDS
+from entool.core.record import Partitions
+from entool.core.registry import KINDS, Fitted, NoState
 from entool.ensembles.combination import combined
-from entool.ensembles.member_fits import report_failures, run_trials
+from entool.ensembles.member_fits import fit_members, report_failures
 from entool.legacy import population as population
 from entool.runtime.checks import check_flag
 
@@ -33,31 +34,23 @@ def rotating_cv(
     return Model("rotating_cv", {**params, "subspaces": check_flag("subspaces", subspaces)})
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    models, make = params["models"] * params["partitions"], population.trial_maker(params, data)
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
+    models, make = params["models"] * params["partitions"], population.job_maker(params, data)
     training, test = population.draw_partitions(params, data, len(models), context.rng)
     columns = [population.draw_columns(data.X.shape[1], context.rng) if params["subspaces"] else None for _ in models]
-    trials = [make(model, context.child(at), training[:, at], columns=columns[at]) for at, model in enumerate(models)]
-    outcomes = run_trials(data, trials, "cross-validation ensemble")
+    jobs = [make(model, context.child(at), training[:, at], columns=columns[at]) for at, model in enumerate(models)]
+    outcomes = fit_members(data, jobs, "cross-validation ensemble")
     dropped, kept = report_failures(outcomes), [outcome.member is not None for outcome in outcomes]
     outputs = [outcome.outputs for outcome in outcomes if outcome.outputs is not None]
     info = {
         "dropped": dropped,
         "errors": np.array([population.error_on(data, of_member) for of_member in outputs]),
-        **partition_records(np.stack(outputs, axis=1), training[:, kept], test[:, kept]),
+        "sampleclasses": test[:, kept],  # without the rows that `train` held back. outoftraincalc needs it after strip
+        "member_partition": np.arange(len(outputs)),
     }
-    return combined([outcome.member for outcome in outcomes if outcome.member]), info
-
-
-def partition_records(outputs: np.ndarray, training: np.ndarray, test: np.ndarray) -> dict[str, np.ndarray]:
-    """For info. "sampleclasses" is "test" without the rows that `train` held back."""
-    return {
-        "held_out": population.mean_where(outputs, test),
-        "training": training,
-        "test": test,
-        "sampleclasses": test,
-        "member_partition": np.arange(test.shape[1]),
-    }
+    held_out = population.mean_where(np.stack(outputs, axis=1), test[:, kept])
+    members = [outcome.member for outcome in outcomes if outcome.member]
+    return Fitted({}, info, held_out, Partitions(training[:, kept], test[:, kept]), combined(members))
 
 
 def out_of_train_outputs(model: Model, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

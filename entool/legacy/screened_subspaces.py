@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.fitting import evaluate_model
+from entool.core.evaluation import evaluate_model
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS
+from entool.core.registry import KINDS, Fitted, NoState
 from entool.ensembles.combination import combined
 from entool.ensembles.crosstraining.classic import without_worst
-from entool.ensembles.member_fits import Outcome, Trial, report_failures, run_trials
+from entool.ensembles.member_fits import MemberFit, Outcome, fit_members, report_failures
 from entool.legacy import population as population
 from entool.legacy.dead_zone import relative_error
 from entool.legacy.framed import unframed
@@ -48,7 +48,7 @@ def screened_subspaces(
 
 def _error(member: Model, data: Data) -> float:
     """Unweighted R, of held-out outputs where the member has them."""
-    held_out = unframed(member).info.get("held_out")
+    held_out = unframed(member).record.held_out
     if held_out is not None and np.isfinite(held_out).all():
         outputs = descaled(held_out, member.params["output_factors"])
     else:
@@ -56,11 +56,11 @@ def _error(member: Model, data: Data) -> float:
     return relative_error(data.y, outputs, data.eps, np.ones(len(data)))
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    make, everything = population.trial_maker(params, data), np.ones(len(data), dtype=bool)
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
+    make, everything = population.job_maker(params, data), np.ones(len(data), dtype=bool)
     size, accept = params["size"], math.inf if params["accept"] is None else params["accept"]
 
-    def draw(number: int) -> Trial:
+    def draw(number: int) -> MemberFit:
         model = params["models"][context.rng.integers(len(params["models"]))]
         columns = population.draw_columns(data.X.shape[1], context.rng)
         return replace(make(model, context.child(number), everything, columns=columns), test=np.arange(0))
@@ -69,7 +69,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     failed: list[Outcome] = []
     draws = accepted = 0
     while accepted < size and draws < max(DRAWS_PER_MEMBER * size, LEAST_DRAWS):
-        outcomes = run_trials(data, [draw(draws + at) for at in range(size - accepted)], "subspaces")
+        outcomes = fit_members(data, [draw(draws + at) for at in range(size - accepted)], "subspaces")
         draws += len(outcomes)
         failed += [outcome for outcome in outcomes if outcome.failure]
         best += [(_error(outcome.member, data), outcome.member) for outcome in outcomes if outcome.member]
@@ -85,7 +85,8 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         )
     errors = np.array([error for error, _ in best])
     kept = without_worst(errors, params["remove_worst"])
-    return combined([best[at][1] for at in kept]), {"errors": errors[kept], "draws": draws, "dropped": dropped}
+    info = {"errors": errors[kept], "draws": draws, "dropped": dropped}
+    return Fitted({}, info, core=combined([best[at][1] for at in kept]))
 
 
 KINDS["screened_subspaces"] = population.population_kind(screened_subspaces, fit)

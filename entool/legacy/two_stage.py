@@ -15,10 +15,11 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS
+from entool.core.record import Partitions
+from entool.core.registry import KINDS, Fitted, NoState
 from entool.ensembles.combination import combined
 from entool.ensembles.crosstraining.classic import draw_clusters, grow_cluster, without_worst
-from entool.ensembles.member_fits import Outcome, attempt, report_failures, run_trials
+from entool.ensembles.member_fits import Outcome, attempt, fit_members, report_failures
 from entool.learners.baseline import baseline
 from entool.legacy import population as population
 from entool.legacy.constant import constant
@@ -78,7 +79,7 @@ def _search_weights(outputs: np.ndarray, data: Data, rng: np.random.Generator) -
     count, flat = len(outputs), outputs.reshape(len(outputs), -1)
     best = np.full(count, 1 / count)
     least = error_with(best)
-    trials = SEARCH_TRIALS * (count > 1)
+    trials = SEARCH_TRIALS if count > 1 else 0
     for at, step in zip(rng.integers(count, size=trials), SEARCH_STEP * rng.triangular(-1, 0, 1, trials), strict=True):
         weights = best.copy()
         weights[at] += step
@@ -135,13 +136,11 @@ def _held_out(clusters: Sequence[Cluster], test: np.ndarray) -> np.ndarray:
     return population.mean_where(np.stack(means, axis=1), test)
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    models, count, make = params["models"], params["partitions"], population.trial_maker(params, data)
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
+    models, count, make = params["models"], params["partitions"], population.job_maker(params, data)
     training, test = population.draw_partitions(params, data, count, context.rng)
-    trials = [
-        make(model, context.child(p, at), training[:, p]) for at, model in enumerate(models) for p in range(count)
-    ]
-    outcomes = run_trials(data, trials, "crosstraining")
+    jobs = [make(model, context.child(p, at), training[:, p]) for at, model in enumerate(models) for p in range(count)]
+    outcomes = fit_members(data, jobs, "crosstraining")
     stand_in = constant() if data.eps > 0 else baseline()
     outcomes += [attempt(data, make(stand_in, context, rows)) for rows in training.T]
     dropped = report_failures(outcomes)
@@ -154,15 +153,9 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     members = [
         member for p, at in zip(partition, candidate, strict=True) if (member := clusters[int(p)].members[int(at)])
     ]
-    info = {
-        "errors": scores[partition],
-        "held_out": _held_out(clusters, test),
-        "training": training,
-        "test": test,
-        "member_partition": partition,
-        "dropped": dropped,
-    }
-    return combined(members, weights[partition, candidate]), info
+    info = {"errors": scores[partition], "member_partition": partition, "dropped": dropped}
+    core = combined(members, weights[partition, candidate])
+    return Fitted({}, info, _held_out(clusters, test), Partitions(training, test), core)
 
 
 KINDS["two_stage"] = population.population_kind(two_stage, fit)

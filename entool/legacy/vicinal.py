@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.linear.state import first_best
+from entool.core.registry import KINDS, Fitted, Kind
+from entool.learners.inner_validation import first_best
 from entool.legacy.histograms import dense_ranks, mutual_information
 from entool.numerics.losses import Squared
 from entool.numerics.scaling import standard_scaler
-from entool.numerics.search_tree import NORMS, build_tree, nearest
+from entool.numerics.search_tree import NORMS, Tree, build_tree, nearest
 from entool.numerics.splits import fold_of_blocks
 from entool.runtime import pool
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
@@ -23,6 +23,22 @@ __all__: list[str] = []  # its constructor is in entool.matlab
 PENALTIES = 0.01 * (np.exp(0.05 * np.arange(11)) - 0.99)  # of the local linear fit
 ORDERED_BLOCKS = 5
 JOB_CELLS = 200_000
+
+
+class VicinalState(TypedDict):
+    center: np.ndarray
+    metric: np.ndarray
+    dataset: np.ndarray  # (X - center) metric
+    images: np.ndarray  # their y
+    units: np.ndarray | None  # rows with the same number are left out together
+    votes: np.ndarray | None  # the rows' weights
+    norm: str
+    power: float
+    linear: bool
+    exclude: int
+    k: int
+    penalty: float
+    packed: NotRequired[Tree]
 
 
 def vicinal(
@@ -85,18 +101,22 @@ def _copies(dataset: np.ndarray, images: np.ndarray) -> np.ndarray | None:
 
 
 def stored(dataset: np.ndarray, images: np.ndarray, norm: str) -> dict[str, Any]:
-    """The part of the state that holds rows. Those with the same number in "units" are left out together."""
+    """The part of the state that holds rows."""
     units = _copies(dataset, images)
-    return {"dataset": dataset, "images": images, "tree": build_tree(dataset, norm), "units": units, "votes": None}
+    return {"dataset": dataset, "images": images, "norm": norm, "units": units, "votes": None}
+
+
+def pack(state: Fields) -> Tree:
+    return build_tree(state["dataset"], state["norm"])
 
 
 def _other_neighbours(state: Fields, count: int) -> tuple[np.ndarray, np.ndarray]:
     """For each stored row, the nearest that lie outside its window and its unit."""
     own, reach, units = np.arange(len(state["images"]))[:, None], state["exclude"], state["units"]
     if units is None:
-        return nearest(state["tree"], state["dataset"], count, own + [-reach, reach])
+        return nearest(state["packed"], state["dataset"], count, own + [-reach, reach])
     spare = min(2 * reach, len(own))
-    rows, distances = nearest(state["tree"], state["dataset"], count + spare, np.c_[units, units], units)
+    rows, distances = nearest(state["packed"], state["dataset"], count + spare, np.c_[units, units], units)
     distances[np.abs(rows - own) <= reach] = np.inf
     order = np.argsort(distances, axis=1, kind="stable")[:, :count]
     return np.take_along_axis(rows, order, axis=1), np.take_along_axis(distances, order, axis=1)
@@ -146,7 +166,7 @@ def _most_neighbours(k: int, n_rows: int) -> int:
     return min(k, int(np.ceil(0.7 * n_rows)))
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[VicinalState]:
     params = drawn(params, context.rng)
     center, metric = np.zeros(data.X.shape[1]), _metric(data.X, data.y)
     if not params["as_original"]:
@@ -154,7 +174,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         center, metric = scaler["center"], metric * scaler["gain"]
     state = stored((data.X - center) * metric, data.y[:, 0], params["norm"])
     state |= {"center": center, "metric": metric, "power": params["power"], "linear": params["linear"]}
-    state["exclude"] = max(params["exclude"], data.gap)
+    state |= {"exclude": max(params["exclude"], data.gap), "packed": pack(state)}
     if data.weighted and not params["as_original"]:
         state["votes"] = data.weights
     if not data.independent:
@@ -172,13 +192,13 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     at_penalty, at_k = divmod(int(first_best(np.ravel([errors_with(k) for k in counts], order="F"))), len(counts))
     chosen = {"k": counts[at_k], "penalty": penalties[at_penalty]}
     held_out = _in_parts(state, state["dataset"], rows, distances, counts[at_k], penalties[at_penalty])
-    return {**state, **chosen}, {**chosen, "held_out": held_out}
+    return Fitted(cast(VicinalState, {**state, **chosen}), chosen, held_out)
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: VicinalState, X: np.ndarray) -> np.ndarray:
     queries, k = (X - state["center"]) * state["metric"], min(state["k"], len(state["images"]))
     compute = _in_parts if state["linear"] else _outputs
-    return compute(state, queries, *nearest(state["tree"], queries, k + 1), k, state["penalty"])
+    return compute(state, queries, *nearest(state["packed"], queries, k + 1), k, state["penalty"])
 
 
 def refusal(params: Fields, data: Data) -> str | None:
@@ -186,6 +206,20 @@ def refusal(params: Fields, data: Data) -> str | None:
     return memory_refusal(32.0 * len(data) * count, f"{count:,} neighbours of each row", "Try fewer neighbours.")
 
 
+def from_version_1(state: Fields) -> Fields:
+    """It held its search tree."""
+    return {"norm": state["tree"]["norm"], **{key: value for key, value in state.items() if key != "tree"}}
+
+
 KINDS["vicinal"] = Kind(
-    vicinal, fit, evaluate, eps=True, outputs="each", refusal=refusal, stored_rows=lambda state: len(state["images"])
+    vicinal,
+    fit,
+    evaluate,
+    VicinalState,
+    upgrades=[from_version_1],
+    pack=pack,
+    eps=True,
+    outputs="each",
+    refusal=refusal,
+    stored_rows=lambda state: len(state["images"]),
 )

@@ -13,6 +13,7 @@ import numpy as np
 
 from entool.core.model import Fields, Model, check_model, with_info
 from entool.core.registry import with_params
+from entool.core.summary import same
 from entool.legacy.dead_zone import DEAD_ZONE_LOSSES
 from entool.legacy.perceptron import LOSSES
 from entool.matlab import constructors as make
@@ -114,7 +115,7 @@ def _to_row(model: Model) -> Any:
     if name is None or name == "ensemble":
         return model
     arguments = CLASSES[name].arguments(model.params)
-    usual = repr(trainparams_of(_to_model([name, [], arguments]))) == repr(trainparams_of(model))
+    usual = same(trainparams_of(_to_model([name, [], arguments])), trainparams_of(model))
     return [name, [] if usual else trainparams_of(model), arguments]
 
 

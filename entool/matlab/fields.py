@@ -57,7 +57,7 @@ def _set_stored(m: Model, dataset: Any = None, images: Any = None, searcher: Any
     images = state["images"] if images is None else vector("images", images)
     if len(dataset) != len(images):
         raise ValueError(f"There would be {len(dataset)} samples and {len(images)} images. Use extend(m, X, y).")
-    return revised(m, **vicinal.stored(dataset, images, searcher.norm if searcher else state["tree"]["norm"]))
+    return revised(m, **vicinal.stored(dataset, images, searcher.norm if searcher else state["norm"]))
 
 
 def _set_coefficients(m: Model, value: Any) -> Model:
@@ -150,7 +150,7 @@ OF_KIND: dict[str, dict[str, tuple[Getter, Setter | None]]] = {
         "dataset": (_of_state("dataset"), lambda m, value: _set_stored(m, dataset=matrix("dataset", value))),
         "images": (_of_state("images"), lambda m, value: _set_stored(m, images=value)),
         "searcher": (
-            _once_trained(lambda m: nn_prepare(get(m, "dataset"), check_trained(m)[0]["tree"]["norm"])),
+            _once_trained(lambda m: nn_prepare(get(m, "dataset"), check_trained(m)[0]["norm"])),
             lambda m, value: _set_stored(m, searcher=value),
         ),
     },

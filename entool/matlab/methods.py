@@ -70,13 +70,13 @@ def _training_inputs(m: Model, X: Any) -> np.ndarray:
     check_trained(m)
     if "sampleclasses" not in m.info:
         raise TypeError(f"This needs a trained cvensemble, not a {m.kind}. For others, see entool.out_of_train.")
-    if is_empty(X) and "training_rows" not in m.info:
-        raise ValueError("This cvensemble was stripped of its training data. Pass the training X.")
     if is_empty(X):
-        record = m.info["training_rows"]
-        if len(record["X"]) < len(record["y"]):
+        record = m.record.rows
+        if record is None:
+            raise ValueError("This cvensemble was stripped of its training data. Pass the training X.")
+        if len(record.X) < len(record.y):
             raise ValueError("This cvensemble keeps only a sample of its training data. Pass the training X.")
-        return record["X"]
+        return record.X
     X, n_rows = inputs_for(m, X), len(m.info["sampleclasses"])
     if len(X) != n_rows:
         raise ValueError(f"X has {len(X)} rows. Pass the {n_rows} that the ensemble was trained on, in their order.")
@@ -124,8 +124,8 @@ def variable_importance(m: Model, repeats: int = 1, X: Any = None, y: Any = None
     """
     repeats, inputs = check_count("repeats", given(repeats, 1), 1, 10_000), _training_inputs(m, X)
     z0, flag = outoftraincalc(m, inputs, nargout=2)
-    if is_empty(y) and "training_rows" in m.info:
-        y = m.info["training_rows"]["y"]
+    if is_empty(y) and m.record.rows is not None:
+        y = m.record.rows.y
     if is_empty(y) and repeats > 1:
         raise ValueError("Averaging the errors of several repeats needs y, which strip removed. Pass the training y.")
     targets = z0 if is_empty(y) else vector("y", y, len(z0))

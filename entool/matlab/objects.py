@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from entool.core.gate.admission import admit
-from entool.core.model import Model, check_trained, with_info
-from entool.core.training import record_of
+from entool.core.model import Model, check_trained, with_info, with_record
+from entool.core.record import Record
+from entool.core.training import rows_to_keep
 from entool.legacy.framed import expanded_width
 from entool.matlab import constructors, trained
 from entool.matlab.arguments import flag, given, indices, is_empty, matrix, vector
@@ -126,7 +127,10 @@ def _model(value: Any, width: int | None) -> Model:
 
 def _baseline(fields: dict[str, Any], width: int | None) -> Model:
     """An ensemble falls back on it. Its constant is its one number beside eps."""
-    values = [value for name, value in fields.items() if name != "eps" and value.size == 1 and value.dtype.kind == "f"]
+    # A whole double comes back in the smallest integer type.
+    values = [
+        value for name, value in fields.items() if name != "eps" and value.size == 1 and value.dtype.kind in "fiu"
+    ]
     if len(values) != 1:
         raise ValueError("it holds a baseline whose constant cannot be told from its other fields")
     model = trained.trained_constant(_configured(constructors.baseline(), fields), values[0], width or 1)
@@ -168,5 +172,5 @@ def _ensemble(name: str, own: dict[str, Any], width: int | None) -> Model:
         model = with_info(model, sampleclasses=own["sampleclasses"].reshape(-1, len(objects)) != 0)
         if not is_empty(own["urbilder"]):
             data = admit(matrix("urbilder", own["urbilder"]), vector("bilder", own["bilder"]), task="regression")
-            model = with_info(model, rows=len(data), training_rows=record_of(data, every_row=True))
+            model = with_record(with_info(model, rows=len(data)), Record(rows_to_keep(data, every_row=True)))
     return with_notes(model, eps=check_number("eps", given(fields.get("eps"), 0.0)))

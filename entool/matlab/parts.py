@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from entool.core.model import Model, check_model, check_trained
+from entool.core.record import Record
 from entool.core.schema import Schema
+from entool.ensembles.combination import combined
 from entool.legacy.framed import frame_trained, framed, unframed
 from entool.matlab.arguments import is_empty
 from entool.matlab.classes import notes
@@ -29,7 +31,7 @@ def parts_of(model: Model) -> dict[str, Any]:
         raise TypeError(f"This needs an ensemble, and a {model.kind} is a single model. Start from ensemble().")
     members = model.members or (model.params["models"] if model.kind == "ensemble" else ())
     frames = [member.params if member.kind == "framed" else {} for member in members]
-    combine = (model.state or {}).get("combine")
+    combine = model.core.combination.rule if model.core.combination else None
     weights = model.weights if model.members else np.ones(len(members))
     found = {
         **SETTINGS,
@@ -66,7 +68,8 @@ def _width(parts: dict[str, Any]) -> int:
 def assembled(model: Model, parts: dict[str, Any]) -> Model:
     """The ensemble with these parts. What its training had found out about the old members no longer holds."""
     kept = {name: parts[name] for name in (*SETTINGS, "weights", "errors")}
-    info = {key: model.info[key] for key in ("rows", "training_rows") if key in model.info}
+    info = {"rows": model.info["rows"]} if "rows" in model.info else {}
+    record = Record(model.record.rows)
     if np.shape(model.info.get("sampleclasses", []))[1:] == (len(parts["models"]),):
         info["sampleclasses"] = model.info["sampleclasses"]
     own = {key: value for key, value in notes(model).items() if key != "open_width"}
@@ -90,11 +93,6 @@ def assembled(model: Model, parts: dict[str, Any]) -> Model:
     if parts["uscalefacs"] is None and all(columns is not None for columns in parts["subspaces"]):
         info["matlab"]["open_width"] = True
     if model.schema is None or model.schema.n_inputs != schema.n_inputs:
-        info = {"matlab": info["matlab"]}
+        info, record = {"matlab": info["matlab"]}, Record()
     members = [frame_trained(member, schema, **frame) for member, frame in zip(parts["models"], frames, strict=True)]
-    state = {
-        "members": members,
-        "weights": weights if combine == "sum" else weights / weights.sum(),
-        "combine": combine,
-    }
-    return Model(model.kind, params, state, schema, info)
+    return Model(model.kind, params, {}, schema, info, combined(members, weights, combine), record)

@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from entool.core.model import Model
+from entool.core.model import CoreState, Model
+from entool.core.record import Record
+from entool.core.registry import kind_of
 from entool.core.schema import Schema
-from entool.learners.linear import state as linear
+from entool.learners.linear.state import linear_state
 from entool.legacy import vicinal
 from entool.matlab.arguments import matrix, vector
 
 
-def _trained(model: Model, n_inputs: int, state: Any, info: Any = None) -> Model:
+def _trained(
+    model: Model, n_inputs: int, state: Any, held_out: np.ndarray | None = None, fill: float = np.nan
+) -> Model:
     """The original stores no means, so a missing input has no stand-in and `predict` refuses its row."""
-    return replace(model, state={"fill": np.full(n_inputs, np.nan), **state}, schema=Schema(n_inputs), info=info or {})
+    core, record = CoreState(np.full(n_inputs, fill)), Record(held_out=held_out)
+    return Model(model.kind, model.params, kind_of(model).packed(state), Schema(n_inputs), {}, core, record)
 
 
 def trained_ridge(model: Model, coefficients: np.ndarray, yloo: np.ndarray | None = None) -> Model:
     if len(coefficients) < 2:
         raise ValueError("coefficients must hold a slope for each input, and then the offset.")
-    state = linear.linear_state(np.zeros(len(coefficients) - 1), coefficients[:-1, None], coefficients[-1:])
-    return _trained(model, len(coefficients) - 1, state, {} if yloo is None else {"held_out": yloo.reshape(-1, 1)})
+    state = linear_state(np.zeros(len(coefficients) - 1), coefficients[:-1, None], coefficients[-1:])
+    return _trained(model, len(coefficients) - 1, state, None if yloo is None else yloo.reshape(-1, 1))
 
 
 def trained_vicinal(
@@ -51,4 +55,4 @@ def trained_perceptron(
 
 
 def trained_constant(model: Model, value: Any, n_inputs: int) -> Model:
-    return _trained(model, n_inputs, {"value": vector("The constant", value, 1), "fill": np.zeros(n_inputs)})
+    return _trained(model, n_inputs, {"value": vector("The constant", value, 1)}, fill=0.0)

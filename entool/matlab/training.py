@@ -9,8 +9,12 @@ import numpy as np
 
 from entool.core import prediction
 from entool.core import training as native
+from entool.core.evaluation import filled
 from entool.core.gate.admission import admit
-from entool.core.model import Model, check_model, check_trained, with_info
+from entool.core.model import Model, check_model, check_trained
+from entool.core.record import Record
+from entool.core.registry import kind_of
+from entool.core.tasks.task import task_of
 from entool.legacy import vicinal
 from entool.legacy.dead_zone import DEAD_ZONE_LOSSES
 from entool.legacy.population import with_mean_weight
@@ -72,18 +76,16 @@ def train(
     weighted = with_mean_weight(model, weights[used].mean() if used.any() else 1.0)
     trained = native.train(weighted, X, y, held_back, None, eps, weights, task="regression", seed=seed)
     if trained.kind == "rotating_cv":
-        trained = with_info(
-            trained,
-            training_rows=native.record_of(admit(X, y, held_back, 0, weights, task="regression"), every_row=True),
-        )
+        rows = native.rows_to_keep(admit(X, y, held_back, 0, weights, task="regression"), every_row=True)
+        trained = replace(trained, record=trained.record._replace(rows=rows))
     own = {key: value for key, value in notes(model).items() if key in ("class", "idle")}
     trained = with_notes(trained, **own, eps=eps)
     if is_ensemble(model):
         trained = _with_own_combination(trained, parts_of(model))
-    elif "held_out" in trained.info and not used[training].all():  # a row of weight 0 is left out of every fit
+    elif trained.record.held_out is not None and not used[training].all():  # no fit saw a row of weight 0
         held_out = calc(trained, X[training])
-        held_out[used[training]] = trained.info["held_out"][:, 0]
-        trained = with_notes(trained, held_out=held_out)
+        held_out[used[training]] = trained.record.held_out[:, 0]
+        trained = replace(trained, record=trained.record._replace(left_out=held_out))
     if nargout == 1:
         return trained
     if "training_error" in trained.info:
@@ -125,7 +127,7 @@ def calc(m: Model, X: Any = None, *, nargout: int = 1) -> Any:
     """
     results(nargout, None, None)
     schema = check_trained(m)[1]
-    if schema.classes is not None or schema.n_outputs > 1:
+    if not task_of(schema).quantities or schema.n_outputs > 1:
         raise ValueError("calc is for one real output. Use entool.predict for classes or several outputs.")
     if is_empty(X):
         return results(nargout, left_out_outputs(m))
@@ -136,7 +138,7 @@ def calc(m: Model, X: Any = None, *, nargout: int = 1) -> Any:
 
 def left_out_outputs(m: Model) -> np.ndarray:
     state = check_trained(m)[0]
-    held_out = notes(m).get("held_out", m.info.get("held_out"))
+    held_out = m.record.held_out if m.record.left_out is None else m.record.left_out
     if held_out is None and m.kind == "vicinal":
         held_out = pool.run(lambda: vicinal.leave_one_out(state))
     if held_out is None:
@@ -149,8 +151,8 @@ def left_out_outputs(m: Model) -> np.ndarray:
 
 def revised(m: Model, **changes: Any) -> Model:
     """With changes to its state, and without the records that they make untrue."""
-    own = {key: value for key, value in notes(m).items() if key != "held_out"}
-    return replace(m, state={**check_trained(m)[0], **changes}, info={"matlab": own})
+    state = kind_of(m).packed({**check_trained(m)[0], **changes})
+    return replace(m, state=state, info={"matlab": notes(m)}, record=Record())
 
 
 def extend(m: Model, X: Any, y: Any) -> Model:
@@ -167,5 +169,5 @@ def extend(m: Model, X: Any, y: Any) -> Model:
         raise TypeError(f"extend is for vicinal2, not for a {m.kind}. Train it anew on all samples.")
     y = vector("y", y)
     X = inputs_for(m, samples(X, len(y)))
-    dataset = (np.where(np.isnan(X), state["fill"], X) - state["center"]) * state["metric"]
-    return revised(m, **pool.run(lambda: vicinal.stored(dataset, y, state["tree"]["norm"])))
+    dataset = (filled(m, X) - state["center"]) * state["metric"]
+    return revised(m, **pool.run(lambda: vicinal.stored(dataset, y, state["norm"])))

@@ -7,22 +7,37 @@ from collections.abc import Callable
 import numpy as np
 
 from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
-from entool.numerics.losses import LogLoss, Squared
+from entool.numerics.losses import Absolute, LogLoss, Squared
 from entool.numerics.probabilities import LEAST_PROBABILITY
 
 # From outputs and y, both (rows, columns), and (weightings, rows) that each sum to 1: one value for each weighting.
 Metric = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
-def row_losses(outputs: np.ndarray, y: np.ndarray, classify: bool) -> np.ndarray:
-    """The log loss, or the squared error averaged over the outputs."""
-    return LogLoss.of_probabilities(y, outputs) if classify else Squared().value(y, outputs).mean(axis=-1)
+def rmse(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.sqrt(weights @ Squared().value(y, outputs).mean(axis=1))
 
 
-def _q2(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def mae(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weights @ Absolute().value(y, outputs).mean(axis=1)
+
+
+def q2(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centered = y - y[0]
     variance = weights @ centered**2 - (weights @ centered) ** 2
     return (1 - weights @ (outputs - y) ** 2 / np.where(variance > 0, variance, np.nan)).mean(axis=1)
+
+
+def accuracy(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weights @ (outputs.argmax(axis=1) == y.argmax(axis=1))
+
+
+def log_loss(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weights @ LogLoss.of_probabilities(y, outputs)
+
+
+def brier(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return weights @ Squared().value(y, outputs).sum(axis=1)
 
 
 def by_rank(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -34,18 +49,18 @@ def by_rank(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> tuple[n
     return hits, misses
 
 
-def _auc(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def auc(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
     hits, misses = by_rank(p, positive, weights)
     return (misses * (hits.cumsum(axis=1) - hits / 2)).sum(axis=1) / (hits.sum(axis=1) * misses.sum(axis=1))
 
 
-def _average_precision(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def average_precision(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
     hits, misses = by_rank(p, positive, weights)
     precision = hits.cumsum(axis=1) / np.maximum((hits + misses).cumsum(axis=1), 1e-300)
     return (hits * precision).sum(axis=1) / hits.sum(axis=1)
 
 
-def _calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """b in the logistic regression logit P(positive) = a + b logit p. NaN where it is infinite or undefined."""
     p = np.clip(p, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
     x = np.log(p / (1 - p))
@@ -63,29 +78,13 @@ def _calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray)
     return slopes / x.std()
 
 
-def _against_the_rest(measure: Metric) -> Metric:
-    """The mean over the given columns, each against all other classes."""
+def against_the_rest(measure: Metric, column: int | None) -> Metric:
+    """A measure of one class's (rows,) probabilities, for this class. For None, its mean over all classes."""
+    columns = slice(None) if column is None else slice(column, column + 1)
 
     def metric(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        values = np.array([measure(p, positive, weights) for p, positive in zip(outputs.T, y.T, strict=True)])
+        pairs = zip(outputs.T[columns], y.T[columns], strict=True)
+        values = np.array([measure(p, positive, weights) for p, positive in pairs])
         return np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0)
 
     return metric
-
-
-OF_VALUES: dict[str, Metric] = {
-    "rmse": lambda outputs, y, weights: np.sqrt(weights @ row_losses(outputs, y, False)),
-    "mae": lambda outputs, y, weights: weights @ np.abs(outputs - y).mean(axis=1),
-    "q2": _q2,
-}
-OF_CLASSES: dict[str, Metric] = {
-    "accuracy": lambda outputs, y, weights: weights @ (outputs.argmax(axis=1) == y.argmax(axis=1)),
-    "log_loss": lambda outputs, y, weights: weights @ row_losses(outputs, y, True),
-    "brier": lambda outputs, y, weights: weights @ np.square(outputs - y).sum(axis=1),
-}
-OF_ONE_CLASS: dict[str, Metric] = {
-    "auc": _against_the_rest(_auc),
-    "average_precision": _against_the_rest(_average_precision),
-    "calibration_slope": _against_the_rest(_calibration_slope),
-}
-METRICS = OF_VALUES | OF_CLASSES | OF_ONE_CLASS

@@ -39,7 +39,8 @@ def short(text: Any) -> str:
 
 def name_ticks(axis: Any, names: Sequence[Any], places: Any = None, **style: Any) -> None:
     places = range(len(names)) if places is None else places
-    axis.set_ticks(places, [short(name) for name in names], parse_math=False, usetex=False, **style)
+    # Axes that share this one make labels of their own from the same text, so the text itself has to be safe.
+    axis.set_ticks(places, [short(name).replace("$", r"\$") for name in names], parse_math=True, usetex=False, **style)
 
 
 def finish(ax: Axes, x: str, y: str, legend: Sequence[tuple[Any, str]] = ()) -> Axes:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.records import output_names, positive_column
+from entool.core.evaluation import model_task
 from entool.core.model import Model, check_trained
-from entool.core.prediction import decide
-from entool.numerics.scores import METRICS, by_rank
+from entool.core.tasks.classification import decide
+from entool.core.tasks.task import task_of
+from entool.numerics.scores import auc, by_rank
 from entool.plots.canvas import GREY, Axes, axes, finish, line_style, name_ticks
 from entool.plots.judged import outputs_and_truth
 from entool.runtime.checks import check_count
@@ -22,7 +23,7 @@ MOST_WRITTEN_CLASSES = 15
 def _shown_classes(model: Model, positive: Any) -> list[tuple[int, str]]:
     """The positive class, or else each one."""
     schema = check_trained(model)[1]
-    column, names = positive_column(schema, positive), output_names(schema)
+    column, names = task_of(schema).positive_column(positive), task_of(schema).output_names
     return list(enumerate(names)) if column is None else [(column, names[column])]
 
 
@@ -56,7 +57,7 @@ def plot_roc(model: Model, X: Any = None, y: Any = None, *, positive: Any = None
     for number, (at, name) in enumerate(shown):
         hits, misses = (np.r_[0, side[0].cumsum()] for side in by_rank(p[:, at], truth[:, at], weights[None]))
         (line,) = ax.plot(misses / misses[-1], hits / hits[-1], **line_style(number))
-        legend.append((line, f"AUC {METRICS['auc'](p[:, [at]], truth[:, [at]], weights[None])[0]:.3f}: {name}"))
+        legend.append((line, f"AUC {auc(p[:, at], truth[:, at], weights[None])[0]:.3f}: {name}"))
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     return finish(ax, "1 - specificity", "sensitivity", legend)
 
@@ -125,9 +126,9 @@ def plot_confusion(model: Model, X: Any = None, y: Any = None, *, ax: Any = None
     [[0, 1], [0, 1]]
     """
     p, truth, _ = outputs_and_truth(model, X, y, "classification", "plot_confusion")
-    names, ax = output_names(check_trained(model)[1]), axes(ax)
+    names, ax = model_task(model).output_names, axes(ax)
     counts = np.zeros((len(names), len(names)), dtype=int)
-    np.add.at(counts, (truth.argmax(axis=1), decide(model, p)), 1)
+    np.add.at(counts, (truth.argmax(axis=1), decide(p, model.core.decision)), 1)
     ax.imshow(counts, cmap="Blues", vmin=0)
     for (row, column), count in np.ndenumerate(counts) if len(names) <= MOST_WRITTEN_CLASSES else ():
         ax.text(column, row, str(count), ha="center", va="center", color="w" if count > counts.max() / 2 else "k")

@@ -35,7 +35,7 @@ def plot_curve(model: Model, *, ax: Any = None) -> Axes:
     'penalty'
     """
     check_trained(model)
-    curve = model.info.get("each", [model.info])[0].get("curve")
+    curve = (model.info["each"][0] if model.core.copies else model.info).get("curve")
     if curve is None:
         raise ValueError(f"This {model.kind} has no curve. Plot a model such as ridge or mlp, or one of model.members.")
     ax, lines = axes(ax), curve["y"].items()

@@ -8,6 +8,7 @@ import numpy as np
 
 from entool.analysis.inspection.decomposition import Decomposition, ens_decompose
 from entool.analysis.records import labelled_rows
+from entool.core.evaluation import model_task
 from entool.core.model import Model, check_trained
 from entool.core.prediction import member_outputs_of
 from entool.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY, Axes, axes, finish, name_ticks
@@ -42,8 +43,8 @@ def plot_decomposition(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
     order = np.argsort(-whole.member_weights, kind="stable")
     weights, outputs = whole.member_weights[order], member_outputs_of(model, matrix)[:, order]
     means = np.cumsum(outputs * weights[:, None], axis=1) / np.cumsum(weights)[:, None]
-    over_outputs = np.mean if model.classes is None else np.sum
-    E = over_outputs((means - targets[:, None]) ** 2, axis=2).mean(axis=0)
+    task = model_task(model)
+    E = task.squared_distances(means - task.truth(targets)[:, None], targets[:, None]).mean(axis=0)
     E_bar = np.cumsum(weights * whole.member_errors[order]) / np.cumsum(weights)
     ax, counts = axes(ax), 1 + np.arange(len(order))
     curves = [(E_bar, RED, "--", "Ē, the members' error"), (E, BLUE, "-", "E, the ensemble's error")]
@@ -147,9 +148,10 @@ def plot_partitions(model: Model, *, ax: Any = None) -> Axes:
     from matplotlib.patches import Patch
 
     check_trained(model)
-    if "test" not in model.info:
+    partitions = model.record.partitions
+    if partitions is None:
         raise ValueError(f"This {model.kind} has no partitions: it is a single model, or was stripped. Use crosstrain.")
-    roles = model.info["training"] + 2 * model.info["test"]
+    roles = partitions.training + 2 * partitions.test
     (n_rows, count), ax = roles.shape, axes(ax)
     colours = {"left out": GREY, "training": SKY, "test": ORANGE}
     style: dict[str, Any] = {"cmap": ListedColormap(list(colours.values())), "vmin": 0, "vmax": 2, "aspect": "auto"}

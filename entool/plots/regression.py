@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.records import output_names
 from entool.analysis.uncertainty.intervals import predict_interval
 from entool.analysis.validation.estimate import position_of
-from entool.core.model import Model, check_trained
+from entool.core.evaluation import model_task
+from entool.core.model import Model
 from entool.plots.canvas import BLUE, GREY, SKY, Axes, axes, finish
 from entool.plots.judged import outputs_and_truth
 
@@ -42,9 +42,9 @@ def plot_predictions(
     'true y'
     """
     outputs, truth, _ = outputs_and_truth(model, X, y, "regression", "plot_predictions")
-    names = output_names(check_trained(model)[1])
+    names = model_task(model).output_names
     at, legend = position_of("output", output, names), []
-    bounds = predict_interval(model, X, level) if X is not None and level and "held_out" in model.info else ()
+    bounds = predict_interval(model, X, level) if X is not None and level and model.record.held_out is not None else ()
     ax = axes(ax)
     if bounds:
         low, high = (bound.reshape(outputs.shape)[:, at] for bound in bounds)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.runtime.messages import suggestion
+from entool.runtime.messages import Refusal, suggestion
 
 MEMORY_LIMIT = 4 * 2**30
 
@@ -74,10 +74,17 @@ def memory_refusal(n_bytes: float, what: str, remedy: str) -> str | None:
     """Why one piece of work is too large, or None if it is within the limit."""
     if n_bytes <= MEMORY_LIMIT:
         return None
-    return f"{what} would need {n_bytes / 2**30:,.1f} GiB of memory; the limit is {MEMORY_LIMIT // 2**30} GiB. {remedy}"
+    cause = f"{what} would need {n_bytes / 2**30:,.1f} GiB of memory; the limit is {MEMORY_LIMIT // 2**30} GiB."
+    return Refusal(cause, remedy)
 
 
 def check_memory(n_bytes: float, what: str, remedy: str) -> None:
     """Refuse work that is past the limit, before its memory is spent."""
     if refusal := memory_refusal(n_bytes, what, remedy):
         raise ValueError(refusal)
+
+
+def check_share(name: str, value: Any) -> float:
+    if check_number(name, value, 0, strict=True) > 1:
+        raise ValueError(f"{name} is a share, so it must be at most 1, not {value}.")
+    return float(value)

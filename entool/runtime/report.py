@@ -5,7 +5,9 @@ from __future__ import annotations
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from numbers import Integral, Real
+from typing import Any
 
 
 def _cell(value: object) -> str:
@@ -42,14 +44,17 @@ class Report:
         )
 
 
-class Reported:
-    """Makes a class with a `_report` method print and display as that report."""
+@singledispatch
+def report_of(value: Any) -> Report:
+    """Its `_report()`. A class whose report needs code that imports it registers a function here instead."""
+    return value._report()
 
-    def _report(self) -> Report:
-        raise NotImplementedError
+
+class Reported:
+    """Makes a class print and display as its report."""
 
     def __repr__(self) -> str:
-        return self._report().text()
+        return report_of(self).text()
 
     def _repr_html_(self) -> str:
-        return self._report().html()
+        return report_of(self).html()

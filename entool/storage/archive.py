@@ -13,8 +13,9 @@ from typing import IO, Any
 import numpy as np
 
 from entool.runtime.checks import MEMORY_LIMIT
+from entool.runtime.version import VERSION
 
-FORMAT, VERSION = "entool", 1
+FORMAT, FORMAT_VERSION = "entool", 2
 HEADER, DOCUMENT = "header.json", "model.json"
 PLAIN_DTYPES = "biufcSUmM"
 
@@ -35,12 +36,12 @@ def write_archive(file: IO[bytes], document: Any, arrays: Sequence[np.ndarray]) 
         for name, content in _entries(text, arrays):
             checksum.update(content)
             archive.writestr(_undated(name), content)
-        header = {"format": FORMAT, "version": VERSION, "sha256": checksum.hexdigest()}
+        header = {"format": FORMAT, "version": FORMAT_VERSION, "entool": VERSION, "sha256": checksum.hexdigest()}
         archive.writestr(_undated(HEADER), json.dumps(header))
 
 
-def read_archive(file: IO[bytes]) -> tuple[Any, list[np.ndarray]]:
-    """The document and the arrays. Sizes are checked before anything is unpacked."""
+def read_archive(file: IO[bytes]) -> tuple[int, Any, list[np.ndarray]]:
+    """The format version, the document and the arrays. Sizes are checked before anything is unpacked."""
     with _opened(file) as archive:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         _check_entries(entries, file.seek(0, io.SEEK_END))
@@ -57,7 +58,7 @@ def read_archive(file: IO[bytes]) -> tuple[Any, list[np.ndarray]]:
     document = json.loads(text)
     if checksum.hexdigest() != header.get("sha256"):
         raise Refused("it was altered or damaged after it was saved, as its checksum shows. Get a fresh copy.")
-    return document, arrays
+    return header["version"], document, arrays
 
 
 def _array_name(number: int) -> str:
@@ -120,8 +121,11 @@ def _checked_header(header: Any) -> dict[str, Any]:
     version = header.get("version")
     if type(version) is not int or version < 1:
         raise Refused(f"its format version, {version!r:.40}, is not a version.")
-    if version > VERSION:
-        raise Refused(f"it has the newer format version {version}, and this entool reads {VERSION}. Upgrade entool.")
+    if version > FORMAT_VERSION:
+        raise Refused(
+            f"entool {header.get('entool')!s:.40} wrote it in the newer format version {version}, and this entool, "
+            f"{VERSION}, reads up to {FORMAT_VERSION}. Upgrade entool."
+        )
     return header
 
 

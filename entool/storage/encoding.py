@@ -1,4 +1,4 @@
-"""A Model as a JSON document and a list of arrays, and back. Nothing here knows any kind.
+"""A Model as a JSON document and a list of arrays, and back.
 
 What JSON lacks is an object with a single key that starts with "$", such as {"$array": 3}.
 """
@@ -8,7 +8,6 @@ from __future__ import annotations
 import datetime
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from decimal import Decimal
 from typing import Any
 
@@ -18,6 +17,8 @@ from entool.core.model import Model
 from entool.core.schema import Schema
 from entool.storage.archive import PLAIN_DTYPES, Refused
 from entool.storage.splitters import AbsentSplitter, without_splitter
+from entool.storage.structs import fields_of_model, model_from
+from entool.storage.version_1 import from_version_1
 
 MOST_DEPTH = 100
 TOO_DEEP = f"it is nested too deeply. The limit is {MOST_DEPTH} levels, or about 30 ensembles inside one another."
@@ -32,6 +33,9 @@ AS_TEXT: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
     "$splitter": (AbsentSplitter, lambda splitter: splitter.name, AbsentSplitter),
 }
 
+# One for each earlier format version: from a Model's fields in it to those in the next.
+MIGRATIONS = [from_version_1]
+
 Place = tuple[Any, ...]  # the keys that lead to a value
 
 
@@ -40,9 +44,10 @@ def encode(model: Model) -> tuple[dict[str, Any], list[np.ndarray]]:
     return {"model": encoder.value(model, ()), "schemas": encoder.schemas}, encoder.arrays
 
 
-def decode(document: Any, arrays: list[np.ndarray]) -> Any:
-    schemas = [Schema(**_decoded(schema, 0, arrays, [])) for schema in document["schemas"]]
-    return _decoded(document["model"], 0, arrays, schemas)
+def decode(version: int, document: Any, arrays: list[np.ndarray]) -> Any:
+    decoder = _Decoder(version, arrays)
+    decoder.schemas = [Schema(**decoder.value(schema, 0)) for schema in document["schemas"]]
+    return decoder.value(document["model"], 0)
 
 
 class _Encoder:
@@ -65,9 +70,9 @@ class _Encoder:
                 return {key: self.value(item, (*place, key)) for key, item in value.items()}
             return {"$pairs": self.value(tuple(value.items()), place)}
         if isinstance(value, Model):
-            return {"$model": self.value(_fields_of(_storable(value)), place)}
+            return {"$model": self.value(fields_of_model(_storable(value)), place)}
         if isinstance(value, Schema):
-            return {"$schema": self._once(value, self.schemas, lambda: self.value(_fields_of(value), ("schema",)))}
+            return {"$schema": self._once(value, self.schemas, lambda: self.value(vars(value), ("schema",)))}
         if type(value) is np.ndarray and value.dtype.kind in PLAIN_DTYPES:
             return {"$array": self._once(value, self.arrays, lambda: value)}
         if type(value) is np.ndarray and value.dtype.kind in "OT":
@@ -87,10 +92,6 @@ class _Encoder:
         return self._written[id(value)][1]
 
 
-def _fields_of(struct: Model | Schema) -> dict[str, Any]:
-    return {field.name: getattr(struct, field.name) for field in fields(struct)}
-
-
 def _storable(model: Model) -> Model:
     if model.kind == "from_sklearn":
         raise Refused(
@@ -100,29 +101,36 @@ def _storable(model: Model) -> Model:
     return without_splitter(model)
 
 
-def _decoded(value: Any, depth: int, arrays: list[np.ndarray], schemas: list[Schema]) -> Any:
-    if depth > MOST_DEPTH:
-        raise Refused(TOO_DEEP)
-    if isinstance(value, list):
-        return tuple(_decoded(item, depth + 1, arrays, schemas) for item in value)
-    if not isinstance(value, dict):
-        return value
-    if not any(key.startswith("$") for key in value):
-        return {key: _decoded(item, depth + 1, arrays, schemas) for key, item in value.items()}
-    ((tag, content),) = value.items()
-    if isinstance(content, dict) and any(key.startswith("$") for key in content):
-        raise Refused("it is damaged: one tag stands directly inside another.")
-    content = _decoded(content, depth, arrays, schemas)
-    match tag:
-        case "$model":
-            return Model(**content)
-        case "$schema":
-            return schemas[content]
-        case "$array":
-            return arrays[content]
-        case "$pairs":
-            return dict(content)
-        case "$objects":
-            shape, items = content
-            return np.fromiter(items, object, len(items)).reshape(shape)
-    return AS_TEXT[tag][2](content)
+class _Decoder:
+    def __init__(self, version: int, arrays: list[np.ndarray]) -> None:
+        self.version, self.arrays = version, arrays
+        self.schemas: list[Schema] = []
+
+    def value(self, value: Any, depth: int) -> Any:
+        if depth > MOST_DEPTH:
+            raise Refused(TOO_DEEP)
+        if isinstance(value, list):
+            return tuple(self.value(item, depth + 1) for item in value)
+        if not isinstance(value, dict):
+            return value
+        if not any(key.startswith("$") for key in value):
+            return {key: self.value(item, depth + 1) for key, item in value.items()}
+        ((tag, content),) = value.items()
+        if isinstance(content, dict) and any(key.startswith("$") for key in content):
+            raise Refused("it is damaged: one tag stands directly inside another.")
+        content = self.value(content, depth)
+        match tag:
+            case "$model":
+                for migrate in MIGRATIONS[self.version - 1 :]:
+                    content = migrate(content)
+                return model_from(content)
+            case "$schema":
+                return self.schemas[content]
+            case "$array":
+                return self.arrays[content]
+            case "$pairs":
+                return dict(content)
+            case "$objects":
+                shape, items = content
+                return np.fromiter(items, object, len(items)).reshape(shape)
+        return AS_TEXT[tag][2](content)

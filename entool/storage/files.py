@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from entool.core.model import Model, check_model
+from entool.runtime import pool
 from entool.storage.archive import Refused, read_archive, write_archive
 from entool.storage.encoding import TOO_DEEP, decode, encode
 from entool.storage.soundness import check_sound
@@ -55,7 +56,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Read a model that `save` wrote. It predicts exactly as before.
+    """Read a model that `save` wrote. It predicts exactly as before, also if an earlier release wrote it.
 
     Nothing that a file names is imported or run. A kind of your own must be registered first.
 
@@ -70,7 +71,7 @@ def load(path: str | os.PathLike[str]) -> Model:
     Raises
     ------
     ValueError
-        If the file is truncated, altered, oversized, too deeply nested or of a newer format.
+        If the file is truncated, altered, oversized, too deeply nested or of a newer version.
 
     Examples
     --------
@@ -83,7 +84,8 @@ def load(path: str | os.PathLike[str]) -> Model:
     name = name_of_file(path)
     with open(name, "rb") as file:
         try:
-            model = decode(*read_archive(file))
+            contents = read_archive(file)
+            model = pool.run(lambda: decode(*contents))
             check_sound(model)
         except Refused as cause:
             raise ValueError(f"Cannot load {name}: {cause}") from None

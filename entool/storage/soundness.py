@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.fitting import evaluate_model
-from entool.core.model import Fields, Model, models_in
+from entool.core.evaluation import evaluate_model
+from entool.core.model import Model, models_in
+from entool.core.record import TrainingRows
 from entool.core.registry import KINDS
 from entool.core.schema import Schema
+from entool.core.tasks.task import TASKS, task_of
 from entool.runtime import pool
-from entool.runtime.messages import listing
 from entool.runtime.warnings import overhear
 from entool.storage.archive import Refused
 
@@ -26,11 +27,6 @@ MOST_COLUMNS = 2**24
 def check_sound(model: Any) -> None:
     _require(isinstance(model, Model), "it holds no Model")
     parts = list(_all_models(model))
-    if unknown := sorted({part.kind for part in parts} - KINDS.keys()):
-        raise Refused(
-            f"no kind is registered as {listing(unknown)}. Call register_kind for it first, as its author did. "
-            "If it is one of entool's own, upgrade entool."
-        )
     for schema in {id(part.schema): part.schema for part in parts if part.schema is not None}.values():
         _check_schema(schema)
     for part in parts:
@@ -39,7 +35,6 @@ def check_sound(model: Any) -> None:
         row = np.zeros((1, len(model.schema.input_of_column)))
         outputs = pool.run(lambda: overhear(lambda: evaluate_model(model, row))[0], n_jobs=1)
         _require(outputs.shape == (1, model.schema.n_outputs), "its outputs do not match its schema")
-        repr(model)
 
 
 def _require(condition: Any, fault: str) -> None:
@@ -49,7 +44,7 @@ def _require(condition: Any, fault: str) -> None:
 
 def _all_models(model: Model) -> Iterator[Model]:
     yield model
-    for inner in models_in((model.params, model.state, model.info)):
+    for inner in models_in((model.params, model.state, model.info, model.core)):
         yield from _all_models(inner)
 
 
@@ -74,9 +69,9 @@ def _check_schema(schema: Schema) -> None:
     shape = schema.output_shape
     _require(type(shape) is tuple and len(shape) < 2 and all(map(_is_count, shape)), "y has an impossible shape")
     _require(_are_names(schema.output_names, max(shape, default=1)), "the names do not match the outputs")
-    _require(schema.task == ("regression" if schema.classes is None else "classification"), "the task is unknown")
-    if schema.classes is not None:
-        _require(_has_shape(schema.classes, len(schema.classes)) and shape in ((), (1,)), "the classes are no list")
+    if schema.task not in TASKS:
+        raise Refused(f"its task, {schema.task!r:.60}, is unknown here. Upgrade entool.")
+    _require(_is_count(schema.n_outputs) and task_of(schema).fits_its_schema(), "the outputs do not match the task")
 
 
 def _check_fields(model: Model) -> None:
@@ -86,28 +81,36 @@ def _check_fields(model: Model) -> None:
         return
     if schema is None or not isinstance(state, Mapping):
         raise Refused(f"it is damaged: a trained {model.kind} lacks its state or its schema.")
-    if model.members:
-        _require(all(isinstance(member, Model) and member.trained for member in model.members), "a member is untrained")
-        _require(_has_shape(model.weights, len(model.members)), "the weights do not match the members")
-    if "decision" in state:
-        rule = state["decision"]
-        known = type(rule["positive"]) is int and 0 <= rule["positive"] < schema.n_outputs
-        _require(known and 0 <= rule["threshold"] <= 1, "the threshold is not one for a class")
-    if "training_rows" in model.info:
-        _check_record(model.info["training_rows"], schema)
+    core, record = model.core, model.record
+    _require((core.combination is None) == (KINDS[model.kind].evaluate is not None), "an ensemble lacks its members")
+    if core.combination is not None:
+        members, weights, rule = core.combination
+        _require(members and all(isinstance(one, Model) and one.trained for one in members), "a member is untrained")
+        _require(_has_shape(weights, len(members)), "the weights do not match the members")
+        _require(rule in ("mean", "median", "sum", "product"), "the members are combined by an unknown rule")
+    if core.fill is not None:
+        _require(isinstance(core.fill, np.ndarray) and core.fill.ndim == 1, "the values for missing inputs are no list")
+    if core.decision is not None:
+        positive, threshold = core.decision
+        known = type(positive) is int and 0 <= positive < schema.n_outputs
+        _require(known and 0 <= threshold <= 1, "the threshold is not one for a class")
+    if record.rows is not None:
+        _check_rows(record.rows, schema)
+        fitting = record.held_out is None or _has_shape(record.held_out, len(record.rows.y), schema.n_outputs)
+        _require(fitting, "the held-out outputs do not match the training rows")
 
 
-def _check_record(record: Fields, schema: Schema) -> None:
-    n_rows, kept = len(record["y"]), len(record["sample"])
+def _check_rows(rows: TrainingRows, schema: Schema) -> None:
+    n_rows, kept = len(rows.y), len(rows.sample)
     shapes = {
-        "y": (n_rows, schema.n_outputs),
+        "y": (n_rows, rows.y.shape[-1]),
         "weights": (n_rows,),
         "positions": (n_rows,),
         "X": (kept, len(schema.input_of_column)),
     }
     for name, shape in shapes.items():
-        _require(_has_shape(record[name], *shape), f"the training rows' {name} should have the shape {shape}")
-    for name, end in (("positions", record["count"]), ("sample", n_rows)):
-        _require(
-            0 <= record[name].min() <= record[name].max() < end < 2**31, f"the training rows' {name} point nowhere"
-        )
+        _require(_has_shape(getattr(rows, name), *shape), f"the training rows' {name} should have the shape {shape}")
+    _require(task_of(schema).truth(rows.y).shape[1] == schema.n_outputs, "the training rows' y is not the task's")
+    for name, end in (("positions", rows.n_given), ("sample", n_rows)):
+        numbers = getattr(rows, name)
+        _require(0 <= numbers.min() <= numbers.max() < end < 2**31, f"the training rows' {name} point nowhere")

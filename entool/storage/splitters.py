@@ -34,7 +34,7 @@ def without_splitter(model: Model) -> Model:
     if not hasattr(splitter, "get_n_splits") or isinstance(splitter, AbsentSplitter):
         return model
     changes: dict[str, Any] = {"partitions": AbsentSplitter(type(splitter).__name__)}
-    if {"test", "training", "training_rows"} <= model.info.keys():
-        classes = np.select([model.info["test"], model.info["training"]], [TEST, TRAINING], 2).astype(np.int8)
+    if (partitions := model.record.partitions) is not None and model.record.rows is not None:
+        classes = np.select([partitions.test, partitions.training], [TEST, TRAINING], 2).astype(np.int8)
         changes = {"partitions": classes, **({"repeats": 1} if "repeats" in model.params else {})}
     return replace(model, params={**model.params, **changes})

@@ -15,7 +15,7 @@ import numpy as np
 
 import entool as et
 from entool.core.gate.admission import admit
-from entool.core.model import models_in
+from entool.core.model import trained_parts
 from entool.core.registry import KINDS, refusal
 
 FOLDER = Path(__file__).parent
@@ -37,7 +37,7 @@ def table_kinds():
 
 
 def kinds_in(model):
-    return {model.kind}.union(*map(kinds_in, models_in(model.state)))
+    return {model.kind}.union(*map(kinds_in, trained_parts(model)))
 
 
 def small(name):
@@ -74,7 +74,7 @@ def trained(name):
         return et.train(et.knn(linear=True), X, y, seed=0)
     if name == "two_outputs":
         return et.train(et.pls(), X, np.column_stack([y, X[:, 3] - y]), seed=0)
-    if KINDS[name].classes == "own" and not can_regress(small(name), X, y):
+    if not can_regress(small(name), X, y):
         y = y > 0
     return et.train(small(name), X, y, seed=0)
 

@@ -51,7 +51,10 @@ def test_other_files(path):
     assert_refused(path, "without header.json")
 
 
-@pytest.mark.parametrize(("version", "cause"), [(2, "newer format version 2.*Upgrade"), ("1", "not a version")])
+@pytest.mark.parametrize(
+    ("version", "cause"),
+    [(3, f"entool {et.__version__} wrote it in the newer format version 3.*Upgrade"), ("1", "not a version")],
+)
 def test_other_versions(contents, path, version, cause):
     contents.header["version"] = version
     contents.write(path)
@@ -61,7 +64,7 @@ def test_other_versions(contents, path, version, cause):
 def test_altered(contents, path):
     contents.write(path)
     contents = type(contents)(path)
-    contents.arrays[0] = contents.arrays[0] + 1e-9
+    contents.arrays[-1] = ~contents.arrays[-1]
     contents.write(path, renew=False)
     assert_refused(path, "altered.*checksum")
 
@@ -145,7 +148,8 @@ def mutated_array(array, rng):
 
 def mutate(contents, rng):
     """Mostly in the state, since that is what kernels read."""
-    where = contents.document["model"]["$model"]["state"] if rng.random() < 0.8 else contents.document
+    model = contents.document["model"]["$model"]
+    where = (model["state"] or model["core"]) if rng.random() < 0.8 else contents.document
     places = list(slots(where))
     arrays = [container[key] for container, key in places if key == "$array"]
     container, key = places[rng.integers(len(places))]

@@ -7,12 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.records import output_names
 from entool.analysis.validation.estimate import position_of
-from entool.core.model import Fields, Model, check_trained
-from entool.core.registry import KINDS, kind_of
+from entool.core.evaluation import coefficients_of, model_task
+from entool.core.model import Model
 from entool.core.schema import Schema
-from entool.learners.compose.pipeline import LOGS_PER_SCORE
 from entool.runtime.report import Report, Reported
 
 __all__ = ["coefficients"]
@@ -51,7 +49,8 @@ def coefficients(model: Model) -> Coefficients:
     ----------
     model : Model
         A trained linear kind such as `ridge`, `lasso`, `pls`, `logistic` or `lda`; a `pipeline` of one with linear
-        steps; or, for regression, a mean or a sum of such models.
+        steps; or, for regression, a mean or a sum of such models. The wrappers of `varied` and of `entool.matlab`
+        count as what they hold.
 
     Returns
     -------
@@ -66,14 +65,17 @@ def coefficients(model: Model) -> Coefficients:
     >>> result.values.round(6), round(result.intercept, 6)
     (array([2.]), 0.5)
     """
-    schema = check_trained(model)[1]
-    table, names, shape = _affine(model), output_names(schema), schema.output_shape
-    if schema.classes is not None and len(names) == 2:
-        table, names, shape = table[:, 1] - table[:, 0], (f"log odds of {names[1]}",), ()
-    elif schema.classes is not None:
-        table, shape = table - table.mean(axis=1, keepdims=True), (len(names),)
-    table = table.reshape(len(table), *shape)
-    return Coefficients(_column_names(schema), table[:-1], table[-1] if shape else float(table[-1]), names)
+    task = model_task(model)
+    table = coefficients_of(model, len(task.schema.input_of_column))
+    if table is None:
+        raise ValueError(
+            f"This {model.kind} is not linear, so it has no coefficients. Use importance and partial_dependence, "
+            "or a linear kind such as ridge, lasso, pls, logistic or lda."
+        )
+    table, names = task.shown_coefficients(table)
+    return Coefficients(
+        _column_names(task.schema), table[:-1], table[-1] if table.ndim > 1 else float(table[-1]), names
+    )
 
 
 def _column_names(schema: Schema) -> tuple[str, ...]:
@@ -81,51 +83,3 @@ def _column_names(schema: Schema) -> tuple[str, ...]:
     for name, levels in zip(schema.input_names, schema.categories or [None] * schema.n_inputs, strict=True):
         names += [name] if levels is None else [f"{name}={level}" for level in levels]
     return tuple(names)
-
-
-def _affine(model: Model) -> np.ndarray:
-    """(columns + 1, outputs): the slopes, and below them the intercepts. For classes, of the log probabilities."""
-    state, own = check_trained(model)[0], kind_of(model).coefficients
-    if own:
-        table = np.hstack([np.vstack(own(part)) for part in state.get("each", [state])])
-    elif model.members and _adds_up(model, state):
-        table = np.tensordot(model.weights, [_affine(member) for member in model.members], 1)
-    elif "steps" in state and all("columns" in step or "axes" in step for step in state["steps"]):
-        table = _through_steps(state, _affine(state["model"]))
-    else:
-        linear = ", ".join(name for name, kind in sorted(KINDS.items()) if kind.coefficients)
-        raise ValueError(
-            f"This {model.kind} is not linear, so it has no coefficients. Use importance and partial_dependence, "
-            f"or a linear kind: {linear}."
-        )
-    if "link" in state:
-        if table.shape[1] == 1:  # the core reads one output s as the scores (1 - s, s)
-            table = np.hstack([-table, table])
-            table[-1, 0] += 1
-        table = state["link"]["slope"] * table
-        table[-1] += state["link"]["offsets"]
-    return table / state.get("temperature", 1.0)
-
-
-def _adds_up(model: Model, state: Fields) -> bool:
-    """A mean of probabilities is not linear in their logarithms."""
-    return len(model.members) == 1 or state.get("combine") in (
-        ("mean", "sum") if model.classes is None else ("product",)
-    )
-
-
-def _through_steps(state: Fields, table: np.ndarray) -> np.ndarray:
-    """From the columns that a pipeline's steps give, back to those that they take."""
-    steps = state["steps"]
-    widths = [len(step["columns"]) if "columns" in step else step["axes"].shape[1] for step in steps]
-    for at, step in reversed(list(enumerate(steps))):
-        if "axes" in step:
-            slopes = step["axes"] @ table[:-1]
-            table = np.vstack([slopes, table[-1] - step["center"] @ slopes])
-        else:
-            narrow, table = table, np.zeros(((widths[at - 1] if at else len(state["fill"])) + 1, table.shape[1]))
-            np.add.at(table, np.r_[step["columns"], -1], narrow)
-    if "slope" in state:  # its calibration
-        table = state["slope"] * table / LOGS_PER_SCORE
-        table[-1] += state["offsets"]
-    return table

@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from entool.analysis.records import labelled_rows
+from entool.core.evaluation import model_task
 from entool.core.gate.new_rows import encode_inputs
 from entool.core.model import Model, check_trained
-from entool.core.prediction import in_layout_of_y, member_outputs_of
+from entool.core.prediction import member_outputs_of
 from entool.core.summary import name_of
+from entool.core.tasks.task import Task
 from entool.numerics.statistics import reciprocal
 from entool.runtime import pool
 from entool.runtime.report import Report, Reported
@@ -84,9 +86,9 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
     >>> E, E_bar, A_bar
     (1.0, 5.0, 4.0)
     """
-    state = check_trained(model)[0]
-    if model.members and (state.get("combine", "mean") != "mean" or "temperature" in state):
-        how = "recalibrated mean" if "temperature" in state else state["combine"]
+    task, combination = model_task(model), model.core.combination
+    if combination is not None and (combination.rule != "mean" or model.core.temperature is not None):
+        how = "recalibrated mean" if combination.rule == "mean" else combination.rule
         raise ValueError(
             f"E = E_bar - A_bar holds only for a weighted mean, and this {model.kind} is a {how} of its members. "
             "Use an ensemble that averages, such as ensemble(models, combine='mean')."
@@ -94,11 +96,11 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
     matrix, targets, row_weights = labelled_rows(model, X, y, weights)
     return decompose(
         member_outputs_of(model, matrix, n_jobs),
-        _shares(model),
+        member_shares(model),
         targets,
         row_weights,
         [name_of(member) for member in model.members or (model,)],
-        classify=model.classes is not None,
+        task,
     )
 
 
@@ -108,17 +110,17 @@ def decompose(
     y: np.ndarray,
     row_weights: np.ndarray,
     names: Sequence[str],
-    classify: bool = False,
+    task: Task,
 ) -> Decomposition:
-    """For members' (rows, members, outputs) and a (rows, outputs) y. The outputs may be the steps of a trajectory."""
-    over_outputs = np.sum if classify else np.mean
+    """For members' (rows, members, outputs)."""
+    truth = task.truth(y)
     row_weights = row_weights / row_weights.sum()
     mean = shares @ outputs
-    errors = outputs - y[:, None]
-    squared_errors = over_outputs(errors**2, axis=2)
-    e = over_outputs((mean - y) ** 2, axis=1)
+    errors = outputs - truth[:, None]
+    squared_errors = task.squared_distances(errors, y[:, None])
+    e = task.squared_distances(mean - truth, y)
     e_bar = squared_errors @ shares
-    a_bar = over_outputs((outputs - mean[:, None]) ** 2, axis=2) @ shares
+    a_bar = task.squared_distances(outputs - mean[:, None], y[:, None]) @ shares
     return Decomposition(
         float(row_weights @ e),
         float(row_weights @ e_bar),
@@ -130,7 +132,7 @@ def decompose(
         _correlation(errors, row_weights),
         tuple(names),
         shares,
-        "Brier score" if classify else "squared error",
+        task.squared_measure,
     )
 
 
@@ -146,7 +148,8 @@ def _correlation(errors: np.ndarray, row_weights: np.ndarray) -> np.ndarray:
     return correlation
 
 
-def _shares(model: Model) -> np.ndarray:
+def member_shares(model: Model) -> np.ndarray:
+    """A single model counts as its only member."""
     return model.weights if model.members else np.ones(1)
 
 
@@ -172,23 +175,23 @@ def disagreement(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarr
     >>> et.disagreement(et.ensemble([low, high]), [1])
     array([2.])
     """
-    state, schema = check_trained(model)
-    if not has_rival_members(model) and model.members:
+    task, combination = model_task(model), model.core.combination
+    if combination is not None and not has_rival_members(model):
         raise ValueError(
-            f"The members of this {model.kind} are the parts of a {state['combine']}, not rival estimates of y. "
+            f"The members of this {model.kind} are the parts of a {combination.rule}, not rival estimates of y. "
             "Use an ensemble that averages, such as bagging(model)."
         )
-    variance = member_variance(model, encode_inputs(schema, X), n_jobs)
-    return in_layout_of_y(schema, np.sqrt(variance if schema.classes is None else variance.sum(axis=1)))
+    variance = member_variance(model, encode_inputs(task.schema, X), n_jobs)
+    return task.in_layout(np.sqrt(variance)) if task.quantities else np.sqrt(variance.sum(axis=1))
 
 
 def has_rival_members(model: Model) -> bool:
-    return bool(model.members) and check_trained(model)[0].get("combine", "mean") in ("mean", "median")
+    return model.core.combination is not None and model.core.combination.rule in ("mean", "median")
 
 
 def member_variance(model: Model, matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
     """(rows, outputs), in chunks, so that the outputs of all members are never held for many rows."""
-    shares = _shares(model)
+    shares = member_shares(model)
     variance = np.empty((len(matrix), check_trained(model)[1].n_outputs))
     for rows in pool.chunks(len(matrix), max(1, CHUNK_CELLS // (len(shares) * variance.shape[1]))):
         outputs = member_outputs_of(model, matrix[rows], n_jobs)

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.records import output_names
 from entool.analysis.validation.estimate import position_of
 from entool.core.gate.admission import check_weights
 from entool.core.gate.new_rows import encode_inputs
 from entool.core.model import Model, check_trained
-from entool.core.prediction import in_layout_of_y, outputs_of
+from entool.core.prediction import outputs_of
+from entool.core.tasks.task import task_of
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_values
 from entool.runtime.messages import listing
@@ -94,7 +94,7 @@ def partial_dependence(
         return row_weights @ outputs_of(model, changed) / row_weights.sum()
 
     values = np.array(pool.run(lambda: pool.parallel_map(mean_output, settings), n_jobs=n_jobs))
-    return Dependence(name, points, in_layout_of_y(schema, values), output_names(schema))
+    return Dependence(name, points, task_of(schema).in_layout(values), task_of(schema).output_names)
 
 
 def _grid_of_categories(name: str, levels: tuple[Any, ...], grid: Any) -> tuple[np.ndarray, np.ndarray]:

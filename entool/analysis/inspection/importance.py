@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.inspection.unseen_rows import Jury, jury_for, training_numbers, with_training_groups
+from entool.analysis.inspection.unseen_rows import Scorers, scorers_for, training_numbers, with_training_groups
 from entool.analysis.records import labelled_rows, order_of
 from entool.analysis.validation.estimate import position_of
 from entool.core.data import Context, Data
@@ -16,7 +16,6 @@ from entool.core.model import Model, check_trained
 from entool.core.prediction import outputs_of
 from entool.core.training import context_for
 from entool.ensembles.bootstrap import units_of
-from entool.numerics.scores import row_losses
 from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
 from entool.runtime.checks import check_count
@@ -109,16 +108,16 @@ def _rows_to_score(model: Model, X: Any, y: Any, weights: Any, groups: Any) -> D
     codes = None if groups is None else check_groups(groups, len(matrix), rows)
     ordered, gap = order_of(model)
     used = matrix[rows], targets[rows], row_weights[rows] * len(rows)
-    return Data(*used, rows, len(matrix), schema, schema.classes is not None, codes, ordered=ordered, gap=gap)
+    return Data(*used, rows, len(matrix), schema, codes, ordered=ordered, gap=gap)
 
 
 def _importance(model: Model, data: Data, repeats: int, context: Context) -> Importance:
     numbers, complete = training_numbers(model, data)
     data = with_training_groups(model, data, numbers)
-    jury = jury_for(model, data, numbers, complete, context.child(0))
-    scored = np.flatnonzero(jury.shares.any(axis=1))
+    scorers = scorers_for(model, data, numbers, complete, context.child(0))
+    scored = np.flatnonzero(scorers.shares.any(axis=1))
     weights, units, input_of_column = data.weights[scored], units_of(data)[scored], data.schema.input_of_column
-    before = _losses(jury, data, scored, data.X[scored])
+    before = _losses(scorers, data, scored, data.X[scored])
     batches = pool.chunks(repeats, max(1, BATCH_CELLS // data.X.size))
 
     def rise(at: int) -> tuple[float, float]:
@@ -129,18 +128,18 @@ def _importance(model: Model, data: Data, repeats: int, context: Context) -> Imp
             donors = np.concatenate([rng.permutation(len(data))[scored] for _ in range(count)])
             shuffled = data.X[rows]
             shuffled[:, columns] = data.X[np.ix_(donors, columns)]
-            total += (_losses(jury, data, rows, shuffled).reshape(count, -1) - before).sum(axis=0)
+            total += (_losses(scorers, data, rows, shuffled).reshape(count, -1) - before).sum(axis=0)
         return mean_and_stderr(total / repeats, weights, units)
 
     values, stderr = np.array(pool.parallel_map(rise, range(data.schema.n_inputs), "importance")).T
-    error, measure = float(np.average(before, weights=weights)), "log loss" if data.classify else "MSE"
-    return Importance(data.schema.input_names, values, stderr, error, measure, jury.note)
+    error, measure = float(np.average(before, weights=weights)), data.task.measure
+    return Importance(data.schema.input_names, values, stderr, error, measure, scorers.note)
 
 
-def _losses(jury: Jury, data: Data, rows: np.ndarray, X: np.ndarray) -> np.ndarray:
+def _losses(scorers: Scorers, data: Data, rows: np.ndarray, X: np.ndarray) -> np.ndarray:
     """Of these rows, with the inputs X in place of their own."""
-    outputs = np.zeros((len(rows), data.y.shape[1]))
-    for model, shares in zip(jury.models, jury.shares.T, strict=True):
+    outputs = np.zeros((len(rows), data.n_outputs))
+    for model, shares in zip(scorers.models, scorers.shares.T, strict=True):
         own = np.flatnonzero(shares[rows])
         outputs[own] += shares[rows[own], None] * outputs_of(model, X[own])
-    return row_losses(outputs / jury.shares.sum(axis=1)[rows, None], data.y[rows], data.classify)
+    return data.task.row_losses(outputs / scorers.shares.sum(axis=1)[rows, None], data.y[rows])

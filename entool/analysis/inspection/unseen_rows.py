@@ -11,14 +11,14 @@ from entool.analysis.records import training_units
 from entool.analysis.validation.folds import USUAL_PARTITIONS
 from entool.core.data import Context, Data
 from entool.core.fitting import fit_model
-from entool.core.model import Fields, Model
+from entool.core.model import Model, untrained
 from entool.core.registry import takes_weights
 from entool.numerics.splits import Split, as_columns
 from entool.runtime.cluster import cluster_map
 
 
 @dataclass(frozen=True)
-class Jury:
+class Scorers:
     models: tuple[Model, ...]
     shares: np.ndarray  # (rows, models): each row's weights for the models. All 0 if there is none that may score it
     note: str = ""
@@ -26,18 +26,18 @@ class Jury:
 
 def training_numbers(model: Model, data: Data) -> tuple[np.ndarray, bool]:
     """Each row's number among the model's training rows or -1, and whether all of those are here."""
-    record, numbers = model.info.get("training_rows"), np.full(data.n_given, -1)
+    record, numbers = model.record.rows, np.full(data.n_given, -1)
     if record is None:
         return numbers[data.rows], False
-    given, kept = _keys(data.X, data.y), _keys(record["X"], record["y"][record["sample"]])
-    if data.n_given == record["count"]:  # if the kept rows are where they were, so are the others
+    given, kept = _keys(data.X, data.y), _keys(record.X, record.y[record.sample])
+    if data.n_given == record.n_given:  # if the kept rows are where they were, so are the others
         at_position = dict(zip(data.rows.tolist(), given, strict=True))
-        pairs = zip(record["positions"][record["sample"]].tolist(), kept, strict=True)
+        pairs = zip(record.positions[record.sample].tolist(), kept, strict=True)
         same = [at_position[position] == key for position, key in pairs if position in at_position]
         if same and all(same):
-            numbers[record["positions"]] = np.arange(len(record["positions"]))
+            numbers[record.positions] = np.arange(len(record.positions))
             return numbers[data.rows], True
-    number_of = dict(zip(kept, record["sample"].tolist(), strict=True))
+    number_of = dict(zip(kept, record.sample.tolist(), strict=True))
     return np.array([number_of.get(key, -1) for key in given]), not Counter(kept) - Counter(given)
 
 
@@ -47,31 +47,36 @@ def _keys(X: np.ndarray, y: np.ndarray) -> list[bytes]:
 
 def with_training_groups(model: Model, data: Data, numbers: np.ndarray) -> Data:
     """Unless the user gave groups, training rows keep theirs, and each other row stands alone."""
-    record: Fields = model.info.get("training_rows", {})
-    if data.groups is not None or record.get("groups") is None or (numbers < 0).all():
+    record = model.record.rows
+    if data.groups is not None or record is None or record.groups is None or (numbers < 0).all():
         return data
     units = training_units(model, record)
     return replace(data, groups=np.where(numbers >= 0, units[numbers], len(units) + np.arange(len(data))))
 
 
-def jury_for(model: Model, data: Data, numbers: np.ndarray, complete: bool, context: Context) -> Jury:
-    whole, seen = Jury((model,), np.ones((len(data), 1))), numbers >= 0
-    if "training_rows" not in model.info:
+def scorers_for(model: Model, data: Data, numbers: np.ndarray, complete: bool, context: Context) -> Scorers:
+    whole, seen = Scorers((model,), np.ones((len(data), 1))), numbers >= 0
+    record, partitions, combination = model.record.rows, model.record.partitions, model.core.combination
+    if record is None:
         return replace(whole, note="The model has no record of its training rows, so all rows count as new.")
     if not seen.any():
         return whole
-    if "test" in model.info and "member_partition" in model.info:
-        positions = model.info["training_rows"]["positions"][numbers]
-        unseen = model.info["test"][positions][:, model.info["member_partition"]] | ~seen[:, None]
-        if unseen[seen].any() and (model.state or {}).get("combine") == "mean":
+    if (
+        partitions is not None
+        and combination is not None
+        and combination.rule == "mean"
+        and "member_partition" in model.info
+    ):
+        unseen = partitions.test[record.positions[numbers]][:, model.info["member_partition"]] | ~seen[:, None]
+        if unseen[seen].any():
             note = "Each training row is scored only by members that did not train on it."
-            return Jury(model.members, unseen * model.weights, note)
+            return Scorers(model.members, unseen * model.weights, note)
     if complete and (splits := data.splits(USUAL_PARTITIONS, context.child(0).rng)):
         training = data if takes_weights(model) else replace(data, weights=np.ones(len(data)))
-        jobs = [(Model(model.kind, model.params), split, context.child(1, at)) for at, split in enumerate(splits)]
+        jobs = [(untrained(model), split, context.child(1, at)) for at, split in enumerate(splits)]
         refits = tuple(cluster_map(_refit, training, jobs))
         note = f"These are the training rows, so each is scored by one of {len(refits)} refits that left it out."
-        return Jury(refits, 1.0 * as_columns([test for _, test in splits], len(data)), note)
+        return Scorers(refits, 1.0 * as_columns([test for _, test in splits], len(data)), note)
     return replace(whole, note=f"{seen.sum():,} of these rows equal training rows, which may flatter an input.")
 
 

@@ -14,7 +14,8 @@ import numpy as np
 
 from entool.analysis.uncertainty.neighbourhood import NEAREST, Neighbourhood
 from entool.core.data import Context, Data
-from entool.core.fitting import evaluate_model, fit_model
+from entool.core.evaluation import evaluate_model
+from entool.core.fitting import fit_model
 from entool.core.schema import Schema
 from entool.learners.linear.ridge import ridge
 from entool.numerics.statistics import reciprocal
@@ -42,7 +43,7 @@ class ErrorScale:
         found, distances = known.neighbours(known.points, None, self._k)
         distance = distances[:, :NEAREST].mean(axis=1)
         self._typical, self._usual = distance.mean() or 1.0, np.quantile(distance, USUAL) or 1.0
-        clues = self._clues(found, distance, None, self._trend.info["held_out"][:, 0])
+        clues = self._clues(found, distance, None, np.asarray(self._trend.record.held_out)[:, 0])
         self._middle, self._range = clues.mean(axis=0), (clues.min(axis=0), clues.max(axis=0))
         self._exponents = _fit_exponents(clues - self._middle, relative, data.weights)
         self.own = self._scale(clues, distance)

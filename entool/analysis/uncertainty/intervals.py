@@ -14,7 +14,8 @@ from entool.analysis.uncertainty.error_scale import USUAL, ErrorScale
 from entool.analysis.uncertainty.neighbourhood import Neighbourhood
 from entool.core.gate.new_rows import encode_inputs
 from entool.core.model import Model, check_trained
-from entool.core.prediction import in_layout_of_y, outputs_of
+from entool.core.prediction import outputs_of
+from entool.core.tasks.task import task_of
 from entool.numerics.statistics import quantiles
 from entool.runtime import pool
 from entool.runtime.checks import check_number
@@ -88,11 +89,11 @@ def predict_interval(
     """
     schema = check_trained(model)[1]
     level = check_number("level", level, 0, 1, strict=True)
-    if schema.classes is not None:
+    if not task_of(schema).quantities:
         raise ValueError("predict_interval is for regression. For classes, predict_proba says how sure the model is.")
     matrix = encode_inputs(schema, X)
     outputs, half = pool.run(lambda: _outputs_and_half_widths(model, matrix, level), n_jobs=n_jobs)
-    return in_layout_of_y(schema, outputs - half), in_layout_of_y(schema, outputs + half)
+    return task_of(schema).in_layout(outputs - half), task_of(schema).in_layout(outputs + half)
 
 
 def _outputs_and_half_widths(model: Model, matrix: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:

@@ -19,8 +19,8 @@ class Neighbourhood:
 
     def __init__(self, model: Model, purpose: str, among: np.ndarray | None = None) -> None:
         record, schema = training_rows(model, purpose), check_trained(model)[1]
-        kept = np.isin(record["sample"], record["sample"] if among is None else among)
-        self.rows, X = record["sample"][kept], record["X"][kept]
+        kept = np.isin(record.sample, record.sample if among is None else among)
+        self.rows, X = record.sample[kept], record.X[kept]
         self.units = training_units(model, record)[self.rows]
         if len(np.unique(self.units)) < 2:
             raise ValueError(f"{purpose} needs at least 2 independent rows that were held out. Train on more rows.")

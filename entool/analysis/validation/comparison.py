@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from entool.analysis.records import positive_column
 from entool.analysis.validation.estimate import Estimate
 from entool.analysis.validation.folds import checked_design, held_out_by
 from entool.core.gate.admission import admit
@@ -52,7 +51,7 @@ class Comparison(Reported, Mapping[str, Estimate]):
 
     def _report(self) -> Report:
         best = self[self.best]
-        second = "accuracy" if "accuracy" in best.metrics else "q2"
+        second = best._task.second_metric
         rows = [
             (name, estimate.metrics[second], estimate.value, estimate.stderr, *self.differences[name])
             for name, estimate in sorted(self.items(), key=lambda pair: pair[1].value)
@@ -109,7 +108,7 @@ def compare(
     context = context_for(seed)
     data = admit(X, y, sampleclass, eps, weights, groups, task)
     design = checked_design(checked, data, partitions, repeats, ordered, gap)
-    column = positive_column(data.schema, positive)
+    column = data.task.positive_column(positive)
     judged = pool.run(lambda: held_out_by(design, context, "compare"), n_jobs=n_jobs, progress=progress, long=True)
     pairs = zip(names, judged, strict=True)
     return Comparison({name: Estimate(f"Cross-validation of {name}", data.schema, own, column) for name, own in pairs})

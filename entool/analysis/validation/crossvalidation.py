@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from entool.analysis.records import positive_column
 from entool.analysis.validation.estimate import Estimate
 from entool.analysis.validation.folds import checked_design, held_out_by
 from entool.core.gate.admission import admit
@@ -70,7 +69,7 @@ def crossvalidate(
     context = context_for(seed)
     data = admit(X, y, sampleclass, eps, weights, groups, task)
     design = checked_design([model], data, partitions, repeats, ordered, gap)
-    column = positive_column(data.schema, positive)
+    column = data.task.positive_column(positive)
     judged = pool.run(
         lambda: held_out_by(design, context, "crossvalidate"), n_jobs=n_jobs, progress=progress, long=True
     )

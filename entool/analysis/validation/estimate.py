@@ -8,10 +8,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from entool.analysis.records import Judged, output_names
-from entool.core.prediction import in_layout_of_y
+from entool.analysis.records import Judged
 from entool.core.schema import Schema
-from entool.numerics.scores import METRICS, OF_CLASSES, OF_ONE_CLASS, OF_VALUES, row_losses
+from entool.core.tasks.task import task_of
 from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_number
@@ -55,12 +54,11 @@ class Estimate(Reported):
     """
 
     def __init__(self, title: str, schema: Schema, judged: Judged, positive: int | None) -> None:
-        self._title, self._schema, self._judged, self._positive = title, schema, judged, positive
-        self._classify = schema.classes is not None
-        self._losses = row_losses(judged.outputs, judged.y, self._classify)
-        self.measure = "log loss" if self._classify else "MSE"
+        self._title, self._task, self._judged, self._positive = title, task_of(schema), judged, positive
+        self._losses = self._task.row_losses(judged.outputs, judged.y)
+        self.measure = self._task.measure
         self.value, self.stderr = mean_and_stderr(self._losses, judged.weights, judged.units)
-        self.outputs = in_layout_of_y(schema, judged.on_all_rows())
+        self.outputs = self._task.in_layout(judged.on_all_rows())
 
     @cached_property
     def metrics(self) -> Metrics:
@@ -68,7 +66,8 @@ class Estimate(Reported):
 
     @cached_property
     def output_metrics(self) -> dict[str, Metrics]:
-        return {name: self._metrics_of(at) for at, name in enumerate(output_names(self._schema)) if not self._classify}
+        names = self._task.output_names if self._task.quantities else ()
+        return {name: self._metrics_of(at) for at, name in enumerate(names)}
 
     def interval(self, name: str, level: float = 0.95, *, output: str | int | None = None) -> tuple[float, float]:
         """A confidence interval for a metric, from a bootstrap of the rows, the groups or the blocks of time.
@@ -95,25 +94,23 @@ class Estimate(Reported):
         return float(np.quantile(values, tail)), float(np.quantile(values, 1 - tail))
 
     def _metrics_of(self, output: int | None) -> Metrics:
-        names = [*OF_CLASSES, *OF_ONE_CLASS] if self._classify else list(OF_VALUES)
-        if self._classify and self._positive is None and self._schema.n_outputs == 2:
-            names.remove("average_precision")  # the others are the same for either class
+        names = self._task.metrics(self._positive)
         return Metrics({name: float(self._measured(name, output, self._judged.weights[None])[0]) for name in names})
 
     def _measured(self, name: str, column: int | None, weights: np.ndarray) -> np.ndarray:
-        if name in OF_ONE_CLASS:
-            column = 1 if self._positive is None and self._schema.n_outputs == 2 else self._positive
         columns = slice(None) if column is None else slice(column, column + 1)
         with np.errstate(all="ignore"):
             shares = weights / weights.sum(axis=1, keepdims=True)
-            return METRICS[name](self._judged.outputs[:, columns], self._judged.y[:, columns], shares)
+            return self._task.metrics(self._positive)[name](
+                self._judged.outputs[:, columns], self._judged.y[:, columns], shares
+            )
 
     def _scope(self) -> str:
         rows, units = (len(np.unique(numbers)) for numbers in (self._judged.rows, self._judged.units))
         return f"{rows:,} rows" + (f" in {units:,} groups or blocks" if units < rows else "")
 
     def _report(self) -> Report:
-        several = not self._classify and self._schema.n_outputs > 1
+        several = len(self.output_metrics) > 1
         tables: dict[Any, Metrics] = dict(self.output_metrics) if several else {None: self.metrics}
         quick = self._judged.outputs.size <= PRINTED_CELLS
         rows = [
@@ -121,10 +118,6 @@ class Estimate(Reported):
             for output, metrics in tables.items()
             for name, value in metrics.items()
         ]
-        notes = []
-        if self._positive is not None:
-            notes.append(f"The positive class is {output_names(self._schema)[self._positive]}.")
-        elif self._classify and self._schema.n_outputs == 2:
-            notes.append("For average_precision, name the positive class with positive=.")
+        notes = self._task.metric_notes(self._positive)
         title = f"{self._title} on {self._scope()}: {self.measure} {self.value:.4g} +- {self.stderr:.2g}"
         return Report(title, ("metric", "value", "95% from", "to")[: 4 if quick else 2], rows, notes)

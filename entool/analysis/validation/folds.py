@@ -10,12 +10,13 @@ import numpy as np
 
 from entool.analysis.records import Judged, order_of
 from entool.core.data import Context, Data
-from entool.core.fitting import evaluate_model, fit_model
-from entool.core.model import Model
+from entool.core.evaluation import evaluate_model
+from entool.core.fitting import fit_model
+from entool.core.model import Model, untrained
 from entool.core.registry import refusal
 from entool.core.summary import name_of
 from entool.ensembles.bootstrap import units_of
-from entool.ensembles.member_fits import Trial
+from entool.ensembles.member_fits import MemberFit
 from entool.ensembles.partitioning import check_partitions, in_order, make_splits, partition_refusal
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_flag, check_memory
@@ -53,31 +54,33 @@ def checked_design(
     partitions = USUAL_PARTITIONS if partitions is None else params["partitions"]
     count = repeats * (partitions if isinstance(partitions, int) else USUAL_PARTITIONS)
     check_memory(8 * count * len(data), f"{count:,} partitions", "Use fewer partitions or repeats.")
-    return Design(tuple(Model(model.kind, model.params) for model in models), data, partitions, repeats)
+    return Design(tuple(untrained(model) for model in models), data, partitions, repeats)
 
 
 def held_out_by(design: Design, context: Context, label: str | None) -> list[Judged]:
     """For each model, its outputs on the test rows. All get the same partitions and seeds."""
     data = design.data
     splits = make_splits(design.partitions, design.repeats, data, context.child(0))
-    trials = [Trial(model, context.child(1, at), *split) for model in design.models for at, split in enumerate(splits)]
-    outputs = cluster_map(_test_outputs, data, trials, label)
+    jobs = [
+        MemberFit(model, context.child(1, at), *split) for model in design.models for at, split in enumerate(splits)
+    ]
+    outputs = cluster_map(_test_outputs, data, jobs, label)
     rows = np.concatenate([test for _, test in splits])
     # A row's weight is shared among its tests, so that it counts as much as any other.
     about_rows = data.y[rows], data.weights[rows] / np.bincount(rows)[rows], units_of(data)[rows]
     return [
         Judged(rows, data.rows[rows], data.n_given, np.concatenate(outputs[of_model]), *about_rows)
-        for of_model in pool.chunks(len(trials), len(splits))
+        for of_model in pool.chunks(len(jobs), len(splits))
     ]
 
 
-def _test_outputs(data: Data, trial: Trial) -> np.ndarray:
+def _test_outputs(data: Data, job: MemberFit) -> np.ndarray:
     """A fit that fails is an error here: leaving its rows out would flatter the model."""
-    training = data.take(trial.training)
-    outputs = evaluate_model(fit_model(trial.model, training, trial.context), data.X[trial.test])
-    if outputs.shape[1] != data.y.shape[1]:
-        raise ValueError(f"{name_of(trial.model)} gave {outputs.shape[1]} outputs instead of {data.y.shape[1]}.")
+    training = data.take(job.training)
+    outputs = evaluate_model(fit_model(job.model, training, job.context), data.X[job.test])
+    if outputs.shape[1] != data.n_outputs:
+        raise ValueError(f"{name_of(job.model)} gave {outputs.shape[1]} outputs instead of {data.n_outputs}.")
     if not np.isfinite(outputs).all():
-        row = data.rows[trial.test[np.argwhere(~np.isfinite(outputs))[0, 0]]]
-        raise ValueError(f"{name_of(trial.model)} has no finite output for row {row}. Check that row for wild values.")
+        row = data.rows[job.test[np.argwhere(~np.isfinite(outputs))[0, 0]]]
+        raise ValueError(f"{name_of(job.model)} has no finite output for row {row}. Check that row for wild values.")
     return outputs

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.records import judged_rows, positive_column
+from entool.analysis.records import judged_rows
 from entool.analysis.validation.estimate import Estimate
+from entool.core.evaluation import model_task
 from entool.core.model import Model, check_trained
-from entool.core.prediction import in_layout_of_y
+from entool.core.tasks.task import task_of
 
 __all__ = ["generalization_error", "out_of_train"]
 
@@ -38,7 +39,7 @@ def out_of_train(model: Model) -> np.ndarray:
     >>> et.out_of_train(et.train(et.ridge(), X, 2 * X + 0.5)).shape
     (20,)
     """
-    return in_layout_of_y(check_trained(model)[1], judged_rows(model, "out_of_train").on_all_rows())
+    return model_task(model).in_layout(judged_rows(model, "out_of_train").on_all_rows())
 
 
 def generalization_error(model: Model, *, positive: Any = None) -> Estimate:
@@ -67,4 +68,4 @@ def generalization_error(model: Model, *, positive: Any = None) -> Estimate:
     judged = judged_rows(model, "generalization_error")
     if not len(judged.rows):
         raise ValueError(f"This {model.kind} held no row out of training, so there is no estimate. Add rows.")
-    return Estimate("Out-of-train error", schema, judged, positive_column(schema, positive))
+    return Estimate("Out-of-train error", schema, judged, task_of(schema).positive_column(positive))

@@ -13,7 +13,6 @@ from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model
 from entool.core.registry import with_params
 from entool.core.training import context_for
-from entool.numerics.scores import row_losses
 from entool.runtime import pool
 from entool.runtime.checks import check_count
 from entool.runtime.cluster import cluster_map
@@ -104,12 +103,12 @@ def permutation_test(
         return _error(design, context), cluster_map(_scrambled_error, design, scrambles, "permutation_test")
 
     value, null = pool.run(errors, n_jobs=n_jobs, progress=progress, long=True)
-    return PermutationTest(value, np.array(null), "log loss" if data.classify else "MSE")
+    return PermutationTest(value, np.array(null), data.task.measure)
 
 
 def _error(design: Design, context: Context) -> float:
     (judged,) = held_out_by(design, context, None)
-    return float(np.average(row_losses(judged.outputs, judged.y, design.data.classify), weights=judged.weights))
+    return float(np.average(design.data.task.row_losses(judged.outputs, judged.y), weights=judged.weights))
 
 
 def _scrambled_error(design: Design, context: Context) -> float:

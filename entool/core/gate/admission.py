@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ from entool.core.gate import leaks, misreading
 from entool.core.gate.columns import Column, Labels, as_labels, as_numbers
 from entool.core.gate.new_rows import refuse_non_numbers
 from entool.core.gate.tables import open_table, open_vector, warn_if_misaligned
-from entool.core.gate.targets import learn_targets
+from entool.core.gate.targets import Targets
 from entool.core.gate.training_inputs import learn_inputs, with_indicators
 from entool.core.schema import Schema
+from entool.core.tasks.regression import Regression
+from entool.core.tasks.task import TASKS, Task, task_of
 from entool.runtime.checks import check_choice, check_number
 
-TASKS = ("regression", "classification")
 SAMPLE_CLASSES = "0 trains, and any other whole number leaves the row out"
 
 
@@ -38,19 +40,32 @@ def admit(
     n_rows = opened.shape[0]
     rows, row_weights = _rows_in_use(n_rows, sampleclass, weights)
     inputs = learn_inputs(opened, rows)
-    targets, about_targets = learn_targets(y, n_rows, rows, task)
+    given = Targets(y, n_rows, rows, declared=task is not None)
+    chosen = TASKS[task] if task else _task_meant_by(given)
+    targets, about_y = chosen.learn(given)
     codes = None if groups is None else check_groups(groups, n_rows, rows)
-    schema = Schema(inputs.values.shape[1], names=inputs.names, categories=inputs.categories, **about_targets)
-    classify = schema.classes is not None
-    if classify and eps:
-        raise ValueError("eps is a dead zone for regression, and y holds classes. Use eps=0, or task='regression'.")
-
+    about_y = {"output_shape": given.shape[1:], "output_names": given.names, **about_y}
+    schema = Schema(inputs.values.shape[1], chosen.name, inputs.names, inputs.categories, **about_y)
+    if eps and chosen is not Regression:
+        raise ValueError(
+            f"eps is a dead zone for regression, and this is a {chosen.name}. Use eps=0, or task='regression'."
+        )
     warn_if_misaligned(X=X, y=y, sampleclass=sampleclass, weights=weights, groups=groups)
-    leaks.warn_of_copies(inputs, targets, classify)
+    leaks.warn_of_copies(inputs, partial(chosen(schema).copies_of, targets))
     if codes is not None:
         leaks.warn_of_group_names(inputs, codes)
     matrix = with_indicators(inputs.values, inputs.categories)
-    return Data(matrix, targets, row_weights, rows, n_rows, schema, classify=classify, groups=codes, eps=eps)
+    return Data(matrix, targets, row_weights, rows, n_rows, schema, groups=codes, eps=eps)
+
+
+def _task_meant_by(y: Targets) -> type[Task]:
+    """A later task is the more particular one, so it is asked first."""
+    return next((task for task in reversed(TASKS.values()) if task.recognizes(y)), Regression)
+
+
+def encode_targets(schema: Schema, y: Any, n_rows: int) -> np.ndarray:
+    """A y to judge a model by."""
+    return task_of(schema).encode(Targets(y, n_rows))
 
 
 def check_weights(weights: Any, n_rows: int) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from entool.core.gate.training_inputs import Inputs
@@ -11,35 +13,30 @@ FEWEST_ROWS = 20  # below this, chance makes copies
 FIRST_ROWS = 32  # few columns get past these, so ordinary data cost next to nothing
 
 
-def warn_of_copies(inputs: Inputs, y: np.ndarray, classify: bool) -> None:
-    """Inputs that equal a column of y, or that name its classes one to one."""
+def warn_of_copies(inputs: Inputs, copies_in: Callable[[np.ndarray], list[int]]) -> None:
     X = inputs.values
-    if len(X) < FEWEST_ROWS or X.shape[1] == 1:
-        return
-    if classify:
-        copies = _renamings(X, y.argmax(axis=1))
-    elif set(X[0].tolist()).isdisjoint(y[0].tolist()):
-        return
-    else:
-        varying = [output for output in y.T if output.min() < output.max()]
-        copies = [
-            int(at) for output in varying for at in np.flatnonzero(X[0] == output[0]) if (X[:, at] == output).all()
-        ]
-    if copies:
+    if len(X) >= FEWEST_ROWS and X.shape[1] > 1 and (copies := copies_in(X)):
         warn(
-            f"{inputs.title(int(copies[0]))} is a copy of y, so the model will look perfect and be useless. "
-            "Drop it from X."
+            f"{inputs.title(copies[0])} is a copy of y, so the model will look perfect and be useless. Drop it from X."
         )
+
+
+def equal_columns(X: np.ndarray, y: np.ndarray) -> list[int]:
+    """The columns of X that equal a varying column of y."""
+    if set(X[0].tolist()).isdisjoint(y[0].tolist()):
+        return []
+    varying = [output for output in y.T if output.min() < output.max()]
+    return [int(at) for output in varying for at in np.flatnonzero(X[0] == output[0]) if (X[:, at] == output).all()]
 
 
 def warn_of_group_names(inputs: Inputs, groups: np.ndarray) -> None:
     text = [at for at, levels in enumerate(inputs.categories) if levels]
     if text and len(groups) >= FEWEST_ROWS and groups.max() > 0:
-        for at in _renamings(inputs.values[:, text], groups)[:1]:
+        for at in renamings(inputs.values[:, text], groups)[:1]:
             warn(f"{inputs.title(text[at])} names the groups, and says nothing about a new one. Drop it from X.")
 
 
-def _renamings(X: np.ndarray, codes: np.ndarray) -> list[int]:
+def renamings(X: np.ndarray, codes: np.ndarray) -> list[int]:
     """The columns that have one value for each of the codes 0, 1, ..., and another for each."""
     of_code = X[np.unique(codes, return_index=True)[1]]
     suspects = np.flatnonzero((X[:FIRST_ROWS] == of_code[codes[:FIRST_ROWS]]).all(axis=0)).tolist()

@@ -15,7 +15,7 @@ CHUNK_CELLS = 1_000_000
 Titles = Callable[[int], str]  # what a message calls each column
 
 
-def check_training_values(matrix: np.ndarray, titles: Titles, rows: np.ndarray) -> bool:
+def check_training_values(matrix: np.ndarray, titles: Titles, rows: np.ndarray | None) -> bool:
     """Check a float64 matrix, and say whether it has NaNs. Ordinary data cost one pass."""
     squares = np.einsum("ij,ij->j", matrix, matrix)
     if squares.max() < LARGEST**2 and squares.min() > len(matrix) * SMALLEST**2:

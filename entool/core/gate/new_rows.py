@@ -18,7 +18,7 @@ from entool.runtime.warnings import warn
 
 
 @dataclass(frozen=True)
-class Rows:
+class LazyRows:
     """A table that is encoded one slice at a time, since its indicators may need far more memory than it does."""
 
     schema: Schema
@@ -41,7 +41,7 @@ def encode_inputs(schema: Schema, X: Any) -> np.ndarray:
     return np.asarray(open_rows(schema, X)[:], dtype=float)
 
 
-def open_rows(schema: Schema, X: Any) -> np.ndarray | Rows:
+def open_rows(schema: Schema, X: Any) -> np.ndarray | LazyRows:
     """X, checked. Its slices are encoded rows, of any real dtype. An array of numbers is not copied."""
     opened = open_table(X, "X")
     if len(opened.shape) == 1:
@@ -105,7 +105,7 @@ def _check_width(schema: Schema, shape: tuple[int, ...]) -> None:
         raise ValueError(f"X has {shape[1]} columns, but the model was trained on {schema.n_inputs}{names}. {remedy}")
 
 
-def _of_table(schema: Schema, table: Table) -> Rows:
+def _of_table(schema: Schema, table: Table) -> LazyRows:
     if schema.names and table.names is not None:
         positions = positions_by_name(table, schema.names, "X")
     else:
@@ -117,7 +117,7 @@ def _of_table(schema: Schema, table: Table) -> Rows:
         columns.append(_numbers(column) if levels is None else _codes(column, levels))
     if table.names and len(columns) > 1:
         _warn_of_empty_rows(columns)
-    return Rows(schema, columns)
+    return LazyRows(schema, columns)
 
 
 def _numbers(column: Column) -> np.ndarray:

@@ -129,6 +129,8 @@ def _open_named(given: Any, name: str) -> Table | None:
         given = given.set_axis(_distinct_names(given.columns, name), axis=1)
     elif (pandas := nw.dependencies.get_pandas()) and isinstance(given, pandas.Categorical | pandas.CategoricalIndex):
         given = pandas.Series(given)
+    elif (arrow := nw.dependencies.get_pyarrow()) and isinstance(given, arrow.RecordBatch):
+        given = arrow.Table.from_batches([given])  # narwhals passes a batch through, and NumPy would drop its names
     frame = nw.from_native(given, allow_series=True, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"{name} is a lazy frame. Collect it first.")

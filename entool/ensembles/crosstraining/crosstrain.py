@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from entool.core.model import Model
-from entool.core.stripping import strip
 from entool.core.training import train
 from entool.ensembles.crosstraining.fit import crosstraining
 
@@ -75,7 +74,7 @@ def crosstrain(
         effort=effort,
         keep_rows=keep_rows,
     )
-    model = train(
+    return train(
         untrained,
         X,
         y,
@@ -89,4 +88,3 @@ def crosstrain(
         n_jobs=n_jobs,
         progress=progress,
     )
-    return model if model.params["keep_rows"] else strip(model)

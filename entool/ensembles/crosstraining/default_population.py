@@ -30,7 +30,7 @@ WIDER_POPULATION = 1.5  # its cost over that of the usual one
 
 
 @dataclass(frozen=True)
-class Plan:
+class Population:
     models: list[Model]  # the cheapest first, so that a time limit cuts the dearest
     partitions: int
     repeats: int
@@ -83,14 +83,29 @@ def _for_classes(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
     ]
 
 
-def default_plan(data: Data, effort: int) -> Plan:
+def _partitions_for_values(n: int) -> tuple[int, int]:
+    return 10 if n <= SHORT else 6, 1
+
+
+def _partitions_for_classes(n: int) -> tuple[int, int]:
+    """Repeats steady the weights and the temperature more than larger training sets do."""
+    return 5, 3 if n <= SHORT else 2 if n <= MIDDLE / 2 else 1
+
+
+# The models, each with whether it suits the shape, and for short data the partitions and repeats.
+BY_TASK = {
+    "regression": (_for_values, _partitions_for_values),
+    "classification": (_for_classes, _partitions_for_classes),
+}
+
+
+def default_population(data: Data, effort: int) -> Population:
     n, d = data.X.shape
-    offered = (_for_classes if data.classify else _for_values)(n, d, effort > 1)
+    offer, partitioning = BY_TASK.get(data.schema.task, BY_TASK["regression"])
+    offered = offer(n, d, effort > 1)
     models = [baseline(), *(model for model, suits in offered if suits)]
     if n > MIDDLE:
         partitions, repeats = 3 if n > VERY_LONG else 4 if n > LONG else 5, 1
-    elif data.classify:  # repeats steady the weights and the temperature more than larger training sets do
-        partitions, repeats = 5, 3 if n <= SHORT else 2 if n <= MIDDLE / 2 else 1
     else:
-        partitions, repeats = 10 if n <= SHORT else 6, 1
-    return Plan(models, partitions, max(repeats, round(repeats * effort / WIDER_POPULATION)))
+        partitions, repeats = partitioning(n)
+    return Population(models, partitions, max(repeats, round(repeats * effort / WIDER_POPULATION)))

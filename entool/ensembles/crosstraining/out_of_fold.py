@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from entool.core.data import Data
-from entool.numerics.probabilities import log_of
+from entool.ensembles.member_fits import selection_errors
 
 
 @dataclass(frozen=True)
-class Evidence:
+class OutOfFold:
     """The test outputs of each model of the population on each partition."""
 
     data: Data
@@ -20,7 +20,7 @@ class Evidence:
     outputs: list[np.ndarray]  # for each partition, (test rows, models, outputs); NaN where there is no member
     present: np.ndarray  # (partitions, models): whether there is a member
 
-    def without(self, rows: np.ndarray) -> Evidence:
+    def without(self, rows: np.ndarray) -> OutOfFold:
         """As if these rows had never been tested. A partition may be left with none."""
         others = np.ones(len(self.data), dtype=bool)
         others[rows] = False
@@ -37,18 +37,11 @@ class Evidence:
         return np.array([self.data.weights[test].sum() for test in self.tests]) * self.present.any(axis=1)
 
     @cached_property
-    def output_gains(self) -> np.ndarray:
-        """Several outputs count alike, whatever their units."""
-        y = self.data.y[np.concatenate(self.tests)]
-        spread = y.std(axis=0) if y.shape[1] > 1 and len(y) else np.ones(y.shape[1])
-        return 1 / np.where(spread > 0, spread, 1.0)
+    def _tested_y(self) -> np.ndarray:
+        return self.data.y[np.unique(np.concatenate(self.tests))]
 
     def error(self, outputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """Mean squared error, or log loss, of each of the (rows, models, outputs)."""
-        y, weights = self.data.y[rows, None], self.data.weights[rows]
-        if self.data.classify:
-            return weights @ -log_of((outputs * y).sum(axis=2)) / weights.sum()
-        return weights @ np.square((outputs - y) * self.output_gains).mean(axis=2) / weights.sum()
+        return selection_errors(self.data, outputs, rows, self._tested_y)
 
     @cached_property
     def member_errors(self) -> np.ndarray:

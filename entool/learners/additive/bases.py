@@ -20,7 +20,7 @@ NEW_SHARE = 1e-8  # of a candidate's squared length that must lie outside the mo
 SEED_PRODUCTS, MOST_SEEDS = 100_000_000, 500
 
 
-class Inputs:
+class Monomials:
     """Each factor is one input, and may repeat in a term."""
 
     def __init__(self, Z: np.ndarray, degree: int) -> None:
@@ -119,4 +119,4 @@ class Hinges:
         return 1.5 + 0.5 * degree + 0.5 * degree * log(n_inputs)
 
 
-Factors = Inputs | Hinges
+Factors = Monomials | Hinges

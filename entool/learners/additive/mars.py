@@ -8,7 +8,7 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.additive import terms
 from entool.learners.additive.bases import Hinges
 
@@ -53,7 +53,7 @@ def mars(degree: int = 2, max_terms: int | None = None, criterion: str = "loo", 
     return Model("mars", terms.check_params(degree, max_terms, criterion, loss))
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[terms.TermsState]:
     def hinges(Z: np.ndarray) -> Hinges:
         n, d = Z.shape
         n_knots = min(max(FEWEST_KNOTS, MOST_HINGES // d), MOST_KNOTS, 2 + n // 3)
@@ -69,4 +69,6 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 
 VARIETY: dict[str, Any] = {"structure": {"degree": [1, 2, 3]}, "training": {"criterion": ["loo", "aic", "bic"]}}
-KINDS["mars"] = Kind(mars, fit, terms.evaluate, eps=True, outputs="each", refusal=refusal, variety=VARIETY)
+KINDS["mars"] = Kind(
+    mars, fit, terms.evaluate, terms.TermsState, eps=True, outputs="each", refusal=refusal, variety=VARIETY
+)

@@ -6,9 +6,9 @@ from typing import Any
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.additive import terms
-from entool.learners.additive.bases import Inputs
+from entool.learners.additive.bases import Monomials
 
 __all__ = ["polynomial"]
 
@@ -50,8 +50,8 @@ def polynomial(degree: int = 3, max_terms: int | None = None, criterion: str = "
     return Model("polynomial", terms.check_params(degree, max_terms, criterion, loss))
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    return terms.fit_terms(params, data, context, MOST_INPUTS, lambda Z: Inputs(Z, params["degree"]))
+def fit(params: Fields, data: Data, context: Context) -> Fitted[terms.TermsState]:
+    return terms.fit_terms(params, data, context, MOST_INPUTS, lambda Z: Monomials(Z, params["degree"]))
 
 
 def refusal(params: Fields, data: Data) -> str | None:
@@ -59,4 +59,6 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 
 VARIETY: dict[str, Any] = {"structure": {"degree": [2, 3, 4]}, "training": {"criterion": ["loo", "aic", "bic"]}}
-KINDS["polynomial"] = Kind(polynomial, fit, terms.evaluate, eps=True, outputs="each", refusal=refusal, variety=VARIETY)
+KINDS["polynomial"] = Kind(
+    polynomial, fit, terms.evaluate, terms.TermsState, eps=True, outputs="each", refusal=refusal, variety=VARIETY
+)

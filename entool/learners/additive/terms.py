@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields
+from entool.core.registry import Fitted
 from entool.learners.additive.bases import Factors, Hinges, Term
 from entool.learners.additive.stepwise import select_terms
+from entool.learners.inner_validation import error_curve
 from entool.learners.linear import ridge
-from entool.learners.linear import state as linear
+from entool.learners.linear.state import linear_coefficients
 from entool.numerics.criteria import CRITERIA
 from entool.numerics.losses import LOSSES, loss_refusal
 from entool.numerics.relevance import rank_inputs
@@ -29,6 +31,20 @@ GROSS = 4.0  # times as far out
 HINGES_MARGIN, INPUTS_MARGIN = 0.25, 1.0
 
 
+class TermsState(TypedDict):
+    """Factor f is gains[f] (X[:, columns[f]] - knots[f]), between floors[f] and ceilings[f]."""
+
+    columns: np.ndarray
+    knots: np.ndarray
+    gains: np.ndarray
+    floors: np.ndarray
+    ceilings: np.ndarray
+    factors: np.ndarray  # (degree, terms): the factors of each term
+    reach: np.ndarray  # (2, terms): the bounds of each term
+    slopes: np.ndarray
+    offset: np.ndarray
+
+
 def check_params(degree: int, max_terms: int | None, criterion: str, loss: str) -> dict[str, Any]:
     return {
         "degree": check_count("degree", degree, 1, MOST_DEGREE),
@@ -40,7 +56,7 @@ def check_params(degree: int, max_terms: int | None, criterion: str, loss: str) 
 
 def fit_terms(
     params: Fields, data: Data, context: Context, most_inputs: int, make_factors: Callable[[np.ndarray], Factors]
-) -> tuple[Fields, Fields]:
+) -> Fitted[TermsState]:
     """`make_factors` gets the standardized inputs, at most `most_inputs` of them, the most useful first."""
     weights = data.weights
     inputs = np.arange(data.X.shape[1])
@@ -52,18 +68,18 @@ def fit_terms(
     n_inputs = max(1, data.X.shape[1] - np.count_nonzero(gain == 0))
     criterion = "gcv" if params["criterion"] == "loo" and not data.independent else params["criterion"]
 
-    def least_squares(y: np.ndarray) -> tuple[dict[str, Any], np.ndarray]:
+    def least_squares(y: np.ndarray) -> tuple[TermsState, np.ndarray]:
         factors, (mean, spread) = make_factors(Z), moments(y, weights)
         costs = np.array([1.0, *(factors.cost(degree, n_inputs) for degree in range(1, params["degree"] + 1))])
         most = 1 + (params["max_terms"] or DEFAULT_TERMS)
         found = select_terms(factors, (y[:, 0] - mean) * reciprocal(spread), weights, costs, criterion, most)
-        state = _layout(factors, found.terms[1:], inputs, center, gain)
-        state |= {"slopes": spread * found.coefficients[1:, None], "offset": mean + spread * found.coefficients[0]}
+        amounts = spread * found.coefficients[1:, None], mean + spread * found.coefficients[0]
+        state = _state(factors, found.terms[1:], inputs, center, gain, *amounts)
         variance = spread.item() ** 2 or 1.0
         logarithmic = criterion in ("aic", "bic")
         return state, found.errors + len(y) * np.log(variance) if logarithmic else found.errors * variance
 
-    if params["loss"] in ("absolute", "huber") and not linear.holds_indicators(data):
+    if params["loss"] in ("absolute", "huber") and not data.indicators:
         fitted = robust_moments(data.y, weights)[0]
         for _ in range(ROBUST_ROUNDS):
             bound = OUTLYING * robust_spread(data.y - fitted, weights)
@@ -77,16 +93,22 @@ def fit_terms(
     n_terms = len(state["slopes"])
     if params["loss"] != "squared" or data.eps > 0:
         values = _term_values(state, data.X) if n_terms else np.zeros((len(data), 1))
-        refitted = ridge.fit(ridge.ridge(loss=params["loss"]).params, replace(data, X=values), context)[0]
-        slopes, state["offset"] = linear.coefficients(refitted)
-        state["slopes"] = slopes[:n_terms]
-    curve = linear.curve("terms", np.arange(len(errors)), criterion, errors, criterion)
-    return state, {"terms": n_terms, "columns": np.unique(state["columns"][:-1]), "curve": curve}
+        refitted = ridge.fit(ridge.ridge(loss=params["loss"]).params, replace(data, X=values), context).state
+        table = linear_coefficients(refitted, values.shape[1])
+        state["slopes"], state["offset"] = table[:n_terms], table[-1]
+    curve = error_curve("terms", np.arange(len(errors)), criterion, errors, criterion)
+    return Fitted(state, {"terms": n_terms, "columns": np.unique(state["columns"][:-1]), "curve": curve})
 
 
-def _layout(
-    factors: Factors, terms: list[Term], inputs: np.ndarray, center: np.ndarray, gain: np.ndarray
-) -> dict[str, Any]:
+def _state(
+    factors: Factors,
+    terms: list[Term],
+    inputs: np.ndarray,
+    center: np.ndarray,
+    gain: np.ndarray,
+    slopes: np.ndarray,
+    offset: np.ndarray,
+) -> TermsState:
     """The terms as arrays, in the units of X. Shorter terms are filled up with a last factor that is always 1."""
     used, position = np.unique(np.array([factor for term in terms for factor in term], np.intp), return_inverse=True)
     degrees = np.array([len(term) for term in terms])
@@ -112,21 +134,23 @@ def _layout(
         "ceilings": np.append(ends[1], 1),
         "factors": members.T,
         "reach": reach,
+        "slopes": slopes,
+        "offset": offset,
     }
 
 
-def _term_values(state: Fields, X: np.ndarray) -> np.ndarray:
+def _term_values(state: TermsState, X: np.ndarray) -> np.ndarray:
     factors = (X.take(state["columns"], axis=1) - state["knots"]) * state["gains"]
     np.minimum(np.maximum(factors, state["floors"], out=factors), state["ceilings"], out=factors)
     values = factors.take(state["factors"], axis=1).prod(axis=1)
     return np.minimum(np.maximum(values, state["reach"][0], out=values), state["reach"][1], out=values)
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: TermsState, X: np.ndarray) -> np.ndarray:
     return _term_values(state, X) @ state["slopes"] + state["offset"]
 
 
 def refusal(kind: str, params: Fields, data: Data) -> str | None:
     most = params["max_terms"] or DEFAULT_TERMS
     what, remedy = f"{kind} with {most} terms on {len(data):,} rows", "Lower max_terms, or use a sample of the rows."
-    return loss_refusal(kind, params["loss"], data.classify) or memory_refusal(48.0 * len(data) * most, what, remedy)
+    return loss_refusal(kind, params["loss"], data.indicators) or memory_refusal(48.0 * len(data) * most, what, remedy)

@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.fitting import CALIBRATION_SPLITS, as_member, evaluate_model, fit_model
-from entool.core.model import Fields, Model, check_model, models_in
-from entool.core.registry import KINDS, Kind
+from entool.core.evaluation import coefficients_of, evaluate_model
+from entool.core.fitting import CALIBRATION_SPLITS, fit_model
+from entool.core.model import CoreState, Fields, Model, as_member, check_model, models_in, untrained
+from entool.core.registry import EVERY_TASK, KINDS, Fitted, Kind
 from entool.learners.compose.steps import STEPS, check_steps
-from entool.learners.linear.state import held_out_path, size_refusal
-from entool.numerics.calibration import fit_link
-from entool.numerics.probabilities import log_of, softmax
+from entool.learners.compose.wrapping import among_all_columns
+from entool.learners.inner_validation import held_out_path
+from entool.learners.linear.eigen_ridge import size_refusal
 from entool.runtime.checks import check_flag
 
 __all__ = ["pipeline"]
 
-LOGS_PER_SCORE = 4.0  # brings log probabilities to the scale of the indicators that `fit_link` expects
+
+class PipelineState(TypedDict):
+    steps: Sequence[Fields]  # what each has learned, with its name under "step"
+    model: Model
 
 
 def pipeline(steps: Any, model: Model, calibrate: bool = True) -> Model:
@@ -50,43 +54,43 @@ def pipeline(steps: Any, model: Model, calibrate: bool = True) -> Model:
     """
     if any(part.trained for part in models_in(check_model(model).params)):
         raise ValueError("The steps change the inputs, so a pipeline cannot hold trained members. Pass untrained ones.")
-    untrained = Model(model.kind, model.params)
     return Model(
-        "pipeline", {"steps": check_steps(steps), "model": untrained, "calibrate": check_flag("calibrate", calibrate)}
+        "pipeline",
+        {"steps": check_steps(steps), "model": untrained(model), "calibrate": check_flag("calibrate", calibrate)},
     )
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[PipelineState]:
     state, inner = _fit_in_turn(params, data, context)
     info = _kept_columns(state["steps"], data.X.shape[1])
     if not any(STEPS[step["step"]].sees_y for step in params["steps"]):
-        return state, info | {key: inner[key] for key in ("held_out", "curve") if key in inner}
-    if not (data.classify and params["calibrate"]):
-        return state, info
+        return Fitted(
+            state, info | {key: inner.info[key] for key in ["curve"] if key in inner.info}, inner.record.held_out
+        )
+    if not (data.task.calibrated and params["calibrate"]):
+        return Fitted(state, info)
 
     def outputs(training: np.ndarray, test: np.ndarray) -> np.ndarray:
         return evaluate(_fit_in_turn(params, data.take(training), context.child(1, int(test[0])))[0], data.X[test])
 
-    scores = _as_scores(held_out_path(data.splits(CALIBRATION_SPLITS, context.child(0).rng), data.y.shape, outputs))
-    known = np.isfinite(scores[:, 0])
-    if not known.any():
-        return state, info
-    link = fit_link(scores[known], data.y[known], data.weights[known])
-    slope, offsets = link["slope"], link["offsets"]
-    return {**state, "slope": slope, "offsets": offsets}, {**info, "held_out": softmax(slope * scores + offsets)}
+    splits = data.splits(CALIBRATION_SPLITS, context.child(0).rng)
+    held_out = held_out_path(splits, (len(data), data.n_outputs), outputs)
+    link = data.task.fit_recalibration(held_out, data.y, data.weights)
+    if link is None:
+        return Fitted(state, info)
+    return Fitted(state, info, data.task.linked(link, held_out), core=CoreState(link=link))
 
 
-def _fit_in_turn(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def _fit_in_turn(params: Fields, data: Data, context: Context) -> tuple[PipelineState, Model]:
     steps = []
     for step in params["steps"]:
         steps.append({"step": step["step"], **STEPS[step["step"]].learn(step, data)})
-        X = STEPS[step["step"]].apply(steps[-1], data.X)
-        data = replace(data, X=X, schema=replace(data.schema, n_inputs=X.shape[1], names=None, categories=()))
+        data = data.with_inputs(STEPS[step["step"]].apply(steps[-1], data.X))
     model = fit_model(params["model"], data, context)
-    return {"steps": steps, "model": as_member(model)}, model.info
+    return {"steps": steps, "model": as_member(model)}, model
 
 
-def _kept_columns(steps: list[Fields], width: int) -> dict[str, Any]:
+def _kept_columns(steps: Sequence[Fields], width: int) -> dict[str, Any]:
     """{"columns": those of X that reach the model}, if a step dropped some and none mixed them before."""
     columns = None
     for step in steps:
@@ -97,15 +101,30 @@ def _kept_columns(steps: list[Fields], width: int) -> dict[str, Any]:
     return {} if columns is None else {"columns": columns}
 
 
-def _as_scores(probabilities: np.ndarray) -> np.ndarray:
-    return log_of(probabilities) / LOGS_PER_SCORE
-
-
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: PipelineState, X: np.ndarray) -> np.ndarray:
     for step in state["steps"]:
         X = STEPS[step["step"]].apply(step, X)
-    outputs = evaluate_model(state["model"], X)
-    return softmax(state["slope"] * _as_scores(outputs) + state["offsets"]) if "slope" in state else outputs
+    return evaluate_model(state["model"], X)
+
+
+def coefficients(state: PipelineState, n_columns: int) -> np.ndarray | None:
+    """From the columns that the steps give, back to those that they take."""
+    if not all("columns" in step or "axes" in step for step in state["steps"]):
+        return None
+    widths = [
+        n_columns,
+        *(len(step["columns"]) if "columns" in step else step["axes"].shape[1] for step in state["steps"]),
+    ]
+    table = coefficients_of(state["model"], widths[-1])
+    if table is None:
+        return None
+    for step, width in zip(state["steps"][::-1], widths[-2::-1], strict=True):
+        if "axes" in step:
+            slopes = step["axes"] @ table[:-1]
+            table = np.vstack([slopes, table[-1] - step["center"] @ slopes])
+        else:
+            table = among_all_columns(table, step["columns"], width)
+    return table
 
 
 def refusal(params: Fields, data: Data) -> str | None:
@@ -121,4 +140,6 @@ def refusal(params: Fields, data: Data) -> str | None:
     return None
 
 
-KINDS["pipeline"] = Kind(pipeline, fit, evaluate, eps=True, classes="own", refusal=refusal)
+KINDS["pipeline"] = Kind(
+    pipeline, fit, evaluate, PipelineState, tasks=EVERY_TASK, eps=True, refusal=refusal, coefficients=coefficients
+)

@@ -120,8 +120,7 @@ def ranks() -> Fields:
 
 
 def _learn_selection(step: Fields, data: Data) -> Fields:
-    y = data.y[:, 1:] if data.classify and data.y.shape[1] == 2 else data.y
-    order, standing_out = rank_inputs(data.X, y, data.weights, step["k"] or MOST_SELECTED)
+    order, standing_out = rank_inputs(data.X, data.as_regression.y, data.weights, step["k"] or MOST_SELECTED)
     return {"columns": np.sort(order[: step["k"] or max(standing_out, 1)])}
 
 
@@ -130,13 +129,13 @@ def _take(learned: Fields, X: np.ndarray) -> np.ndarray:
 
 
 def _learn_components(step: Fields, data: Data) -> Fields:
-    spectrum = factorize(data.X, data.y, data.weights, "weighted" if step["standardize"] else "none")
-    rank = len(spectrum.eigenvalues)
-    axes = spectrum.unrotated(np.eye(rank, max(1, min(step["n"], rank)))[::-1])
+    eigen = factorize(data.X, data.y, data.weights, "weighted" if step["standardize"] else "none")
+    rank = len(eigen.eigenvalues)
+    axes = eigen.unrotated(np.eye(rank, max(1, min(step["n"], rank)))[::-1])
     # An eigenvector's sign is arbitrary. This rule does not depend on units, as one on the axes themselves would.
-    scores = (data.X[:64] - spectrum.center) @ axes
+    scores = (data.X[:64] - eigen.center) @ axes
     first_clear = (np.abs(scores) >= 0.3 * np.abs(scores).max(axis=0)).argmax(axis=0)
-    return {"center": spectrum.center, "axes": axes * np.where(scores[first_clear, range(axes.shape[1])] < 0, -1, 1)}
+    return {"center": eigen.center, "axes": axes * np.where(scores[first_clear, range(axes.shape[1])] < 0, -1, 1)}
 
 
 def _normalize_rows(learned: Fields, X: np.ndarray) -> np.ndarray:

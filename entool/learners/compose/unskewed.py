@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import NotRequired, TypedDict, cast
 
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.fitting import as_member, evaluate_model, fit_model
-from entool.core.model import Fields, Model, check_model
-from entool.core.registry import KINDS, Kind
+from entool.core.evaluation import coefficients_of, evaluate_model
+from entool.core.fitting import fit_model
+from entool.core.model import Fields, Model, as_member, check_model, untrained
+from entool.core.registry import EVERY_TASK, KINDS, Fitted, Kind
+from entool.learners.compose.wrapping import unchanged
 from entool.numerics.statistics import moments
 
 __all__ = ["unskewed"]
@@ -17,6 +20,15 @@ __all__ = ["unskewed"]
 SHIFTS = np.geomspace(0.05, 100, 40)  # from the logarithm's pole to the nearest y, in standard deviations
 FARTHEST = 0.5  # beyond the largest training value, in units of the logarithm; from there on the way back is straight
 CORRECTION_ROWS = 2000
+
+
+class UnskewedState(TypedDict):
+    """y = pole + unit exp(output). Other tasks than regression have only the model."""
+
+    model: Model
+    pole: NotRequired[float]
+    unit: NotRequired[float]
+    top: NotRequired[float]  # the output beyond which the way back is straight
 
 
 def unskewed(model: Model) -> Model:
@@ -39,7 +51,7 @@ def unskewed(model: Model) -> Model:
     >>> et.predict(et.train(et.unskewed(et.ridge()), x, np.exp(x)), [2.0]).round(1)
     array([7.4])
     """
-    return Model("unskewed", {"model": Model(check_model(model).kind, model.params)})
+    return Model("unskewed", {"model": untrained(check_model(model))})
 
 
 def skewness(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -48,10 +60,9 @@ def skewness(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return weights @ ((values - mean) / np.where(spread > 0, spread, np.inf)) ** 3 / weights.sum()
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    if data.classify:
-        inner = fit_model(params["model"], data, context)
-        return {"model": as_member(inner)}, inner.info
+def fit(params: Fields, data: Data, context: Context) -> Fitted[UnskewedState]:
+    if not data.regress:
+        return cast(Fitted[UnskewedState], unchanged(fit_model(params["model"], data, context)))
     spread = moments(data.y, data.weights)[1].item()
     unit = (spread or 1.0) * (-1 if skewness(data.y, data.weights)[0] < -1e-9 else 1)
     edge = data.y.min() if unit > 0 else data.y.max()
@@ -60,22 +71,28 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     shift = SHIFTS[np.abs(skewness(np.log(excess[some] + SHIFTS), data.weights[some])).argmin()]
     logs = np.log(excess + shift)
     inner = fit_model(params["model"], replace(data, y=logs), context)
-    state = {"model": as_member(inner), "top": logs.max() + FARTHEST, "unit": unit, "pole": edge - unit * shift}
+    state = UnskewedState(model=as_member(inner), top=logs.max() + FARTHEST, unit=unit, pole=edge - unit * shift)
     # exp(mean of the logarithm) is below the mean. This factor makes the training rows' mean come out right.
     fitted = _grown(state, evaluate_model(inner, data.X[some]))
     state["unit"] *= (data.weights[some] @ (excess[some] + shift) / (data.weights[some] @ fitted)).item()
-    if "held_out" not in inner.info:
-        return state, {"shift": shift}
-    return state, {"shift": shift, "held_out": state["pole"] + state["unit"] * _grown(state, inner.info["held_out"])}
+    info = {"shift": shift, **{key: inner.info[key] for key in ["curve"] if key in inner.info}}
+    held_out = inner.record.held_out
+    return Fitted(state, info, None if held_out is None else state["pole"] + state["unit"] * _grown(state, held_out))
 
 
-def _grown(state: Fields, logs: np.ndarray) -> np.ndarray:
+def _grown(state: UnskewedState, logs: np.ndarray) -> np.ndarray:
     return np.exp(np.minimum(logs, state["top"])) * (1 + np.maximum(logs - state["top"], 0))
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: UnskewedState, X: np.ndarray) -> np.ndarray:
     outputs = evaluate_model(state["model"], X)
     return state["pole"] + state["unit"] * _grown(state, outputs) if "pole" in state else outputs
 
 
-KINDS["unskewed"] = Kind(unskewed, fit, evaluate, classes="own", outputs="each", missing=True)
+def coefficients(state: UnskewedState, n_columns: int) -> np.ndarray | None:
+    return None if "pole" in state else coefficients_of(state["model"], n_columns)
+
+
+KINDS["unskewed"] = Kind(
+    unskewed, fit, evaluate, UnskewedState, tasks=EVERY_TASK, outputs="each", missing=True, coefficients=coefficients
+)

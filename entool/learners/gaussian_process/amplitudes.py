@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -28,7 +28,7 @@ JITTER = 1e-10
 
 
 @dataclass(frozen=True)
-class Problem:
+class KernelRows:
     """Standardized inputs S, centered outputs y, and each row's noise variance."""
 
     covariance: Covariance
@@ -37,23 +37,34 @@ class Problem:
     noise: np.ndarray
 
 
-Network = dict[str, Any]
+class Network(TypedDict):
+    centers: np.ndarray  # (centers, inputs), in the covariance's coordinates
+    amplitudes: np.ndarray  # (centers, outputs)
+    slopes: np.ndarray
+    intercepts: np.ndarray
+
+
+Packed = tuple[np.ndarray, np.ndarray]  # the centers and amplitudes in the kernel's layout
 
 
 def _network(covariance: Covariance, Z: np.ndarray, amplitudes: np.ndarray, linear: np.ndarray) -> Network:
-    centers = packed(covariance, Z)
-    padded = np.zeros((amplitudes.shape[1], len(centers) * rbf.PACKED_BY))
-    padded[:, : len(Z)] = amplitudes.T
     slopes, intercepts = linear[1:] * slope_scale(covariance), linear[0] * OFFSET**0.5
-    return {"centers": centers, "amplitudes": padded, "slopes": slopes, "intercepts": intercepts, "count": len(Z)}
+    return {"centers": Z, "amplitudes": amplitudes, "slopes": slopes, "intercepts": intercepts}
 
 
-def outputs_of(covariance: Covariance, network: Network, S: np.ndarray) -> np.ndarray:
-    radial = kernel_sums(covariance, coordinates(covariance, S), network["centers"], network["amplitudes"])
+def pack_network(covariance: Covariance, network: Network) -> Packed:
+    centers, amplitudes = packed(covariance, network["centers"]), network["amplitudes"]
+    padded = np.zeros((amplitudes.shape[1], len(centers) * rbf.PACKED_BY))
+    padded[:, : len(network["centers"])] = amplitudes.T
+    return centers, padded
+
+
+def network_outputs(covariance: Covariance, network: Network, layout: Packed, S: np.ndarray) -> np.ndarray:
+    radial = kernel_sums(covariance, coordinates(covariance, S), *layout)
     return radial + S @ network["slopes"] + network["intercepts"]
 
 
-def fit_all_centers(problem: Problem, leave_one_out: bool) -> tuple[Network, np.ndarray | None]:
+def fit_all_centers(problem: KernelRows, leave_one_out: bool) -> tuple[Network, np.ndarray | None]:
     """alpha = inverse(C) y. Without row i, the output there would be y[i] - alpha[i] / inverse(C)[i, i]."""
     covariance, n = problem.covariance, len(problem.S)
     Z, F = coordinates(covariance, problem.S), linear_features(covariance, problem.S)
@@ -68,7 +79,7 @@ def fit_all_centers(problem: Problem, leave_one_out: bool) -> tuple[Network, np.
 
 
 def fit_some_centers(
-    problem: Problem, chosen: np.ndarray, leave_one_out: bool, criterion: str | None = None
+    problem: KernelRows, chosen: np.ndarray, leave_one_out: bool, criterion: str | None = None
 ) -> tuple[Network, np.ndarray | None]:
     """Least squares on [linear features, kernels at the chosen rows], penalized by the process's own norm.
 

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.gaussian_process.amplitudes import Network, Problem, fit_all_centers, fit_some_centers, outputs_of
-from entool.learners.gaussian_process.covariance import FAMILIES
+from entool.core.registry import KINDS, Fitted, Kind
+from entool.learners.gaussian_process.amplitudes import (
+    KernelRows,
+    Network,
+    Packed,
+    fit_all_centers,
+    fit_some_centers,
+    network_outputs,
+    pack_network,
+)
+from entool.learners.gaussian_process.covariance import FAMILIES, Covariance
 from entool.learners.gaussian_process.marginal_likelihood import Form, learn_covariance
-from entool.numerics.scaling import robust_scaler, scale, standard_scaler
+from entool.numerics.scaling import Scaler, robust_scaler, scale, standard_scaler
 from entool.numerics.statistics import moments, reciprocal
 from entool.runtime.checks import check_choice, check_count, check_flag, memory_refusal
 
@@ -24,7 +32,14 @@ USUAL_CENTERS = 1000
 MOST_MIXED_INPUTS = 200
 FEWEST_GROUPS = 20
 INNER_SPLITS = 3
-NOISE_STEP = 5.0
+NOISE_STEP, MOST_NOISE_STEPS = 5.0, 8
+
+
+class RbfState(TypedDict):
+    scaler: Scaler
+    covariance: Covariance
+    network: Network
+    packed: NotRequired[Packed]
 
 
 def rbf(
@@ -91,7 +106,7 @@ def center_count(centers: Any, n_rows: int) -> int:
     return min(n_rows, centers if isinstance(centers, int) else USUAL_CENTERS)
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[RbfState]:
     scaler = (robust_scaler if params["scaling"] == "robust" else standard_scaler)(data.X, data.weights)
     mean, spread = moments(data.y, data.weights)
     spread[:] = spread.max()  # several columns arrive together only if they are one quantity
@@ -99,7 +114,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     form = Form(params["kernel"], params["widths"], params["warp"], params["linear"])
     rows = _one_of_each_group(data, context.rng)
     covariance = learn_covariance(form, S[rows], y[rows], data.weights[rows], context.rng)
-    problem = Problem(covariance, S, y, covariance["noise"] / data.weights)
+    problem = KernelRows(covariance, S, y, covariance["noise"] / data.weights)
 
     inflation, held_out = 1.0, None
     if data.grouped or (data.ordered and context.held_out):
@@ -107,12 +122,11 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         problem = replace(problem, noise=inflation * problem.noise)
     network, left_out = _solve(params, problem, context.child(0), data.independent and context.held_out)
     held_out = left_out if held_out is None else held_out
-    network |= {"intercepts": network["intercepts"] * spread + mean, "slopes": network["slopes"] * spread}
-    network["amplitudes"] *= spread[:, None]
+    network["intercepts"] = network["intercepts"] * spread + mean
+    network["slopes"], network["amplitudes"] = network["slopes"] * spread, network["amplitudes"] * spread
     info = {"noise": inflation * covariance["noise"], "length_scales": 1 / (covariance["gains"] * scaler["gain"])}
-    if held_out is not None:
-        info["held_out"] = held_out * spread + mean
-    return {"scaler": scaler, "covariance": covariance, "network": network}, info
+    state = RbfState(scaler=scaler, covariance=covariance, network=network)
+    return Fitted(state, info, None if held_out is None else held_out * spread + mean)
 
 
 def _one_of_each_group(data: Data, rng: np.random.Generator) -> np.ndarray | slice:
@@ -124,7 +138,7 @@ def _one_of_each_group(data: Data, rng: np.random.Generator) -> np.ndarray | sli
     return np.sort(rows) if len(rows) >= FEWEST_GROUPS else slice(None)
 
 
-def _solve(params: Fields, problem: Problem, context: Context, leave_one_out: bool) -> tuple[Network, Any]:
+def _solve(params: Fields, problem: KernelRows, context: Context, leave_one_out: bool) -> tuple[Network, Any]:
     n, forward = len(problem.S), params["centers"] == "forward"
     count = center_count(params["centers"], n)
     if count == n and not forward:
@@ -133,22 +147,23 @@ def _solve(params: Fields, problem: Problem, context: Context, leave_one_out: bo
     return fit_some_centers(problem, chosen, leave_one_out, params["criterion"] if forward else None)
 
 
-def _noise_by_splits(params: Fields, problem: Problem, data: Data, context: Context) -> tuple[float, np.ndarray]:
+def _noise_by_splits(params: Fields, problem: KernelRows, data: Data, context: Context) -> tuple[float, np.ndarray]:
     """The factor on the noise that tests best on whole groups, and the outputs on those test rows."""
     splits = data.splits(INNER_SPLITS, context.rng)
 
     def tested(inflation: float) -> tuple[float, float, np.ndarray]:
         outputs = np.full(problem.y.shape, np.nan)
         for at, (training, test) in enumerate(splits):
-            part = Problem(
+            part = KernelRows(
                 problem.covariance, problem.S[training], problem.y[training], inflation * problem.noise[training]
             )
             network = _solve(params, part, context.child(1, at), False)[0]
-            outputs[test] = outputs_of(problem.covariance, network, problem.S[test])
+            layout = pack_network(problem.covariance, network)
+            outputs[test] = network_outputs(problem.covariance, network, layout, problem.S[test])
         return float(np.nansum(np.square(outputs - problem.y) * data.weights[:, None])), inflation, outputs
 
     best = tested(1.0)
-    for _ in range(8 * data.grouped):
+    for _ in range(MOST_NOISE_STEPS if data.grouped else 0):
         trial = tested(best[1] * NOISE_STEP)
         if not trial[0] < best[0]:
             break
@@ -156,8 +171,8 @@ def _noise_by_splits(params: Fields, problem: Problem, data: Data, context: Cont
     return best[1:]
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
-    return outputs_of(state["covariance"], state["network"], scale(state["scaler"], X))
+def evaluate(state: RbfState, X: np.ndarray) -> np.ndarray:
+    return network_outputs(state["covariance"], state["network"], state["packed"], scale(state["scaler"], X))
 
 
 def refusal(params: Fields, data: Data) -> str | None:
@@ -169,8 +184,16 @@ def refusal(params: Fields, data: Data) -> str | None:
     return memory_refusal(8 * cells, f"rbf with {count:,} centers", "Give a smaller count, such as centers=1000.")
 
 
-def stored_rows(state: Fields) -> int:
-    return int(state["network"]["count"])
+def stored_rows(state: RbfState) -> int:
+    return len(state["network"]["centers"])
+
+
+def from_version_1(state: Fields) -> Fields:
+    """It held the centers as (packs, fields, lanes), with the coordinates first, and padded amplitudes."""
+    old, width = state["network"], len(state["covariance"]["gains"])
+    centers = old["centers"][:, :width].transpose(0, 2, 1).reshape(-1, width)[: old["count"]]
+    network = {"centers": np.ascontiguousarray(centers), "amplitudes": old["amplitudes"][:, : old["count"]].T}
+    return {**state, "network": {**network, "slopes": old["slopes"], "intercepts": old["intercepts"]}}
 
 
 VARIETY: dict[str, Any] = {
@@ -178,5 +201,14 @@ VARIETY: dict[str, Any] = {
     "training": {"scaling": ["standard", "robust"], "centers": [None, 30, 100]},
 }
 KINDS["rbf"] = Kind(
-    rbf, fit, evaluate, outputs="each quantity", refusal=refusal, stored_rows=stored_rows, variety=VARIETY
+    rbf,
+    fit,
+    evaluate,
+    RbfState,
+    upgrades=[from_version_1],
+    pack=lambda state: pack_network(state["covariance"], state["network"]),
+    outputs="each quantity",
+    refusal=refusal,
+    stored_rows=stored_rows,
+    variety=VARIETY,
 )

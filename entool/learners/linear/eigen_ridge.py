@@ -15,6 +15,7 @@ import numpy as np
 from entool.numerics.scaling import scale
 from entool.numerics.statistics import ROUNDING, moments, reciprocal, spread_of
 from entool.runtime import pool
+from entool.runtime.checks import memory_refusal
 from entool_ext import ridge as kernel
 
 SCALINGS = ("weighted", "unweighted", "none")
@@ -25,7 +26,7 @@ JOB_CELLS, MOST_JOBS = 400_000, 16
 
 
 @dataclass(frozen=True)
-class Spectrum:
+class Eigenbasis:
     X: np.ndarray
     weights: np.ndarray
     center: np.ndarray
@@ -90,21 +91,21 @@ def in_parts(length: int, breadth: int) -> list[slice]:
     return pool.chunks(length, max(JOB_CELLS // breadth, breadth, -(-length // MOST_JOBS)))
 
 
-def spectrum_bytes(n_rows: int, n_columns: int) -> float:
+def eigenbasis_bytes(n_rows: int, n_columns: int) -> float:
     side = min(n_rows, n_columns)
     return 8.0 * side**2 * (5 + min(MOST_JOBS, max(n_rows, n_columns) / side))
 
 
 def factorize(
     X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str = "weighted", least_penalty: float = np.inf
-) -> Spectrum:
+) -> Eigenbasis:
     """From the products of the columns or the rows, whichever are fewer, unless `least_penalty` needs more digits."""
-    spectrum = (_by_columns if X.shape[1] < len(X) else _by_rows)(X, y, weights, scaling)
-    eigenvalues = spectrum.eigenvalues
+    eigen = (_by_columns if X.shape[1] < len(X) else _by_rows)(X, y, weights, scaling)
+    eigenvalues = eigen.eigenvalues
     smallest = eigenvalues[0] if 0 < len(eigenvalues) >= min(X.shape[1], len(X) - 1) else 0.0
-    if len(eigenvalues) and smallest + least_penalty < BLURRED_EIGENVALUE * spectrum.largest:
+    if len(eigenvalues) and smallest + least_penalty < BLURRED_EIGENVALUE * eigen.largest:
         return _by_singular_values(X, y, weights, scaling)
-    return spectrum
+    return eigen
 
 
 def _gain(X: np.ndarray, spread: np.ndarray, scaling: str) -> np.ndarray:
@@ -123,7 +124,7 @@ def _eigen(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[first:], vectors[:, first:]
 
 
-def _by_columns(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
+def _by_columns(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Eigenbasis:
     # Measured from the heaviest row, constant columns are exactly 0 and one pass suffices however far the origin is.
     d, heaviest, total = X.shape[1], weights.argmax(), weights.sum()
     origin = np.concatenate([X[heaviest], y[heaviest]])
@@ -135,10 +136,10 @@ def _by_columns(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str)
     gain = _gain(X, spread_of(center[:d], products.diagonal()[:d] / total), scaling)
     values, vectors = _eigen(gain[:, None] * products[:d, :d] * gain)
     basis = np.ascontiguousarray(gain[:, None] * vectors / np.sqrt(values))
-    return Spectrum(X, weights, center[:d], center[d:], y - center[d:], values, basis.T @ products[:d, d:], basis)
+    return Eigenbasis(X, weights, center[:d], center[d:], y - center[d:], values, basis.T @ products[:d, d:], basis)
 
 
-def _by_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
+def _by_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Eigenbasis:
     def one_part(columns: slice) -> tuple[np.ndarray, ...]:
         center, spread = moments(X[:, columns], weights)
         gain = _gain(X[:, columns], spread, scaling)
@@ -150,10 +151,10 @@ def _by_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) ->
     values, vectors = _eigen(products)
     scores, mean = np.ascontiguousarray(vectors / root), moments(y, weights)[0]
     loadings, center = scores.T @ (weights[:, None] * (y - mean)), np.concatenate(centers)
-    return Spectrum(X, weights, center, mean, y - mean, values, loadings, None, scores, np.concatenate(gains))
+    return Eigenbasis(X, weights, center, mean, y - mean, values, loadings, None, scores, np.concatenate(gains))
 
 
-def _by_singular_values(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Spectrum:
+def _by_singular_values(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Eigenbasis:
     center, spread = moments(X, weights)
     gain = _gain(X, spread, scaling)
     Z = scale({"center": center, "gain": gain}, X)
@@ -163,4 +164,9 @@ def _by_singular_values(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scali
     kept = np.flatnonzero(singular**2 > NULL_SQUARED_SINGULAR_VALUE * singular[0] ** 2 + rounding)[: len(X) - 1][::-1]
     basis, mean = np.ascontiguousarray(gain[:, None] * right[kept].T / singular[kept]), moments(y, weights)[0]
     loadings = left[:, kept].T @ (np.sqrt(weights)[:, None] * (y - mean))
-    return Spectrum(X, weights, center, mean, y - mean, singular[kept] ** 2, loadings, basis)
+    return Eigenbasis(X, weights, center, mean, y - mean, singular[kept] ** 2, loadings, basis)
+
+
+def size_refusal(kind: str, n_rows: int, n_columns: int) -> str | None:
+    what = f"{kind} on {n_rows:,} rows of {n_columns:,} inputs"
+    return memory_refusal(eigenbasis_bytes(n_rows, n_columns), what, "Use pls() or lasso(), or fewer inputs.")

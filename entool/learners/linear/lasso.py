@@ -8,9 +8,11 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.linear import state as linear
+from entool.core.registry import KINDS, Fitted
+from entool.learners.inner_validation import error_curve, first_best, inner_splits, mean_over
 from entool.learners.linear.lasso_path import Working, advance
+from entool.learners.linear.penalties import check_penalty, strongest_first
+from entool.learners.linear.state import LinearState, linear_kind, linear_state
 from entool.numerics.scaling import scale, standard_scaler
 from entool.numerics.statistics import moments
 from entool.runtime import pool
@@ -49,10 +51,10 @@ def lasso(penalty: Any = None, relax: bool = True) -> Model:
     >>> model.info["columns"].tolist()
     [7, 500]
     """
-    return Model("lasso", {"penalty": linear.check_penalty(penalty), "relax": check_flag("relax", relax)})
+    return Model("lasso", {"penalty": check_penalty(penalty), "relax": check_flag("relax", relax)})
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     n, given, weights = len(data), params["penalty"], data.weights
     scaler = standard_scaler(data.X, weights)
     Z, gain = scale(scaler, data.X), scaler["gain"]
@@ -62,10 +64,10 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     penalties = np.abs(weights * y @ Z).max() / n * RELATIVE_PENALTIES
     candidates = 0
     if given is not None:  # the path still leads up to them, as each solution is the start of the next
-        given = linear.strongest_first(given) / unit
+        given = strongest_first(given) / unit
         candidates = int(np.count_nonzero(penalties > given[0]))
         penalties = np.r_[penalties[:candidates], given]
-    splits = linear.inner_splits(data, context)
+    splits = inner_splits(data, context)
     fits = [Working(Z, y, w) for w in (weights, *(weights * np.bincount(rows, minlength=n) for rows, _ in splits))]
     relaxations = RELAXATIONS if params["relax"] else RELAXATIONS[:1]
     mixtures = np.column_stack([1 - relaxations, relaxations])
@@ -76,10 +78,10 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         held_out = np.full((n, part.stop - part.start, len(mixtures)), np.nan)
         for (_, test), stretch in zip(splits, inner, strict=True):
             held_out[test] = stretch.outputs[:, :, test].T @ mixtures.T
-        errors = np.vstack([errors, linear.mean_over(splits, np.square(held_out - y[:, None, None]), weights)])
+        errors = np.vstack([errors, mean_over(splits, np.square(held_out - y[:, None, None]), weights)])
         if part.stop <= candidates:
             continue
-        best, relaxed = divmod(int(linear.first_best(errors[candidates:].ravel() + 1e-12)), len(mixtures))
+        best, relaxed = divmod(int(first_best(errors[candidates:].ravel() + 1e-12)), len(mixtures))
         best += candidates
         if best >= part.start:
             slopes = np.zeros(len(gain))
@@ -93,20 +95,18 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
             break
 
     tried = slice(candidates, len(errors))
-    curve = linear.curve("penalty", unit * penalties[tried], "inner splits", unit**2 * errors[tried, 0], "lasso")
+    curve = error_curve("penalty", unit * penalties[tried], "inner splits", unit**2 * errors[tried, 0], "lasso")
     if params["relax"]:
         curve["y"]["relaxed"] = unit**2 * errors[tried, -1]
     info = {
         "penalty": unit * penalties[best],
         "relaxation": relaxations[relaxed],
         "columns": np.flatnonzero(slopes),
-        "held_out": mean + unit * chosen_held_out[:, None],
         "curve": curve,
     }
-    return linear.linear_state(
-        scaler["center"], (unit * gain * slopes)[:, None], np.array([mean + unit * intercept])
-    ), info
+    state = linear_state(scaler["center"], (unit * gain * slopes)[:, None], np.array([mean + unit * intercept]))
+    return Fitted(state, info, mean + unit * chosen_held_out[:, None])
 
 
 VARIETY: dict[str, Any] = {"training": {"relax": [True, False]}}
-KINDS["lasso"] = Kind(lasso, fit, linear.evaluate, outputs="each", coefficients=linear.coefficients, variety=VARIETY)
+KINDS["lasso"] = linear_kind(lasso, fit, outputs="each", variety=VARIETY)

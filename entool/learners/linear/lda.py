@@ -8,9 +8,11 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.linear import state as linear
-from entool.learners.linear.eigen_ridge import factorize
+from entool.core.registry import KINDS, Fitted
+from entool.learners.inner_validation import error_curve, first_best, held_out_path, inner_splits
+from entool.learners.linear.class_scores import class_probabilities, class_state, linear_probabilities
+from entool.learners.linear.eigen_ridge import factorize, size_refusal
+from entool.learners.linear.state import LinearState, linear_kind
 from entool.numerics.calibration import fit_slope, smoothed
 from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
 from entool.numerics.statistics import reciprocal
@@ -88,11 +90,11 @@ class Classes:
         return self.axes @ scaled.T, (scaled * self.means).sum(axis=1) / -2
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     y, weights, given = data.y[:, data.y.any(axis=0)], data.weights, params["shrinkage"]
     shrinkages = SHRINKAGES if given is None else np.array([max(given, LEAST_SHRINKAGE)])
-    spectrum = factorize(data.X, y[:, :1], weights)
-    F, n_inputs = spectrum.rotated(), max(1, round(spectrum.eigenvalues.sum() / len(data)))
+    eigen = factorize(data.X, y[:, :1], weights)
+    F, n_inputs = eigen.rotated(), max(1, round(eigen.eigenvalues.sum() / len(data)))
     classes = Classes(F, y, weights, n_inputs, shrinkages)
 
     def split_out(training: np.ndarray, test: np.ndarray) -> np.ndarray:
@@ -101,7 +103,7 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     if data.independent:
         scores = classes.left_out_scores(F, y, weights)
     else:
-        scores = linear.held_out_path(linear.inner_splits(data, context), (*y.shape, len(shrinkages)), split_out).T
+        scores = held_out_path(inner_splits(data, context), (*y.shape, len(shrinkages)), split_out).T
     scores = scores - scores.mean(axis=1, keepdims=True)
     known = np.flatnonzero(np.isfinite(scores[0, 0]))
     judged = known[:: 1 + len(known) // JUDGED_ROWS]
@@ -109,20 +111,18 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     errors, gains = np.full(len(shrinkages), np.nan), np.ones(len(shrinkages))
     if len(judged):
         errors, gains = _best_log_losses(scores.take(judged, axis=2), offsets, y[judged], weights[judged])
-    best = linear.first_best(errors)
+    best = first_best(errors)
     if params["calibrate"] and len(known):
         gain, offsets = fit_slope(scores[best].T[known], y[known], weights[known], gains[best])
     slopes, intercepts = classes.discriminants(int(best))
     info = {
         "shrinkage": shrinkages[best] if given is None else given,
-        "held_out": linear.class_probabilities(gain * scores[best].T + offsets, data),
-        "curve": linear.curve(
+        "curve": error_curve(
             "shrinkage", shrinkages, "log loss", errors, "loo" if data.independent else "inner splits"
         ),
     }
-    return linear.class_state(
-        spectrum.center, spectrum.unrotated(gain * slopes), gain * intercepts + offsets, data
-    ), info
+    state = class_state(eigen.center, eigen.unrotated(gain * slopes), gain * intercepts + offsets, data)
+    return Fitted(state, info, class_probabilities(gain * scores[best].T + offsets, data))
 
 
 def _best_log_losses(
@@ -139,13 +139,9 @@ def _best_log_losses(
     return np.where(gains > 0, found.loss, no_gain), np.maximum(gains, 0)
 
 
+def refusal(params: Fields, data: Data) -> str | None:
+    return size_refusal("lda", *data.X.shape)
+
+
 VARIETY: dict[str, Any] = {"training": {"shrinkage": [None, 0.01, 0.1, 0.5]}}
-KINDS["lda"] = Kind(
-    lda,
-    fit,
-    linear.probabilities,
-    classes="own",
-    refusal=lambda params, data: linear.classifier_refusal("lda", data),
-    coefficients=linear.coefficients,
-    variety=VARIETY,
-)
+KINDS["lda"] = linear_kind(lda, fit, linear_probabilities, tasks=("classification",), refusal=refusal, variety=VARIETY)

@@ -8,11 +8,14 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.linear import state as linear
-from entool.learners.linear.eigen_ridge import factorize
+from entool.core.registry import KINDS, Fitted
+from entool.learners.inner_validation import error_curve, inner_splits
+from entool.learners.linear.class_scores import class_probabilities, class_state, linear_probabilities
+from entool.learners.linear.eigen_ridge import factorize, size_refusal
 from entool.learners.linear.logistic_path import large_logistic_fit, logistic_path
+from entool.learners.linear.penalties import check_penalty, strongest_first
 from entool.learners.linear.penalty_search import PATIENCE, default_penalties, design, logistic_problem, search
+from entool.learners.linear.state import LinearState, linear_kind
 from entool.numerics.losses import LogLoss
 
 __all__ = ["logistic"]
@@ -46,20 +49,20 @@ def logistic(penalty: Any = None) -> Model:
     >>> et.predict(model, [0, 10]).tolist()
     ['well', 'ill']
     """
-    return Model("logistic", {"penalty": linear.check_penalty(penalty)})
+    return Model("logistic", {"penalty": check_penalty(penalty)})
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     y, given = data.y[:, data.y.any(axis=0)], params["penalty"]
     if y.shape[1] == 1:
-        return linear.class_state(np.zeros(data.X.shape[1]), np.zeros((data.X.shape[1], 1)), np.zeros(1), data), {}
-    spectrum = factorize(data.X, y[:, :1], data.weights)
-    F = design(spectrum)
+        return Fitted(class_state(np.zeros(data.X.shape[1]), np.zeros((data.X.shape[1], 1)), np.zeros(1), data))
+    eigen = factorize(data.X, y[:, :1], data.weights)
+    F = design(eigen)
     searched = np.r_[0, np.arange(1, F.shape[1])[-max(2, MOST_COEFFICIENTS // (y.shape[1] - 1)) :]]
     y = LogLoss().targets(y)
     # The curvature of the log loss is at most a quarter of that of the squared loss.
-    penalties = default_penalties(spectrum, least=1e-6) / 4 if given is None else linear.strongest_first(given)
-    splits = [] if data.independent else linear.inner_splits(data, context)
+    penalties = default_penalties(eigen, least=1e-6) / 4 if given is None else strongest_first(given)
+    splits = [] if data.independent else inner_splits(data, context)
     problem = logistic_problem(F[:, searched], y, data, SEARCH_TOLERANCE)
     choice = search(problem, penalties, "loo", splits, PATIENCE if given is None else np.inf)
 
@@ -72,11 +75,11 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     name = "loo" if data.independent else "inner splits"
     info = {
         "penalty": choice.penalty,
-        "held_out": linear.class_probabilities(_of_each_class(choice.held_out), data),
-        "curve": linear.curve("penalty", penalties, "log loss", choice.errors, name),
+        "curve": error_curve("penalty", penalties, "log loss", choice.errors, name),
     }
     logits = _of_each_class(logits)
-    return linear.class_state(spectrum.center, spectrum.unrotated(logits[1:]), logits[0], data), info
+    state = class_state(eigen.center, eigen.unrotated(logits[1:]), logits[0], data)
+    return Fitted(state, info, class_probabilities(_of_each_class(choice.held_out), data))
 
 
 def _of_each_class(scores: np.ndarray) -> np.ndarray:
@@ -84,13 +87,11 @@ def _of_each_class(scores: np.ndarray) -> np.ndarray:
     return np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
 
 
+def refusal(params: Fields, data: Data) -> str | None:
+    return size_refusal("logistic", *data.X.shape)
+
+
 VARIETY: dict[str, Any] = {"training": {"penalty": [None, 0.01, 1, 10]}}
-KINDS["logistic"] = Kind(
-    logistic,
-    fit,
-    linear.probabilities,
-    classes="own",
-    refusal=lambda params, data: linear.classifier_refusal("logistic", data),
-    coefficients=linear.coefficients,
-    variety=VARIETY,
+KINDS["logistic"] = linear_kind(
+    logistic, fit, linear_probabilities, tasks=("classification",), refusal=refusal, variety=VARIETY
 )

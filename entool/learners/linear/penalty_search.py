@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from entool.core.data import Data
-from entool.learners.linear import state as linear
-from entool.learners.linear.eigen_ridge import Spectrum
+from entool.learners.inner_validation import first_best, mean_over
+from entool.learners.linear.eigen_ridge import Eigenbasis
 from entool.learners.linear.logistic_path import Solution, logistic_path
 from entool.numerics.criteria import penalized
 from entool.numerics.losses import LogLoss, Loss
@@ -44,15 +44,15 @@ class Choice:
     errors: np.ndarray  # infinite or NaN where the path had ended
 
 
-def design(spectrum: Spectrum) -> np.ndarray:
-    return np.hstack([np.ones((len(spectrum.y), 1)), spectrum.rotated()])
+def design(eigen: Eigenbasis) -> np.ndarray:
+    return np.hstack([np.ones((len(eigen.y), 1)), eigen.rotated()])
 
 
-def default_penalties(spectrum: Spectrum, least: float = 1e-9) -> np.ndarray:
+def default_penalties(eigen: Eigenbasis, least: float = 1e-9) -> np.ndarray:
     """Two to a decade while they matter, then the `least` share of the largest eigenvalue."""
     shares = np.logspace(1.5, -9, 22)
-    matter = shares > max(2 * least, 2e-4 * spectrum.eigenvalues.min(initial=spectrum.largest) / spectrum.largest)
-    return spectrum.largest * np.r_[shares[matter], least]
+    matter = shares > max(2 * least, 2e-4 * eigen.eigenvalues.min(initial=eigen.largest) / eigen.largest)
+    return eigen.largest * np.r_[shares[matter], least]
 
 
 def search(
@@ -70,12 +70,12 @@ def search(
         for (_, test), inner in zip(splits, pool.parallel_map(next, paths), strict=False):
             held_out[test] = F[test] @ inner.coefficients
         if solution is None:
-            errors[at] = linear.mean_over(splits, problem.row_losses(held_out), weights)
+            errors[at] = mean_over(splits, problem.row_losses(held_out), weights)
         else:
             held_out = solution.left_out if problem.leaves_out else held_out
             loss = weights @ problem.row_losses(held_out if criterion == "loo" else F @ solution.coefficients) / len(y)
             errors[at] = loss if criterion == "loo" else _criterion(criterion, problem, loss, solution.dof)
-        if at == 0 or linear.first_best(errors) == at:
+        if at == 0 or first_best(errors) == at:
             best, kept, kept_held_out = at, solution, held_out
         # Under the strongest penalties nothing is fitted yet, and errors differ by chance.
         if at - max(best, 4) >= patience or seconds_left() < 0:

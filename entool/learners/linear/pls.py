@@ -9,8 +9,9 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.linear import state as linear
+from entool.core.registry import KINDS, Fitted
+from entool.learners.inner_validation import error_curve, first_best, inner_splits
+from entool.learners.linear.state import LinearState, linear_kind, linear_state
 from entool.numerics.scaling import scale, standard_scaler
 from entool.numerics.statistics import moments, reciprocal
 from entool.runtime.checks import check_count
@@ -47,13 +48,13 @@ def pls(components: int | None = None) -> Model:
     return Model("pls", {"components": None if components is None else check_count("components", components)})
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     n, given, weights = len(data), params["components"], data.weights
     scaler = standard_scaler(data.X, weights)
     Z, gain = scale(scaler, data.X), scaler["gain"]
     mean, spread = moments(data.y, weights)
     y = (data.y[:, 0] - mean) * reciprocal(spread)
-    splits = linear.inner_splits(data, context)
+    splits = inner_splits(data, context)
     shares = weights * np.array([np.ones(n), *(np.bincount(rows, minlength=n) for rows, _ in splits)])
     tested_by = np.zeros(n, dtype=np.intp)
     for at, (_, test) in enumerate(splits, 1):
@@ -64,16 +65,16 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     for count, (slopes, outputs) in enumerate(_fits(Z, y, shares / shares.sum(axis=1, keepdims=True), most)):
         held_out = outputs[tested_by, np.arange(n)]
         errors.append(judged @ np.square(held_out - y) / judged.sum())
-        if given or linear.first_best(np.array(errors) + NOTHING_LEFT) == count:
+        if given or first_best(np.array(errors) + NOTHING_LEFT) == count:
             best, best_slopes, best_held_out = count, slopes, np.where(tested_by > 0, held_out, np.nan)
         if count - best >= PATIENCE + best // 2 or (count and seconds_left() < 0):
             break
     info = {
         "components": best,
-        "held_out": mean + spread * best_held_out[:, None],
-        "curve": linear.curve("components", np.arange(len(errors)), "inner splits", spread**2 * errors, "inner splits"),
+        "curve": error_curve("components", np.arange(len(errors)), "inner splits", spread**2 * errors, "inner splits"),
     }
-    return linear.linear_state(scaler["center"], (spread * gain * best_slopes)[:, None], mean), info
+    state = linear_state(scaler["center"], (spread * gain * best_slopes)[:, None], mean)
+    return Fitted(state, info, mean + spread * best_held_out[:, None])
 
 
 def _fits(Z: np.ndarray, y: np.ndarray, shares: np.ndarray, most: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -106,4 +107,4 @@ def _fits(Z: np.ndarray, y: np.ndarray, shares: np.ndarray, most: int) -> Iterat
 
 
 VARIETY: dict[str, Any] = {"structure": {"components": [None, 1, 2, 3, 5, 8]}}
-KINDS["pls"] = Kind(pls, fit, linear.evaluate, outputs="each", coefficients=linear.coefficients, variety=VARIETY)
+KINDS["pls"] = linear_kind(pls, fit, outputs="each", variety=VARIETY)

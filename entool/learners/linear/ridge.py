@@ -8,11 +8,13 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.linear import state as linear
-from entool.learners.linear.eigen_ridge import SCALINGS, Spectrum, factorize, in_parts
+from entool.core.registry import KINDS, Fitted
+from entool.learners.inner_validation import error_curve, first_best, held_out_path, inner_splits, mean_over
+from entool.learners.linear.eigen_ridge import SCALINGS, Eigenbasis, factorize, in_parts, size_refusal
+from entool.learners.linear.penalties import check_penalty, strongest_first
 from entool.learners.linear.penalty_search import design
 from entool.learners.linear.ridge_losses import fit_penalized
+from entool.learners.linear.state import LinearState, linear_kind, linear_state
 from entool.numerics.criteria import CRITERIA, penalized
 from entool.numerics.losses import LOSSES, loss_refusal
 from entool.numerics.splits import Split
@@ -56,7 +58,7 @@ def ridge(penalty: Any = None, criterion: str = "loo", loss: str = "squared", sc
     array([20.5])
     """
     params = {
-        "penalty": linear.check_penalty(penalty),
+        "penalty": check_penalty(penalty),
         "criterion": check_choice("criterion", criterion, CRITERIA),
         "loss": check_choice("loss", loss, LOSSES),
         "scaling": check_choice("scaling", scaling, SCALINGS),
@@ -64,60 +66,59 @@ def ridge(penalty: Any = None, criterion: str = "loo", loss: str = "squared", sc
     return Model("ridge", params)
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    given = None if params["penalty"] is None else linear.strongest_first(params["penalty"])
+def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
+    given = None if params["penalty"] is None else strongest_first(params["penalty"])
     least = np.inf if given is None else given[-1]
-    spectrum = factorize(data.X, data.y, data.weights, params["scaling"], least)
+    eigen = factorize(data.X, data.y, data.weights, params["scaling"], least)
     if params["loss"] != "squared" or data.eps > 0:
-        return fit_penalized(params, given, spectrum, data, context)
+        return fit_penalized(params, given, eigen, data, context)
 
-    penalties, criterion = spectrum.largest * RELATIVE_PENALTIES if given is None else given, params["criterion"]
+    penalties, criterion = eigen.largest * RELATIVE_PENALTIES if given is None else given, params["criterion"]
     if data.independent:
-        errors, residuals = _leave_one_out(spectrum, penalties) if criterion == "loo" else (None, None)
+        errors, residuals = _leave_one_out(eigen, penalties) if criterion == "loo" else (None, None)
     else:
-        errors, residuals = _split_out(spectrum, penalties, linear.inner_splits(data, context), least)
+        errors, residuals = _split_out(eigen, penalties, inner_splits(data, context), least)
         criterion = "inner splits" if criterion in ("loo", "gcv") else criterion
     if errors is None or criterion in ("aic", "bic"):
-        errors = _by_criterion(criterion, spectrum, penalties)
-    if len(errors) > 1 and linear.holds_indicators(data):  # one penalty keeps the classes' scores comparable
+        errors = _by_criterion(criterion, eigen, penalties)
+    if len(errors) > 1 and data.indicators:  # one penalty keeps the classes' scores comparable
         errors = errors.mean(axis=0, keepdims=True)
 
-    best, outputs = linear.first_best(errors), np.arange(data.y.shape[1])
+    best, outputs = first_best(errors), np.arange(data.y.shape[1])
     if residuals is None:
         distinct, column = np.unique(best, return_inverse=True)
-        chosen = _leave_one_out(spectrum, penalties[distinct], np.inf)[1]
+        chosen = _leave_one_out(eigen, penalties[distinct], np.inf)[1]
         left = np.concatenate([part[:, outputs, column] for part in chosen or ()])
     else:
         left = np.concatenate([part[:, outputs, best] for part in residuals])
-    slopes = spectrum.slopes((1 - spectrum.removed(penalties[best])) * spectrum.loadings)
+    slopes = eigen.slopes((1 - eigen.removed(penalties[best])) * eigen.loadings)
     info = {
         "penalty": penalties[best[0]] if len(best) == 1 else penalties[best],
-        "held_out": data.y - left,
-        "curve": linear.curve("penalty", penalties, criterion, errors, criterion),
+        "curve": error_curve("penalty", penalties, criterion, errors, criterion),
     }
-    return linear.linear_state(spectrum.center, slopes, spectrum.mean), info
+    return Fitted(linear_state(eigen.center, slopes, eigen.mean), info, data.y - left)
 
 
 def _leave_one_out(
-    spectrum: Spectrum, penalties: np.ndarray, room: float = KEPT_RESIDUALS
+    eigen: Eigenbasis, penalties: np.ndarray, room: float = KEPT_RESIDUALS
 ) -> tuple[np.ndarray, list[np.ndarray] | None]:
     """Mean squared errors (outputs, penalties), and if there is room the residuals, in runs of rows."""
-    (n, outputs), keep = spectrum.y.shape, spectrum.y.size * len(penalties) <= room
+    (n, outputs), keep = eigen.y.shape, eigen.y.size * len(penalties) <= room
 
     def one_run(rows: slice) -> tuple[Any, np.ndarray]:
-        residuals, errors = spectrum.leave_one_out(penalties, rows)
+        residuals, errors = eigen.leave_one_out(penalties, rows)
         return residuals if keep else None, errors
 
-    size = max(1, min(in_parts(*spectrum.X.shape)[0].stop, KEPT_RESIDUALS // (outputs * len(penalties))))
+    size = max(1, min(in_parts(*eigen.X.shape)[0].stop, KEPT_RESIDUALS // (outputs * len(penalties))))
     residuals, errors = zip(*pool.parallel_map(one_run, pool.chunks(n, size)), strict=True)
     return sum(errors[1:], errors[0]) / n, list(residuals) if keep else None
 
 
 def _split_out(
-    spectrum: Spectrum, penalties: np.ndarray, splits: list[Split], least: float
+    eigen: Eigenbasis, penalties: np.ndarray, splits: list[Split], least: float
 ) -> tuple[np.ndarray, list[np.ndarray]]:
     """The same from inner splits. They share the standardization of all rows, as leave-one-out does."""
-    F, y, weights = design(spectrum), spectrum.y, spectrum.weights
+    F, y, weights = design(eigen), eigen.y, eigen.weights
 
     def outputs(training: np.ndarray, test: np.ndarray) -> np.ndarray:
         inner = factorize(F[training], y[training], weights[training], "none", least)
@@ -125,24 +126,22 @@ def _split_out(
         slopes = inner.slopes(amounts.reshape(len(amounts), y.shape[1] * len(penalties)))
         return ((F[test] - inner.center) @ slopes).reshape(len(test), y.shape[1], -1) + inner.mean[:, None]
 
-    residuals = y[:, :, None] - linear.held_out_path(splits, (*y.shape, len(penalties)), outputs)
-    return linear.mean_over(splits, np.square(residuals), weights), [residuals]
+    residuals = y[:, :, None] - held_out_path(splits, (*y.shape, len(penalties)), outputs)
+    return mean_over(splits, np.square(residuals), weights), [residuals]
 
 
-def _by_criterion(criterion: str, spectrum: Spectrum, penalties: np.ndarray) -> np.ndarray:
-    n = len(spectrum.y)
-    mse, dof = spectrum.training_errors(penalties)
+def _by_criterion(criterion: str, eigen: Eigenbasis, penalties: np.ndarray) -> np.ndarray:
+    n = len(eigen.y)
+    mse, dof = eigen.training_errors(penalties)
     errors = penalized(criterion, mse, dof, n)
-    if criterion != "gcv" and len(spectrum.eigenvalues) >= n - 1:  # log(mse) falls without end as a fit interpolates
+    if criterion != "gcv" and len(eigen.eigenvalues) >= n - 1:  # log(mse) falls without end as a fit interpolates
         errors[:, dof > n / 2] = np.inf
     return errors
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    return loss_refusal("ridge", params["loss"], data.classify) or linear.size_refusal("ridge", *data.X.shape)
+    return loss_refusal("ridge", params["loss"], data.indicators) or size_refusal("ridge", *data.X.shape)
 
 
 VARIETY: dict[str, Any] = {"training": {"penalty": [None, 0.01, 1, 10, 100], "loss": ["squared", "huber", "absolute"]}}
-KINDS["ridge"] = Kind(
-    ridge, fit, linear.evaluate, eps=True, refusal=refusal, coefficients=linear.coefficients, variety=VARIETY
-)
+KINDS["ridge"] = linear_kind(ridge, fit, eps=True, refusal=refusal, variety=VARIETY)

@@ -9,8 +9,9 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields
-from entool.learners.linear import state as linear
-from entool.learners.linear.eigen_ridge import Spectrum
+from entool.core.registry import Fitted
+from entool.learners.inner_validation import error_curve, inner_splits
+from entool.learners.linear.eigen_ridge import Eigenbasis
 from entool.learners.linear.interior_point import interior_point_fit
 from entool.learners.linear.logistic_path import Solution
 from entool.learners.linear.penalty_search import (
@@ -22,7 +23,8 @@ from entool.learners.linear.penalty_search import (
     logistic_problem,
     search,
 )
-from entool.numerics.losses import CLASS_LOSSES, Absolute, Hinge, Huber, Loss, Squared, loss_named
+from entool.learners.linear.state import LinearState, linear_state
+from entool.numerics.losses import Absolute, Hinge, Huber, Loss, Squared, loss_named
 from entool.runtime import pool
 
 WILDEST = 1e6  # in robust spreads. Beyond it a robust loss pulls no harder, and y would only cost digits
@@ -32,14 +34,12 @@ LEAST_THRESHOLD = 1e-6
 
 
 def fit_penalized(
-    params: Fields, given: np.ndarray | None, spectrum: Spectrum, data: Data, context: Context
-) -> tuple[Fields, Fields]:
+    params: Fields, given: np.ndarray | None, eigen: Eigenbasis, data: Data, context: Context
+) -> Fitted[LinearState]:
     loss, criterion = params["loss"], params["criterion"]
-    if loss in CLASS_LOSSES and not linear.holds_indicators(data):
-        raise ValueError(f"ridge with loss={loss!r} needs classes, and was given other numbers. Use loss='squared'.")
     criterion = "loo" if criterion == "gcv" and not data.independent else criterion
-    F, splits = design(spectrum), linear.inner_splits(data, context)
-    penalties = default_penalties(spectrum) if given is None else given
+    F, splits = design(eigen), inner_splits(data, context)
+    penalties = default_penalties(eigen) if given is None else given
 
     def choose(problem: PenalizedFit) -> Choice:
         return search(problem, penalties, criterion, splits, PATIENCE if given is None else np.inf)
@@ -57,10 +57,10 @@ def fit_penalized(
     name = "inner splits" if criterion == "loo" and not (loss == "logistic" and data.independent) else criterion
     info = {
         "penalty": chosen[0] if len(chosen) == 1 else chosen,
-        "held_out": np.hstack([choice.held_out for choice in choices]),
-        "curve": linear.curve("penalty", penalties, name, np.array([choice.errors for choice in choices]), name),
+        "curve": error_curve("penalty", penalties, name, np.array([choice.errors for choice in choices]), name),
     }
-    return linear.linear_state(spectrum.center, spectrum.unrotated(coefficients[1:]), coefficients[0]), info
+    state = linear_state(eigen.center, eigen.unrotated(coefficients[1:]), coefficients[0])
+    return Fitted(state, info, np.hstack([choice.held_out for choice in choices]))
 
 
 def _in_units(choice: Choice, center: float = 0.5, spread: float = 0.5) -> Choice:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.neighbours.local_fits import WEIGHTINGS, local_outputs, store
 from entool.learners.neighbours.tuning import METRICS, candidate_counts, tune
-from entool.numerics.scaling import scale, standard_scaler
+from entool.numerics.scaling import Scaler, scale, standard_scaler
 from entool.numerics.search_tree import NORMS
 from entool.runtime.checks import check_choice, check_count, check_flag, memory_refusal
 
@@ -19,6 +19,18 @@ __all__ = ["knn"]
 
 MOST_CANDIDATES = 200
 LARGEST_PLANE = 10**9  # operations of one local linear fit
+
+
+class NeighbourState(TypedDict):
+    columns: np.ndarray
+    scaler: Scaler  # of those columns, with the learned weights
+    points: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    norm: str
+    linear: bool
+    setting: Fields  # a grid of one
+    packed: NotRequired[Fields]  # the search tree
 
 
 def knn(
@@ -78,26 +90,38 @@ def _check_counts(k: Any) -> int | tuple[int, ...] | None:
     return tuple(sorted({check_count("each k", count) for count in k}))
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NeighbourState]:
     scaler = standard_scaler(data.X, data.weights)
     varies = scaler["gain"] > 0
     if params["metric"] == "none":
         # One power of two for all columns changes no ratio of distances, and keeps their squares in range.
         unit = np.ldexp(1.0, -np.frexp(np.ptp(data.X, axis=0).max())[1])
         scaler = {"center": np.where(np.abs(data.X).min(axis=0) * unit > 2, data.X[0], 0.0), "gain": varies * unit}
-    gains, setting, info = tune(params, scale(scaler, data.X), data, context)
+    gains, setting, info, held_out = tune(params, scale(scaler, data.X), data, context)
     gain = scaler["gain"] * gains
     columns = np.flatnonzero(gain) if gain.any() else np.arange(1)
     scaler = {"center": scaler["center"][columns], "gain": gain[columns]}
-    rows = store(scale(scaler, data.X[:, columns]), data.y, data.weights, params["norm"], params["linear"])
     weights = np.square(gains) * varies
-    state = {"columns": columns, "scaler": scaler, "rows": rows, "setting": setting}
-    return state, {**info, "input_weights": weights / (weights.sum() or 1)}
+    state = NeighbourState(
+        columns=columns,
+        scaler=scaler,
+        points=scale(scaler, data.X[:, columns]),
+        y=data.y,
+        weights=data.weights,
+        norm=params["norm"],
+        linear=params["linear"],
+        setting=setting,
+    )
+    return Fitted(state, {**info, "input_weights": weights / (weights.sum() or 1)}, held_out)
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def pack(state: NeighbourState) -> Fields:
+    return store(state["points"], state["y"], state["weights"], state["norm"], state["linear"])
+
+
+def evaluate(state: NeighbourState, X: np.ndarray) -> np.ndarray:
     queries = scale(state["scaler"], X.take(state["columns"], axis=1))
-    return local_outputs(state["rows"], queries, state["setting"])[:, 0, 0, 0]
+    return local_outputs(state["packed"], queries, state["setting"])[:, 0, 0, 0]
 
 
 def refusal(params: Fields, data: Data) -> str | None:
@@ -107,10 +131,28 @@ def refusal(params: Fields, data: Data) -> str | None:
     return memory_refusal(32.0 * data.X.size, f"knn on {len(data):,} rows of {dim:,} inputs", "Use fewer of either.")
 
 
+def from_version_1(state: Fields) -> Fields:
+    """It held the points only in the search tree's (leaves, columns, lanes), in the order of the tree's "rows"."""
+    rows, tree = state["rows"], state["rows"]["tree"]
+    in_tree_order = tree["leaves"].transpose(0, 2, 1).reshape(-1, tree["leaves"].shape[1])
+    stored = {"points": in_tree_order[np.argsort(tree["rows"])], "y": rows["y"], "weights": rows["weights"]}
+    kept = {key: state[key] for key in ("columns", "scaler", "setting")}
+    return {**kept, **stored, "norm": tree["norm"], "linear": rows["points"] is not None}
+
+
 VARIETY: dict[str, Any] = {
     "structure": {"norm": NORMS[:3], "linear": [False, True], "metric": METRICS[:2]},
     "training": {"k": [3, 6, 12, 24]},
 }
 KINDS["knn"] = Kind(
-    knn, fit, evaluate, eps=True, refusal=refusal, stored_rows=lambda state: len(state["rows"]["y"]), variety=VARIETY
+    knn,
+    fit,
+    evaluate,
+    NeighbourState,
+    upgrades=[from_version_1],
+    pack=pack,
+    eps=True,
+    refusal=refusal,
+    stored_rows=lambda state: len(state["y"]),
+    variety=VARIETY,
 )

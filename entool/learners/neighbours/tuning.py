@@ -9,7 +9,7 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields
-from entool.learners.linear import state as linear
+from entool.learners.inner_validation import first_best, inner_splits
 from entool.learners.neighbours.local_fits import grid_of, local_outputs, operations, store
 from entool.learners.neighbours.metric_learning import learn_gains
 from entool.numerics.losses import Absolute
@@ -28,7 +28,7 @@ ORDERED_REACH = 0.05  # of the rows, on each side
 
 
 @dataclass(frozen=True)
-class Problem:
+class Tuning:
     """Row i is predicted without the rows whose stamps lie in windows[i]."""
 
     params: Fields
@@ -39,7 +39,7 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Candidate:
     """A metric, as the rows that may judge it and the stored rows in it. A learned one has several such parts."""
 
     name: str
@@ -56,23 +56,23 @@ def candidate_counts(params: Fields, n_rows: int, dim: int) -> np.ndarray:
     return np.unique(np.minimum(counts, n_rows))
 
 
-def tune(params: Fields, Z: np.ndarray, data: Data, context: Context) -> tuple[np.ndarray, Fields, Fields]:
-    """The gains of the columns of Z, the best setting as a grid of one, and the fit's info."""
+def tune(params: Fields, Z: np.ndarray, data: Data, context: Context) -> tuple[np.ndarray, Fields, Fields, np.ndarray]:
+    """The gains of the columns of Z, the best setting as a grid of one, the fit's info, and its held-out outputs."""
     data = _with_copies_grouped(data)
-    problem = Problem(params, Z, data, *_windows(data))
+    tuning = Tuning(params, Z, data, *_windows(data))
     usual = ["biweight"] if params["linear"] else ["biweight", "inverse"]
     weightings = [params["weighting"]] if params["weighting"] else usual
     grid = grid_of(weightings, candidate_counts(params, *Z.shape), PENALTIES if params["linear"] else [0.0])
     plain = "none" if params["metric"] == "none" else "standard"
-    trials = [Trial(plain, [_part(problem, np.arange(len(Z)), np.ones(Z.shape[1]))]), *_learned(problem, context)]
-    judges = _judges(problem, grid, context)
-    outputs = np.array(pool.parallel_map(lambda trial: _held_out(problem, trial, judges, grid), trials))
+    candidates = [Candidate(plain, [_part(tuning, np.arange(len(Z)), np.ones(Z.shape[1]))]), *_learned(tuning, context)]
+    judges = _judges(tuning, grid, context)
+    outputs = np.array(pool.parallel_map(lambda candidate: _held_out(tuning, candidate, judges, grid), candidates))
     errors = _errors(outputs, data, judges)
     if np.isnan(errors).all():  # nothing can be left out, so a middling k must do
         errors = np.zeros(errors.shape) + np.abs(np.log(grid["counts"] ** 2 / len(Z)))[:, None]
-    metric, weighting, count, penalty = np.unravel_index(linear.first_best(errors.ravel()), errors.shape)
-    trial, setting = (
-        trials[metric],
+    metric, weighting, count, penalty = np.unravel_index(first_best(errors.ravel()), errors.shape)
+    candidate, setting = (
+        candidates[metric],
         grid_of([weightings[weighting]], grid["counts"][[count]], grid["penalties"][[penalty]]),
     )
 
@@ -80,14 +80,14 @@ def tune(params: Fields, Z: np.ndarray, data: Data, context: Context) -> tuple[n
     held_out[judges] = outputs[metric, :, weighting, count, penalty]
     if len(judges) < len(Z) and seconds_left() > 0:
         rest = np.delete(np.arange(len(Z)), judges)
-        held_out[rest] = _held_out(problem, trial, rest, setting)[:, 0, 0, 0]
-    info: dict[str, Any] = {"k": grid["counts"][count], "weighting": weightings[weighting], "metric": trial.name}
+        held_out[rest] = _held_out(tuning, candidate, rest, setting)[:, 0, 0, 0]
+    info: dict[str, Any] = {"k": grid["counts"][count], "weighting": weightings[weighting], "metric": candidate.name}
     if params["linear"]:
         info["penalty"] = grid["penalties"][penalty]
-    curves = {one.name: np.fmin.reduce(errors[at], axis=(0, 2)) for at, one in enumerate(trials)}
+    curves = {one.name: np.fmin.reduce(errors[at], axis=(0, 2)) for at, one in enumerate(candidates)}
     info["curve"] = {"x_label": "k", "y_label": "relative leave-one-out error", "x": grid["counts"], "y": curves}
-    gains = np.sqrt(np.mean([np.square(part[1]) for part in trial.parts], axis=0))
-    return gains, setting, {**info, "held_out": held_out}
+    gains = np.sqrt(np.mean([np.square(part[1]) for part in candidate.parts], axis=0))
+    return gains, setting, info, held_out
 
 
 def _with_copies_grouped(data: Data) -> Data:
@@ -116,64 +116,64 @@ def _windows(data: Data) -> tuple[np.ndarray, np.ndarray]:
     return stamps, np.c_[stamps[first[group]] - gap, stamps[last[group]] + gap]
 
 
-def _part(problem: Problem, rows: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray, Fields]:
-    params, data, mask = problem.params, problem.data, np.zeros(len(problem.Z), dtype=bool)
+def _part(tuning: Tuning, rows: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray, Fields]:
+    params, data, mask = tuning.params, tuning.data, np.zeros(len(tuning.Z), dtype=bool)
     mask[rows] = True
-    return mask, gains, store(_in_metric(problem.Z, gains), data.y, data.weights, params["norm"], params["linear"])
+    return mask, gains, store(_in_metric(tuning.Z, gains), data.y, data.weights, params["norm"], params["linear"])
 
 
 def _in_metric(Z: np.ndarray, gains: np.ndarray) -> np.ndarray:
     return Z.compress(gains > 0, axis=1) * gains[gains > 0]
 
 
-def _learned(problem: Problem, context: Context) -> list[Trial]:
+def _learned(tuning: Tuning, context: Context) -> list[Candidate]:
     """Gains from the training set of each split, for its test rows. Judged by their own rows, they would always win."""
-    params, Z, data = problem.params, problem.Z, problem.data
+    params, Z, data = tuning.params, tuning.Z, tuning.data
     varying = np.flatnonzero(Z.any(axis=0))
     wanted = params["metric"] == "learned" and params["norm"] != "hamming" and seconds_left() > 0
     if not wanted or len(varying) < 2 or len(Z) < FEWEST_FOR_METRIC:
         return []
-    splits = linear.inner_splits(data, context, METRIC_SPLITS)
+    splits = inner_splits(data, context, METRIC_SPLITS)
     targets = (data.y - np.average(data.y, axis=0, weights=data.weights)) * _output_gains(data)
 
     def learn(at: int) -> tuple[np.ndarray, np.ndarray, Fields]:
         (training, test), gains = splits[at], np.zeros(Z.shape[1])
-        known = targets[training], data.weights[training], problem.stamps[training], problem.windows[training]
+        known = targets[training], data.weights[training], tuning.stamps[training], tuning.windows[training]
         gains[varying] = learn_gains(Z[np.ix_(training, varying)], *known, context.child(at).rng)
-        return _part(problem, test, gains)
+        return _part(tuning, test, gains)
 
-    return [Trial("learned", pool.parallel_map(learn, range(len(splits))))] if splits else []
+    return [Candidate("learned", pool.parallel_map(learn, range(len(splits))))] if splits else []
 
 
-def _judges(problem: Problem, grid: Fields, context: Context) -> np.ndarray:
+def _judges(tuning: Tuning, grid: Fields, context: Context) -> np.ndarray:
     """The rows on which the whole grid is tried."""
-    (n_rows, dim), outputs = problem.Z.shape, problem.data.y.shape[1]
-    affordable = JUDGING_OPERATIONS // operations(grid, dim * problem.params["linear"])
+    (n_rows, dim), outputs = tuning.Z.shape, tuning.data.y.shape[1]
+    affordable = JUDGING_OPERATIONS // operations(grid, dim * tuning.params["linear"])
     room = JUDGING_CELLS // (outputs * int(np.prod([len(axis) for axis in grid.values()])))
     count = max(1, min(max(affordable, FEWEST_JUDGES), MOST_JUDGES, room))
     return np.sort(context.child(METRIC_SPLITS).rng.permutation(n_rows)[:count])
 
 
-def _held_out(problem: Problem, trial: Trial, rows: np.ndarray, grid: Fields) -> np.ndarray:
+def _held_out(tuning: Tuning, candidate: Candidate, rows: np.ndarray, grid: Fields) -> np.ndarray:
     """(rows, weightings, counts, penalties, outputs)."""
-    outputs = np.full((len(rows), *map(len, grid.values()), problem.data.y.shape[1]), np.nan)
-    for mask, gains, stored in trial.parts:
+    outputs = np.full((len(rows), *map(len, grid.values()), tuning.data.y.shape[1]), np.nan)
+    for mask, gains, stored in candidate.parts:
         own = rows[mask[rows]]
-        queries = _in_metric(problem.Z[own], gains)
-        outputs[mask[rows]] = local_outputs(stored, queries, grid, problem.windows[own], problem.stamps)
+        queries = _in_metric(tuning.Z[own], gains)
+        outputs[mask[rows]] = local_outputs(stored, queries, grid, tuning.windows[own], tuning.stamps)
     return outputs
 
 
 def _output_gains(data: Data) -> np.ndarray:
     """Factors that make the outputs count alike, with a total variance of 1. Classes share one factor."""
     gains = standard_scaler(data.y, data.weights)["gain"]
-    if linear.holds_indicators(data):
+    if data.indicators:
         return np.ones(len(gains)) * reciprocal(np.linalg.norm(reciprocal(gains), axis=0, keepdims=True))
     return gains / np.sqrt(len(gains))
 
 
 def _errors(outputs: np.ndarray, data: Data, judges: np.ndarray) -> np.ndarray:
-    """(trials, weightings, counts, penalties), on the rows that all trials can predict. NaN if there are none."""
+    """(candidates, weightings, counts, penalties), on the rows that all can predict. NaN if there are none."""
     known = ~np.isnan(outputs[:, :, 0, 0, 0, 0]).any(axis=0)
     y, weights = data.y[judges[known], None, None, None], data.weights[judges[known]]
     misses = Absolute(data.eps).value(y, outputs[:, known]) * _output_gains(data)

@@ -18,13 +18,13 @@ OUTPUT_PRECISION, UNIT_PRECISION = 0.3, 0.5  # of the priors
 
 
 @dataclass(frozen=True)
-class Rows:
+class ScaledRows:
     Z: np.ndarray
     y: np.ndarray
     weights: np.ndarray
 
-    def take(self, rows: np.ndarray) -> Rows:
-        return Rows(self.Z[rows], self.y[rows], self.weights[rows])
+    def take(self, rows: np.ndarray) -> ScaledRows:
+        return ScaledRows(self.Z[rows], self.y[rows], self.weights[rows])
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def no_units(n_inputs: int) -> Units:
     return Units(np.ones(n_inputs), np.empty((n_inputs, 0)), np.empty(0), np.empty(0, dtype=bool))
 
 
-def output_layer(H: np.ndarray, rows: Rows, noise: float) -> tuple[np.ndarray, np.ndarray]:
+def output_layer(H: np.ndarray, rows: ScaledRows, noise: float) -> tuple[np.ndarray, np.ndarray]:
     """The slopes and offsets of the ridge regression of y on the units' outputs H."""
     share = rows.weights / rows.weights.sum()
     center = share @ H
@@ -80,7 +80,7 @@ def output_layer(H: np.ndarray, rows: Rows, noise: float) -> tuple[np.ndarray, n
     return slopes, share @ rows.y - center @ slopes
 
 
-def objective(units: Units, rows: Rows, noise: float) -> tuple[float, np.ndarray]:
+def objective(units: Units, rows: ScaledRows, noise: float) -> tuple[float, np.ndarray]:
     """The noise's variance times the negative log posterior, and its gradient by `units.flat()`."""
     sums, flat, root = units.sums(rows.Z), units.flat(), np.sqrt(len(units.gains))
     H = units.activate(sums)
@@ -101,7 +101,7 @@ def objective(units: Units, rows: Rows, noise: float) -> tuple[float, np.ndarray
     return float(np.vdot(weighted, residuals) + noise * prior) / 2, gradient
 
 
-def refine(units: Units, rows: Rows, noise: float) -> Units:
+def refine(units: Units, rows: ScaledRows, noise: float) -> Units:
     """Move all units and gains together, by L-BFGS."""
     from scipy.optimize import minimize
 
@@ -112,26 +112,26 @@ def refine(units: Units, rows: Rows, noise: float) -> Units:
     return units.moved_to(minimize(at, units.flat(), jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}).x)
 
 
-def grow(units: Units, size: int, rows: Rows, noise: float, rng: np.random.Generator) -> Units:
+def grow(units: Units, size: int, rows: ScaledRows, noise: float, rng: np.random.Generator) -> Units:
     """Add units up to this size, each the one of some random candidates that lowers the error most."""
     while len(units.biases) < size:
         checkpoint()
         H = units.outputs(rows.Z)
         residuals = _unexplained(H, rows, noise)
         candidates = _candidates(units.gains, rows, residuals, rng)
-        new = _unexplained(H, Rows(rows.Z, candidates.outputs(rows.Z), rows.weights), noise)
+        new = _unexplained(H, ScaledRows(rows.Z, candidates.outputs(rows.Z), rows.weights), noise)
         explained = np.square((new.T * rows.weights) @ residuals).sum(axis=1)
         savings = explained / (rows.weights @ np.square(new) + OUTPUT_PRECISION * noise)
         units = units.joined(candidates, int(savings.argmax()))
     return units
 
 
-def _unexplained(H: np.ndarray, rows: Rows, noise: float) -> np.ndarray:
+def _unexplained(H: np.ndarray, rows: ScaledRows, noise: float) -> np.ndarray:
     slopes, offset = output_layer(H, rows, noise)
     return rows.y - H @ slopes - offset
 
 
-def _candidates(gains: np.ndarray, rows: Rows, residuals: np.ndarray, rng: np.random.Generator) -> Units:
+def _candidates(gains: np.ndarray, rows: ScaledRows, residuals: np.ndarray, rng: np.random.Generator) -> Units:
     """Bumps on badly fitted rows, and ramps through such rows: one along the residuals' slope, the others at random."""
     d, misfit = len(gains), rows.weights * np.square(residuals).sum(axis=1) + 1e-12
     anchors = (rows.Z[rng.choice(len(misfit), CANDIDATES, p=misfit / misfit.sum())] * gains).T

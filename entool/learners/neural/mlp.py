@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.neural.mlp_settings import OPTIMIZERS, Plan, plan_for
+from entool.core.registry import KINDS, Fitted, Kind
+from entool.learners.neural.mlp_settings import OPTIMIZERS, settings_for
 from entool.learners.neural.mlp_training import train_network
 from entool.numerics.calibration import fit_link
-from entool.numerics.losses import LOSSES, loss_refusal
+from entool.numerics.losses import LOSSES, LogLoss, loss_named, loss_refusal
 from entool.numerics.probabilities import softmax
 from entool.numerics.scaling import Scaler, on_grid, scale, standard_scaler
-from entool.numerics.statistics import moments, reciprocal, robust_moments
+from entool.numerics.statistics import reciprocal
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
 from entool_ext import mlp as kernel
 
@@ -25,6 +25,14 @@ __all__ = ["mlp"]
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.15, 2000
 INPUT_BOUND = 3.0
 FARTHEST_TARGET = 1e4
+
+
+class NetworkState(TypedDict):
+    scaler: Scaler
+    sizes: np.ndarray  # inputs, hidden units, outputs
+    activation: str
+    parameters: np.ndarray  # layer after layer, each (below + 1, above) with the biases last
+    softmax: bool
 
 
 def mlp(
@@ -100,39 +108,43 @@ def mlp(
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    plan = plan_for(params, data)
-    return loss_refusal("mlp", plan.loss, data.classify) or memory_refusal(
-        plan.n_bytes, f"A network with the layers {plan.sizes.tolist()}", "Use fewer units or a smaller batch_size."
+    settings = settings_for(params, data)
+    return loss_refusal("mlp", settings.loss, data.classify) or memory_refusal(
+        settings.n_bytes,
+        f"A network with the layers {settings.sizes.tolist()}",
+        "Use fewer units or a smaller batch_size.",
     )
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    plan = plan_for(params, data)
+def fit(params: Fields, data: Data, context: Context) -> Fitted[NetworkState]:
+    settings = settings_for(params, data)
     scaler: Scaler = {**standard_scaler(data.X, data.weights), "bound": INPUT_BOUND}
-    center, spread = _target_scale(plan, data)
+    center, spread = (LogLoss() if data.classify else loss_named(settings.loss)).location_and_spread(
+        data.y, data.weights
+    )
     inputs = on_grid(scale(scaler, data.X))
     gain = reciprocal(spread)
     targets = on_grid(np.clip((data.y - center) * gain, -FARTHEST_TARGET, FARTHEST_TARGET))
     share = min(HELD_OUT_SHARE, MOST_HELD_OUT / len(data))
     split = data.holdout(share, context.rng) if params["early_stopping"] else None
-    parameters, info = train_network(plan, inputs, targets, data.weights, data.eps * gain, split, context.rng)
-    if data.classify and plan.loss != "logistic":
-        link = fit_link(kernel.evaluate(plan.sizes, plan.activation, parameters, inputs), data.y, data.weights)
+    parameters, info = train_network(settings, inputs, targets, data.weights, data.eps * gain, split, context.rng)
+    if data.classify and settings.loss != "logistic":
+        link = fit_link(kernel.evaluate(settings.sizes, settings.activation, parameters, inputs), data.y, data.weights)
         center, spread = link["offsets"], link["slope"] * spread
-    last = parameters[-(plan.sizes[-2] + 1) * plan.sizes[-1] :].reshape(-1, plan.sizes[-1])
+    last = parameters[-(settings.sizes[-2] + 1) * settings.sizes[-1] :].reshape(-1, settings.sizes[-1])
     last *= spread
     last[-1] += center
-    state = {"scaler": scaler, "sizes": plan.sizes, "activation": plan.activation, "parameters": parameters}
-    return {**state, "softmax": data.classify}, info
+    state = NetworkState(
+        scaler=scaler,
+        sizes=settings.sizes,
+        activation=settings.activation,
+        parameters=parameters,
+        softmax=data.classify,
+    )
+    return Fitted(state, info)
 
 
-def _target_scale(plan: Plan, data: Data) -> tuple[np.ndarray, np.ndarray]:
-    if data.classify:
-        return np.zeros(data.y.shape[1]), np.ones(data.y.shape[1])
-    return (moments if plan.loss == "squared" else robust_moments)(data.y, data.weights)
-
-
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: NetworkState, X: np.ndarray) -> np.ndarray:
     outputs = kernel.evaluate(state["sizes"], state["activation"], state["parameters"], scale(state["scaler"], X))
     return softmax(outputs) if state["softmax"] else outputs
 
@@ -145,4 +157,6 @@ VARIETY: dict[str, Any] = {
         "batch_size": [16, 64, 256],
     },
 }
-KINDS["mlp"] = Kind(mlp, fit, evaluate, eps=True, classes="own", refusal=refusal, variety=VARIETY)
+KINDS["mlp"] = Kind(
+    mlp, fit, evaluate, NetworkState, tasks=("regression", "classification"), eps=True, refusal=refusal, variety=VARIETY
+)

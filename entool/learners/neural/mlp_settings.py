@@ -17,7 +17,7 @@ USUAL_PARAMETERS = 12_000  # larger networks get fewer steps
 
 
 @dataclass(frozen=True)
-class Plan:
+class Settings:
     sizes: np.ndarray  # inputs, hidden units, outputs
     activation: str
     loss: str
@@ -38,7 +38,7 @@ class Plan:
         return 48.0 * self.n_parameters + 12.0 * self.batch * self.sizes.sum()
 
 
-def plan_for(params: Fields, data: Data) -> Plan:
+def settings_for(params: Fields, data: Data) -> Settings:
     n, optimizer = len(data), params["optimizer"] or ("adam" if params["epochs"] else "soap")
     rate, more_steps = OPTIMIZERS[optimizer]
     hidden = ((32, 32) if n < LONG_DATA else (48, 48)) if params["hidden"] is None else params["hidden"]
@@ -49,7 +49,7 @@ def plan_for(params: Fields, data: Data) -> Plan:
     else:
         affordable = min(1, (USUAL_PARAMETERS / int((sizes[:-1] + 1) @ sizes[1:])) ** 0.7)
         steps = 400 if optimizer == "rprop" else more_steps * max(100, max(400, 22 * n**0.5, n / 14) * affordable)
-    return Plan(
+    return Settings(
         sizes=sizes,
         activation=params["activation"],
         loss=params["loss"] or ("logistic" if data.classify else "squared"),

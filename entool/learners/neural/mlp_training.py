@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.learners.neural.mlp_settings import Plan
+from entool.learners.neural.mlp_settings import Settings
 from entool.learners.neural.rprop import Rprop
 from entool.numerics.losses import Huber
 from entool.numerics.splits import Split
@@ -31,61 +31,67 @@ class Learner:
     """A network in training."""
 
     def __init__(
-        self, plan: Plan, X: np.ndarray, y: np.ndarray, weights: np.ndarray, eps: np.ndarray, rng: np.random.Generator
+        self,
+        settings: Settings,
+        X: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray,
+        eps: np.ndarray,
+        rng: np.random.Generator,
     ) -> None:
-        self.plan, self.y, self.weights, self.rng = plan, y, weights, rng
+        self.settings, self.y, self.weights, self.rng = settings, y, weights, rng
         X, y, weights, eps = (array.astype(single) for array in (X, y, weights, eps))
-        rotated = plan.optimizer == "soap"
+        rotated = settings.optimizer == "soap"
         self.trainer = kernel.Trainer(
-            plan.sizes, plan.activation, plan.loss, X, y, weights, eps, plan.batch, rotated, rng
+            settings.sizes, settings.activation, settings.loss, X, y, weights, eps, settings.batch, rotated, rng
         )
-        layers = [rng.standard_normal((below + 1, above)) / below**0.5 for below, above in pairwise(plan.sizes)]
+        layers = [rng.standard_normal((below + 1, above)) / below**0.5 for below, above in pairwise(settings.sizes)]
         layers[0] *= max(1, 7 / X.shape[1])  # along few inputs, units must start sharp to find any detail
         layers[-1] *= 0.1
         self.parameters = np.concatenate([layer.ravel() for layer in layers]).astype(single)
-        self.rprop = Rprop(self.parameters, plan.rate) if plan.optimizer == "rprop" else None
+        self.rprop = Rprop(self.parameters, settings.rate) if settings.optimizer == "rprop" else None
         # One entry for each row of each layer. A weight's prior variance is 1 / fan-in, and biases are free.
-        self.fan_in = np.concatenate([np.r_[np.full(below, float(below)), 0] for below in plan.sizes[:-1]])
+        self.fan_in = np.concatenate([np.r_[np.full(below, float(below)), 0] for below in settings.sizes[:-1]])
         # Inputs need larger weights: of many only some tend to matter, and the detail along very few is fine.
         d = X.shape[1]
-        self.fan_in[:d] = min(d if plan.classify else math.sqrt(10 * d), d**3 / 20)
+        self.fan_in[:d] = min(d if settings.classify else math.sqrt(10 * d), d**3 / 20)
 
     def penalties(self, noise: float) -> np.ndarray:
-        plan = self.plan
-        if plan.weight_decay is not None:
-            return (plan.weight_decay * (self.fan_in > 0)).astype(single)
-        penalties = self.fan_in * plan.regularization * (0.1 if plan.classify else 0.05 * noise) / len(self.y)
+        settings = self.settings
+        if settings.weight_decay is not None:
+            return (settings.weight_decay * (self.fan_in > 0)).astype(single)
+        penalties = self.fan_in * settings.regularization * (0.1 if settings.classify else 0.05 * noise) / len(self.y)
         # Dividing by the length of an input's weights makes it a group lasso, which switches idle inputs off.
-        inputs, units = plan.sizes[:2]
+        inputs, units = settings.sizes[:2]
         use = np.square(self.parameters[: inputs * units].reshape(inputs, units)).sum(axis=1) + 1e-12
         penalties[:inputs] /= np.sqrt(use / use.mean() + 0.01)
         return penalties.astype(single)
 
     def one_round(self, rows: np.ndarray, rates: np.ndarray, noise: float) -> float:
         """One step for each rate. Returns the mean loss."""
-        plan, penalties = self.plan, self.penalties(noise)
-        if plan.loss == "huber":
+        settings, penalties = self.settings, self.penalties(noise)
+        if settings.loss == "huber":
             some = rows[:: 1 + len(rows) // 2000].copy()
             residuals = self.y[some] - self.trainer.outputs(self.parameters, some)[1]
             self.trainer.threshold[:] = np.maximum(Huber().scaled_to(residuals, self.weights[some]).threshold, 1e-3)
         if self.rprop:
-            penalties = np.repeat(penalties, np.repeat(plan.sizes[1:], plan.sizes[:-1] + 1))
+            penalties = np.repeat(penalties, np.repeat(settings.sizes[1:], settings.sizes[:-1] + 1))
             for _ in rates:
                 loss, gradient = self.trainer.gradient(self.parameters, rows)
                 pull = penalties * self.parameters
                 self.parameters += self.rprop.step(loss + float(pull @ self.parameters) / 2, gradient + pull)
             return loss
-        count = len(rates) * plan.batch
+        count = len(rates) * settings.batch
         if count < len(rows):
             order = self.rng.choice(rows, count, replace=False)
         else:
             order = self.rng.permuted(np.tile(rows, (count // len(rows) + 1, 1)), axis=1).ravel()[:count]
-        unit_noise = 0.5 * math.sqrt(noise * min(1, plan.sizes[0] / 6)) if plan.weight_decay is None else 0.0
+        unit_noise = 0.5 * math.sqrt(noise * min(1, settings.sizes[0] / 6)) if settings.weight_decay is None else 0.0
         return self.trainer.descend(self.parameters, order, rates.astype(single), penalties, unit_noise)
 
 
 def train_network(
-    plan: Plan,
+    settings: Settings,
     X: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
@@ -94,19 +100,19 @@ def train_network(
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, dict[str, Any]]:
     """The parameters for standardized X and y, and the info."""
-    learner, everything = Learner(plan, X, y, weights, eps, rng), np.arange(len(y))
+    learner, everything = Learner(settings, X, y, weights, eps, rng), np.arange(len(y))
     training, held_out = split or (everything, everything[:: 1 + len(y) // 500].copy())
-    rows_of_a_step = len(y) if learner.rprop else plan.batch
-    longest = max(1, min(MOST_STEPS_OF_A_ROUND, MOST_WORK_OF_A_ROUND // (rows_of_a_step * plan.n_parameters)))
-    rounds = min(plan.steps, max(FEWEST_ROUNDS, math.ceil(plan.steps / longest)))
-    steps, seconds = math.ceil(plan.steps / rounds), seconds_left()
+    rows_of_a_step = len(y) if learner.rprop else settings.batch
+    longest = max(1, min(MOST_STEPS_OF_A_ROUND, MOST_WORK_OF_A_ROUND // (rows_of_a_step * settings.n_parameters)))
+    rounds = min(settings.steps, max(FEWEST_ROUNDS, math.ceil(settings.steps / longest)))
+    steps, seconds = math.ceil(settings.steps / rounds), seconds_left()
     noise, least, best, bad_rounds, done = FIRST_NOISE, math.inf, learner.parameters, 0, 0.0
     curve: list[tuple[float, float, float]] = []
     while done < 1 - 1e-9 and bad_rounds < PATIENCE and not (curve and seconds_left() < 0):
         checkpoint()
         judging = split is None or done < HELD_OUT_UNTIL
         progress = np.minimum(done + (np.arange(steps) + 0.5) / steps / rounds, 1)
-        rates = plan.rate * np.minimum(progress / WARM_UP, 1 - progress)
+        rates = settings.rate * np.minimum(progress / WARM_UP, 1 - progress)
         loss = learner.one_round(training if judging else everything, rates, noise)
         held_out_loss = learner.trainer.outputs(learner.parameters, held_out)[0] if judging else math.nan
         curve.append(((len(curve) + 1) * steps * rows_of_a_step / len(y), loss, held_out_loss))
@@ -115,7 +121,7 @@ def train_network(
             if held_out_loss < least:
                 least, best = held_out_loss, learner.parameters.copy()
             # The default penalty answers overfitting by growing, which does better than stopping.
-            overfitted = split is not None and plan.weight_decay is not None and held_out_loss > OVERFITTED * least
+            overfitted = split is not None and settings.weight_decay is not None and held_out_loss > OVERFITTED * least
             bad_rounds = (bad_rounds + 1) * overfitted
         # Under a time limit the schedule also follows the clock, so that the rate has fallen when time runs out.
         done = max(done + 1 / rounds, 1 - seconds_left() / seconds if 0 < seconds < math.inf else 0)
@@ -124,5 +130,5 @@ def train_network(
         raise ValueError("The network's weights grew without bound. Use a smaller learning_rate.")
     epochs, losses, held_out_losses = np.array(curve[:: 1 + len(curve) // CURVE_POINTS]).T
     lines = {"training": losses, **({"validation": held_out_losses} if split else {})}
-    about = {"x_label": "epoch", "y_label": f"{plan.loss} loss", "x": epochs, "y": lines}
-    return parameters.astype(float), {"epochs": curve[-1][0], "optimizer": plan.optimizer, "curve": about}
+    about = {"x_label": "epoch", "y_label": f"{settings.loss} loss", "x": epochs, "y": lines}
+    return parameters.astype(float), {"epochs": curve[-1][0], "optimizer": settings.optimizer, "curve": about}

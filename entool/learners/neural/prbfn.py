@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
-from entool.learners.linear import state as linear
-from entool.learners.neural.hybrid_units import Rows, Units, grow, no_units, output_layer, refine
+from entool.core.registry import KINDS, Fitted, Kind
+from entool.learners.inner_validation import error_curve
+from entool.learners.neural.hybrid_units import ScaledRows, Units, grow, no_units, output_layer, refine
 from entool.numerics.scaling import Scaler, on_grid, scale, standard_scaler
 from entool.numerics.splits import Split
 from entool.numerics.statistics import moments, reciprocal
@@ -25,6 +25,13 @@ MOST_CHOSEN, PATIENCE = 48, 3
 SEARCH_ROWS = 4000
 INPUT_BOUND = 4.0
 LEAST_NOISE = 1e-5
+
+
+class HybridState(TypedDict):
+    scaler: Scaler
+    units: dict[str, np.ndarray]  # the fields of Units
+    slopes: np.ndarray
+    offset: np.ndarray
 
 
 def prbfn(units: int | None = None) -> Model:
@@ -54,21 +61,27 @@ def prbfn(units: int | None = None) -> Model:
     return Model("prbfn", {"units": None if units is None else check_count("units", units, 1, SIZES[-1])})
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[HybridState]:
     scaler: Scaler = {**standard_scaler(data.X, data.weights), "bound": INPUT_BOUND}
     center, spread = moments(data.y, data.weights)
-    rows = Rows(*map(on_grid, (scale(scaler, data.X), (data.y - center) * reciprocal(spread), data.weights + 1e-5)))
+    rows = ScaledRows(
+        *map(on_grid, (scale(scaler, data.X), (data.y - center) * reciprocal(spread), data.weights + 1e-5))
+    )
     sample = np.sort(context.rng.permutation(len(data))[:SEARCH_ROWS])
     everything = np.arange(len(sample))
     split = data.take(sample).holdout(0.2, context.rng) or (everything, everything)
     units, noise, curve = _search(params["units"], rows.take(sample), split, context.rng)
     units = refine(units, rows.take(sample), noise)
     slopes, offset = output_layer(units.outputs(rows.Z), rows, noise)
-    state = {"scaler": scaler, "units": asdict(units), "slopes": slopes * spread, "offset": offset * spread + center}
-    return state, {"projection_units": (~units.radial).sum(), "radial_units": units.radial.sum(), "curve": curve}
+    state = HybridState(scaler=scaler, units=asdict(units), slopes=slopes * spread, offset=offset * spread + center)
+    return Fitted(
+        state, {"projection_units": (~units.radial).sum(), "radial_units": units.radial.sum(), "curve": curve}
+    )
 
 
-def _search(wanted: int | None, rows: Rows, split: Split, rng: np.random.Generator) -> tuple[Units, float, Fields]:
+def _search(
+    wanted: int | None, rows: ScaledRows, split: Split, rng: np.random.Generator
+) -> tuple[Units, float, Fields]:
     """The units of the wanted or best size, the least held-out error, and the curve. That error sets the penalties."""
     training, test = rows.take(split[0]), rows.take(split[1])
     largest = wanted or MOST_CHOSEN
@@ -83,18 +96,18 @@ def _search(wanted: int | None, rows: Rows, split: Split, rng: np.random.Generat
         noise, best = max(min(errors), LEAST_NOISE), int(np.argmin(errors))
         if seconds_left() < 0 or (not wanted and len(errors) - best > PATIENCE):
             break
-    curve = linear.curve("units", np.array(sizes[: len(errors)]), "share of variance", np.array(errors), "held out")
+    curve = error_curve("units", np.array(sizes[: len(errors)]), "share of variance", np.array(errors), "held out")
     return networks[-1 if wanted else best], noise, curve
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: HybridState, X: np.ndarray) -> np.ndarray:
     return Units(**state["units"]).outputs(scale(state["scaler"], X)) @ state["slopes"] + state["offset"]
 
 
-def stored_rows(state: Fields) -> int:
+def stored_rows(state: HybridState) -> int:
     """A radial unit starts on a training row, and may stay near it."""
     return int(state["units"]["radial"].sum())
 
 
 VARIETY: dict[str, Any] = {"structure": {"units": [None, 2, 4, 8, 16]}}
-KINDS["prbfn"] = Kind(prbfn, fit, evaluate, stored_rows=stored_rows, variety=VARIETY)
+KINDS["prbfn"] = Kind(prbfn, fit, evaluate, HybridState, stored_rows=stored_rows, variety=VARIETY)

@@ -7,30 +7,42 @@ length on inner splits, and one run with small rates then covers it on all rows.
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.trees.arrays import tree_inputs
-from entool.learners.trees.shrinkage import check_share, sample_of
-from entool.learners.trees.vector_layout import cuts_of, lanes_of
-from entool.numerics.losses import LogLoss
-from entool.numerics.probabilities import log_of, softmax_of_scores
+from entool.learners.trees.shrinkage import sample_of
+from entool.learners.trees.vector_layout import cuts_of, vector_layout_of
+from entool.numerics.losses import LogLoss, Loss, Squared
+from entool.numerics.probabilities import softmax_of_scores
+from entool.numerics.scaling import Scaler
 from entool.runtime import pool
-from entool.runtime.checks import check_count, memory_refusal
+from entool.runtime.checks import check_count, check_share, memory_refusal
 from entool.runtime.deadlines import checkpoint, seconds_left
 from entool_ext import random_splits as kernel
 
 __all__ = ["boosted_extra_trees"]
 
 INNER_SPLITS, PILOT_ROWS = 5, 1500  # pilots are added until they test on so many rows
+MOST_PILOTS = {"regression": 3, "classification": 4}
 LONGEST, LONGER_ON_ALL_ROWS = 100.0, 1.4
 MOST_DRAWS = 10_000  # rows that choose a tree's splits
 PENALTY, SPLIT_PENALTY, CURVATURE_OF_CLASSES = 3.0, 15.0, 0.2
 WORK_OF_A_CALL = 5_000_000  # rows x trees x outputs, between two looks at the clock
+
+
+class ObliviousState(TypedDict):
+    scaler: Scaler
+    columns: np.ndarray  # (trees, depth)
+    thresholds: np.ndarray
+    values: np.ndarray  # (trees, scores, leaves)
+    center: np.ndarray
+    spread: np.ndarray
+    softmax: bool
 
 
 def boosted_extra_trees(size: int | None = None, depth: int = 4, rate: float | None = None) -> Model:
@@ -66,25 +78,27 @@ def boosted_extra_trees(size: int | None = None, depth: int = 4, rate: float | N
     return Model("boosted_extra_trees", params)
 
 
-class Problem:
+class KernelInputs:
     """The rows in the kernel's layouts. Two classes need one score: the log odds of the second."""
 
     def __init__(self, data: Data, depth: int, rng: np.random.Generator) -> None:
         self.data, self.depth, self.sample = data, depth, sample_of(data)
-        self.lanes = lanes_of(self.sample.inputs, rng)
+        self.lanes = vector_layout_of(self.sample.inputs, rng)
         self.cuts = cuts_of(self.lanes, self.sample.inputs, rng)
         self.inputs = np.ascontiguousarray(self.sample.inputs.T)
+        self.loss: Loss = Squared()
         targets, self.start = self.sample.targets, np.zeros(data.y.shape[1])
         if data.classify:
-            targets = LogLoss().targets(data.y)
-            self.start = LogLoss().best_constant(targets, data.weights)
+            self.loss = LogLoss()
+            targets = self.loss.targets(data.y)
+            self.start = self.loss.best_constant(targets, data.weights)
         self.targets = np.ascontiguousarray(targets.T, dtype=np.float32)
 
 
-class Run:
+class Booster:
     """Boosting on some of the rows, which keeps the scores of all."""
 
-    def __init__(self, problem: Problem, rows: np.ndarray, rng: np.random.Generator) -> None:
+    def __init__(self, problem: KernelInputs, rows: np.ndarray, rng: np.random.Generator) -> None:
         self.problem, lanes = problem, problem.lanes
         weights = np.zeros(len(problem.data), np.float32)
         weights[rows] = problem.sample.weights[rows]
@@ -109,18 +123,18 @@ class Run:
 
     def loss(self, rows: np.ndarray) -> float:
         """The weighted sum over these rows."""
-        data, scores = self.problem.data, self.scores[:, rows]
-        if data.classify:
-            return float(-data.weights[rows] @ log_of((softmax_of_scores(scores.T) * data.y[rows]).sum(axis=1)))
-        return float((np.square(scores - self.problem.targets[:, rows]) @ data.weights[rows]).sum())
+        problem = self.problem
+        losses = problem.loss.value(problem.targets[:, rows].T, self.scores[:, rows].T)
+        return float((problem.data.weights[rows] @ losses).sum())
 
 
-def best_length(problem: Problem, rng: np.random.Generator) -> tuple[float, dict[str, Any]]:
+def best_length(problem: KernelInputs, rng: np.random.Generator) -> tuple[float, dict[str, Any]]:
     data = problem.data
-    splits = data.splits(INNER_SPLITS, rng)[: min(3 + data.classify, math.ceil(PILOT_ROWS * INNER_SPLITS / len(data)))]
+    most = MOST_PILOTS[data.schema.task]
+    splits = data.splits(INNER_SPLITS, rng)[: min(most, math.ceil(PILOT_ROWS * INNER_SPLITS / len(data)))]
     if not splits:
         return 1.0, {}
-    runs, tests = [Run(problem, training, rng) for training, _ in splits], [test for _, test in splits]
+    runs, tests = [Booster(problem, training, rng) for training, _ in splits], [test for _, test in splits]
     lengths: list[float] = []
     losses: list[float] = []
     length, best, seconds = 0.0, 0.0, seconds_left()
@@ -131,27 +145,34 @@ def best_length(problem: Problem, rng: np.random.Generator) -> tuple[float, dict
             run.grow(count, rate)
         length += count * rate
         lengths.append(length)
-        losses.append(sum(map(Run.loss, runs, tests)) / sum(data.weights[test].sum() for test in tests))
+        losses.append(sum(map(Booster.loss, runs, tests)) / sum(data.weights[test].sum() for test in tests))
         best = lengths[int(np.argmin(losses))]
     measure = "log loss" if data.classify else "relative squared error"
     curve = {"x_label": "trees x rate", "y_label": measure, "x": np.array(lengths)}
     return LONGER_ON_ALL_ROWS * best, {"curve": {**curve, "y": {"inner splits": np.array(losses)}}}
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
-    problem, size, rate = Problem(data, params["depth"], context.rng), params["size"], params["rate"]
+def fit(params: Fields, data: Data, context: Context) -> Fitted[ObliviousState]:
+    problem, size, rate = KernelInputs(data, params["depth"], context.rng), params["size"], params["rate"]
     length, info = (size * rate, {}) if size and rate else best_length(problem, context.rng)
     size = size or min(math.ceil(length / rate if rate else 100 * math.sqrt(length)), 10_000)
     rate = rate or min(1.0, length / size)
-    columns, thresholds, values = Run(problem, np.arange(len(data)), context.rng).grow(size, rate)
+    columns, thresholds, values = Booster(problem, np.arange(len(data)), context.rng).grow(size, rate)
     sample = problem.sample
     center, spread = (problem.start, np.ones(len(problem.start))) if data.classify else (sample.center, sample.spread)
-    state: dict[str, Any] = {"scaler": sample.scaler, "columns": columns, "thresholds": thresholds, "values": values}
-    state |= {"center": center, "spread": spread, "softmax": data.classify}
-    return state, {**info, "trees": len(columns), "rate": rate}
+    state = ObliviousState(
+        scaler=sample.scaler,
+        columns=columns,
+        thresholds=thresholds,
+        values=values,
+        center=center,
+        spread=spread,
+        softmax=data.classify,
+    )
+    return Fitted(state, {**info, "trees": len(columns), "rate": rate})
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: ObliviousState, X: np.ndarray) -> np.ndarray:
     inputs = np.ascontiguousarray(tree_inputs(state["scaler"], X).T)
     sums = kernel.oblivious_sum(state["columns"], state["thresholds"], state["values"], inputs)
     scores = state["center"] + state["spread"] * sums.T
@@ -165,5 +186,12 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 VARIETY: dict[str, Any] = {"structure": {"depth": [1, 2, 4, 6]}, "training": {"rate": [0.03, 0.1, 0.3]}}
 KINDS["boosted_extra_trees"] = Kind(
-    boosted_extra_trees, fit, evaluate, classes="own", outputs="each", refusal=refusal, variety=VARIETY
+    boosted_extra_trees,
+    fit,
+    evaluate,
+    ObliviousState,
+    tasks=("regression", "classification"),
+    outputs="each",
+    refusal=refusal,
+    variety=VARIETY,
 )

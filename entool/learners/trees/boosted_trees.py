@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.trees.arrays import Trees, joined, one_tree, summed, tree_inputs
-from entool.learners.trees.shrinkage import check_share, sample_of
+from entool.learners.trees.shrinkage import sample_of
 from entool.numerics.losses import loss_refusal
 from entool.numerics.probabilities import softmax_of_scores
+from entool.numerics.scaling import Scaler
 from entool.numerics.statistics import reciprocal, robust_moments
-from entool.runtime.checks import check_choice, check_count, memory_refusal
+from entool.runtime.checks import check_choice, check_count, check_share, memory_refusal
 from entool.runtime.deadlines import checkpoint, seconds_left
 
 __all__ = ["boosted_trees"]
@@ -23,7 +25,16 @@ __all__ = ["boosted_trees"]
 OBJECTIVES = {"squared": "regression", "absolute": "regression_l1", "huber": "huber", "logistic": "binary"}
 MOST_ROUNDS, PATIENCE = 1500, 40
 INNER_SPLITS, PILOT_ROWS, MORE_ON_ALL_ROWS = 5, 1000, 1.15
+DRAWS_OF_A_COLUMN = 12  # before a round gives up; the one useful column is then missed in one round of 160,000
 HUBER_THRESHOLD = 0.5  # in robust standard deviations of y
+
+
+class BoostedState(TypedDict):
+    scaler: Scaler
+    scores: Sequence[Trees]  # the trees of each score
+    center: np.ndarray
+    spread: np.ndarray
+    softmax: bool
 
 
 def boosted_trees(
@@ -89,7 +100,7 @@ def settings_for(params: Fields, data: Data, seed: int) -> dict[str, Any]:
     }
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[BoostedState]:
     import lightgbm
 
     sample, settings = sample_of(data), settings_for(params, data, context.seed)
@@ -111,11 +122,21 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
     rounds, info = _best_rounds(pilots) if pilots else (params["size"] or 1, {})
     booster = lightgbm.Booster(settings, rows_of(slice(None)))
     for _ in range(rounds):
-        checkpoint()
-        if booster.update() or seconds_left() < 0:
+        if not _add_tree(booster) or seconds_left() < 0:
             break
-    state = {"scaler": sample.scaler, "scores": plain_trees(booster), "center": center, "spread": spread}
-    return {**state, "softmax": data.classify}, {**info, "rounds": booster.current_iteration()}
+    state = BoostedState(
+        scaler=sample.scaler, scores=plain_trees(booster), center=center, spread=spread, softmax=data.classify
+    )
+    return Fitted(state, {**info, "rounds": booster.current_iteration()})
+
+
+def _add_tree(booster: Any) -> bool:
+    """False if no split is left. `update` is true after one empty tree, though other columns may still split."""
+    for _ in range(math.ceil(DRAWS_OF_A_COLUMN / booster.params["feature_fraction_bynode"])):
+        checkpoint()
+        if not booster.update():
+            return True
+    return False
 
 
 def _n_pilots(data: Data) -> int:
@@ -124,11 +145,9 @@ def _n_pilots(data: Data) -> int:
 
 def _best_rounds(pilots: list[Any]) -> tuple[int, dict[str, Any]]:
     losses: list[float] = []
-    best, seconds = 0, seconds_left()
+    best, seconds, growing = 0, seconds_left(), pilots
     while len(losses) < min(MOST_ROUNDS, best + PATIENCE) and not (losses and seconds_left() < seconds / 2):
-        checkpoint()
-        for pilot in pilots:
-            pilot.update()
+        growing = [pilot for pilot in growing if _add_tree(pilot)]
         losses.append(float(np.mean([pilot.eval_valid()[0][2] for pilot in pilots])))
         best = len(losses) - 1 if losses[-1] < losses[best] else best
     curve = {
@@ -154,7 +173,7 @@ def plain_trees(booster: Any) -> list[Trees]:
     return [joined(trees[score::n_scores]) for score in range(n_scores)]
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: BoostedState, X: np.ndarray) -> np.ndarray:
     inputs = tree_inputs(state["scaler"], X)
     scores = state["center"] + state["spread"] * np.hstack([summed(trees, inputs) for trees in state["scores"]])
     return softmax_of_scores(scores) if state["softmax"] else scores
@@ -165,10 +184,17 @@ def refusal(params: Fields, data: Data) -> str | None:
         return f"boosted_trees with loss={params['loss']!r} only regresses. For classes, leave loss out."
     leaves = (params["size"] or MOST_ROUNDS) * min(params["leaves"] or 63, len(data)) * data.y.shape[1]
     too_large = memory_refusal(300.0 * leaves, "So many leaves", "Use a smaller size or fewer leaves.")
-    return loss_refusal("boosted_trees", params["loss"], data.classify) or too_large
+    return loss_refusal("boosted_trees", params["loss"], data.indicators) or too_large
 
 
 VARIETY: dict[str, Any] = {"structure": {"leaves": [2, 4, 16, 64]}, "training": {"rate": [0.03, 0.1, 0.3]}}
 KINDS["boosted_trees"] = Kind(
-    boosted_trees, fit, evaluate, classes="own", outputs="each", refusal=refusal, variety=VARIETY
+    boosted_trees,
+    fit,
+    evaluate,
+    BoostedState,
+    tasks=("regression", "classification"),
+    outputs="each",
+    refusal=refusal,
+    variety=VARIETY,
 )

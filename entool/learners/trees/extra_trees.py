@@ -9,11 +9,11 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.trees.arrays import Trees, joined
 from entool.learners.trees.shrinkage import (
     MOST_FOREST_VALUES,
-    check_share,
+    ForestState,
     evaluate,
     fit_forest,
     forest_refusal,
@@ -21,9 +21,9 @@ from entool.learners.trees.shrinkage import (
     sample_of,
     shared_params,
 )
-from entool.learners.trees.vector_layout import lanes_of
+from entool.learners.trees.vector_layout import vector_layout_of
 from entool.runtime import pool
-from entool.runtime.checks import check_count
+from entool.runtime.checks import check_count, check_share
 from entool.runtime.deadlines import checkpoint, seconds_left
 from entool_ext.random_splits import LANES, Search
 
@@ -66,9 +66,9 @@ def extra_trees(
     return Model("extra_trees", {**own, **shared_params(min_leaf, shrinkage)})
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[ForestState]:
     sample = sample_of(data)
-    lanes, targets = lanes_of(sample.inputs, context.rng), np.ascontiguousarray(sample.targets.T)
+    lanes, targets = vector_layout_of(sample.inputs, context.rng), np.ascontiguousarray(sample.targets.T)
     share = params["columns"] or min(0.8, 5 / math.sqrt(lanes.n_columns))
     tried = math.ceil(share * lanes.n_columns / LANES)
     chances = (share * len(lanes.columns) / tried / lanes.copies).astype(np.float32)
@@ -90,4 +90,4 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
 
 
 VARIETY: dict[str, Any] = {"structure": {"columns": [0.2, 0.5, 1]}, "training": {"min_leaf": [1, 3, 8]}}
-KINDS["extra_trees"] = Kind(extra_trees, fit, evaluate, refusal=forest_refusal, variety=VARIETY)
+KINDS["extra_trees"] = Kind(extra_trees, fit, evaluate, ForestState, refusal=forest_refusal, variety=VARIETY)

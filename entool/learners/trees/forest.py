@@ -9,11 +9,11 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.trees.arrays import Trees, joined
 from entool.learners.trees.shrinkage import (
     MOST_FOREST_VALUES,
-    check_share,
+    ForestState,
     evaluate,
     fit_forest,
     forest_refusal,
@@ -22,7 +22,7 @@ from entool.learners.trees.shrinkage import (
     shared_params,
 )
 from entool.learners.trees.tree import check_depth, grow_tree
-from entool.runtime.checks import check_count
+from entool.runtime.checks import check_count, check_share
 from entool.runtime.deadlines import checkpoint, seconds_left
 
 __all__ = ["forest"]
@@ -68,7 +68,7 @@ def forest(
     return Model("forest", {**own, **shared_params(min_leaf, shrinkage)})
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[ForestState]:
     sample, width = sample_of(data), data.X.shape[1]
     settings = {
         "max_features": math.ceil(width * (params["columns"] or min(1, 10 / math.sqrt(width)) / 3)),
@@ -91,4 +91,4 @@ VARIETY: dict[str, Any] = {
     "structure": {"depth": [None, 5, 8], "columns": [0.2, 0.5, 1]},
     "training": {"min_leaf": [1, 3, 8]},
 }
-KINDS["forest"] = Kind(forest, fit, evaluate, refusal=forest_refusal, variety=VARIETY)
+KINDS["forest"] = Kind(forest, fit, evaluate, ForestState, refusal=forest_refusal, variety=VARIETY)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields
+from entool.core.registry import Fitted
 from entool.learners.trees.arrays import (
     Trees,
     joined,
@@ -44,6 +45,11 @@ class Sample:
     spread: np.ndarray
 
 
+class ForestState(TypedDict):
+    scaler: Scaler
+    trees: Trees  # their sum is the output
+
+
 def sample_of(data: Data) -> Sample:
     scaler = tree_scaler(data.X)
     targets, center, spread = tree_targets(data.y, data.weights)
@@ -55,12 +61,6 @@ def shared_params(min_leaf: Any, shrinkage: Any) -> dict[str, Any]:
         "min_leaf": None if min_leaf is None else check_count("min_leaf", min_leaf, 1, 10**9),
         "shrinkage": None if shrinkage is None else check_number("shrinkage", shrinkage, 0),
     }
-
-
-def check_share(name: str, value: Any) -> float:
-    if check_number(name, value, 0, strict=True) > 1:
-        raise ValueError(f"{name} is a share, so it must be at most 1, not {value}.")
-    return float(value)
 
 
 def least_leaf(params: Fields, data: Data, most_values: int) -> int:
@@ -96,7 +96,7 @@ def _judge(sample: Sample, trees: Trees, test: np.ndarray) -> tuple[float, np.nd
     return float(error), (means[0] + means[-1]) / 2
 
 
-def mean_state(sample: Sample, parts: Sequence[Trees], strength: float) -> Fields:
+def mean_state(sample: Sample, parts: Sequence[Trees], strength: float) -> ForestState:
     trees = joined([shrunk(part, strength) for part in parts])
     trees["values"] = (sample.center + sample.spread * trees["values"]) / len(trees["roots"])
     return {"scaler": sample.scaler, "trees": trees}
@@ -104,7 +104,7 @@ def mean_state(sample: Sample, parts: Sequence[Trees], strength: float) -> Field
 
 def fit_forest(
     grow: Grower, size: int, shrinkage: float | None, sample: Sample, data: Data, context: Context
-) -> tuple[Fields, Fields]:
+) -> Fitted[ForestState]:
     """Each eighth of the trees leaves out another eighth of the rows, so that judging them costs no further trees."""
     splits = data.splits(FOREST_SPLITS, context.rng)[:size]
     trainings = [training for training, _ in splits] or [np.arange(len(data))]
@@ -116,7 +116,7 @@ def fit_forest(
     strengths = STRENGTHS if shrinkage is None else [shrinkage]
     strength, held_out = choose_shrinkage(sample, parts, [test for _, test in splits], strengths)
     state = mean_state(sample, parts, strength)
-    return state, {"shrinkage": strength, "trees": len(state["trees"]["roots"]), "held_out": held_out}
+    return Fitted(state, {"shrinkage": strength, "trees": len(state["trees"]["roots"])}, held_out)
 
 
 def forest_refusal(params: Fields, data: Data) -> str | None:
@@ -125,5 +125,5 @@ def forest_refusal(params: Fields, data: Data) -> str | None:
     return memory_refusal(n_bytes, f"{params['size']:,} such trees", "Use a smaller size or a larger min_leaf.")
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: ForestState, X: np.ndarray) -> np.ndarray:
     return summed(state["trees"], tree_inputs(state["scaler"], X))

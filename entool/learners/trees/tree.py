@@ -8,10 +8,11 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Kind
+from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.trees.arrays import Trees, one_tree
 from entool.learners.trees.shrinkage import (
     STRENGTHS,
+    ForestState,
     Sample,
     choose_shrinkage,
     evaluate,
@@ -63,7 +64,7 @@ def check_depth(depth: Any) -> int | None:
     return None if depth is None else check_count("depth", depth, 1, 10**6)
 
 
-def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
+def fit(params: Fields, data: Data, context: Context) -> Fitted[ForestState]:
     sample, strength = sample_of(data), params["shrinkage"]
     splits = data.splits(INNER_SPLITS, context.rng) if strength is None else []
     trainings = [np.arange(len(data)), *(training for training, _ in splits)]
@@ -74,10 +75,12 @@ def fit(params: Fields, data: Data, context: Context) -> tuple[Fields, Fields]:
         return grow_tree(sample, rows, sample.weights[rows], context.child(2, at).rng, **settings)
 
     whole, *inner = pool.parallel_map(grow, range(len(trainings)))
-    info: dict[str, Any] = {"leaves": len(whole["values"])}
+    held_out = None
     if strength is None:
-        strength, info["held_out"] = choose_shrinkage(sample, inner, [test for _, test in splits], STRENGTHS)
-    return mean_state(sample, [whole], strength), {**info, "shrinkage": strength}
+        strength, held_out = choose_shrinkage(sample, inner, [test for _, test in splits], STRENGTHS)
+    return Fitted(
+        mean_state(sample, [whole], strength), {"leaves": len(whole["values"]), "shrinkage": strength}, held_out
+    )
 
 
 def grow_tree(
@@ -101,4 +104,4 @@ def from_sklearn_tree(nodes: Any) -> Trees:
 
 
 VARIETY: dict[str, Any] = {"structure": {"depth": [None, 3, 5, 8]}, "training": {"min_leaf": [1, 3, 8]}}
-KINDS["tree"] = Kind(tree, fit, evaluate, variety=VARIETY)
+KINDS["tree"] = Kind(tree, fit, evaluate, ForestState, variety=VARIETY)

@@ -12,7 +12,7 @@ CUTS = 255
 
 
 @dataclass(frozen=True)
-class Lanes:
+class VectorLayout:
     """Few columns fill several lanes each, and so offer several thresholds to one pass over the rows."""
 
     columns: np.ndarray  # (blocks, LANES)
@@ -24,15 +24,15 @@ class Lanes:
         return round((1 / self.copies).sum())
 
 
-def lanes_of(inputs: np.ndarray, rng: np.random.Generator) -> Lanes:
+def vector_layout_of(inputs: np.ndarray, rng: np.random.Generator) -> VectorLayout:
     varying = np.flatnonzero(inputs.any(axis=0))  # they are centered on one of their values
     varying = rng.permutation(varying) if len(varying) else np.zeros(1, dtype=int)
     columns = np.resize(varying, (-(-len(varying) // LANES), LANES)).astype(np.int32)
     blocks = np.ascontiguousarray(inputs[:, columns].transpose(1, 0, 2))
-    return Lanes(columns, blocks, np.bincount(columns.ravel())[columns])
+    return VectorLayout(columns, blocks, np.bincount(columns.ravel())[columns])
 
 
-def cuts_of(lanes: Lanes, inputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def cuts_of(lanes: VectorLayout, inputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """(blocks, CUTS, LANES) thresholds, each somewhere between two neighbouring values of its column."""
     ranked = np.sort(inputs[:: 1 + len(inputs) // 4096].T, axis=1)
     width, n = ranked.shape

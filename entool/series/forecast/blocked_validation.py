@@ -1,4 +1,4 @@
-"""Judging recipes by their forecasts over many steps, on ordered partitions."""
+"""Judging candidates by their forecasts over many steps, on ordered partitions."""
 
 from __future__ import annotations
 
@@ -9,48 +9,50 @@ import numpy as np
 
 from entool.core.data import Context
 from entool.core.model import Model
-from entool.ensembles.crosstraining.selection import convex_weights
 from entool.ensembles.member_fits import Outcome
+from entool.numerics.ensemble_weights import convex_weights
 from entool.numerics.splits import clear_of, fold_of_blocks
 from entool.runtime import pool
 from entool.series.forecast.layout import as_rows
-from entool.series.forecast.stepper import Task, train_stepper, trajectories
-from entool.series.forecast.windows import Recipe
+from entool.series.forecast.stepper import TrainingSeries, train_stepper, trajectories
+from entool.series.forecast.windows import WindowedModel
 from entool.series.timeline import sample
 
 PARTITIONS = 4
 FEWEST_WINDOWS = 6  # to train on
-MOST_ORIGINS, FEWEST_ORIGINS, MOST_VALUES = 1200, 100, 30_000  # the forecasts that judge one recipe
+MOST_ORIGINS, FEWEST_ORIGINS, MOST_VALUES = 1200, 100, 30_000  # the forecasts that judge one candidate
 RUNS = 40
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A recipe with its member on each partition, and their (origins, steps, targets) forecasts minus the truth."""
+    """A candidate with its member on each partition, and their (origins, steps, targets) forecasts minus the truth."""
 
-    recipe: Recipe
+    candidate: WindowedModel
     members: Sequence[Model]
     errors: np.ndarray
-    score: float  # the mean squared error, with each target in the contest's unit
+    score: float  # the mean squared error, with each target in the validation's unit
 
 
 @dataclass
-class Contest:
-    task: Task
-    span: int  # the longest that a recipe may have
+class BlockedValidation:
+    training: TrainingSeries
+    span: int  # the longest that a candidate may have
     steps: int
     context: Context
     entries: list[Entry] = field(default_factory=list)
-    outcomes: list[Outcome] = field(default_factory=list)  # one for each recipe, for the report of failures
+    outcomes: list[Outcome] = field(default_factory=list)  # one for each candidate, for the report of failures
 
     def __post_init__(self) -> None:
-        timeline, target = self.task.timeline, self.task.layout.target
+        timeline, target = self.training.timeline, self.training.layout.target
         origins = timeline.origins(self.span, self.steps)
         fold = fold_of_blocks(PARTITIONS, len(origins), None)
         blocks = [origins[fold == at] for at in np.unique(fold)]
-        self.blocks = [block for block in blocks if len(self.training(self.span, self.steps, block)) >= FEWEST_WINDOWS]
+        self.blocks = [
+            block for block in blocks if len(self.training_origins(self.span, self.steps, block)) >= FEWEST_WINDOWS
+        ]
         if not self.blocks:
-            raise too_short(self.task, self.span, self.steps)
+            raise too_short(self.training, self.span, self.steps)
         most = min(MOST_ORIGINS, max(FEWEST_ORIGINS, MOST_VALUES // (self.steps * len(target))))
         self.tests = [sample(block, most // len(self.blocks), self.context.child(0).rng) for block in self.blocks]
         self.origins = np.concatenate(self.tests)
@@ -60,42 +62,42 @@ class Contest:
         naive = np.sqrt(np.square(self.truth - timeline.past(self.origins, 1)[:, :, target]).mean(axis=(0, 1)))
         self.unit = np.where(naive > 0, naive, 1.0)
 
-    def training(self, span: int, steps: int, block: np.ndarray) -> np.ndarray:
+    def training_origins(self, span: int, steps: int, block: np.ndarray) -> np.ndarray:
         """The origins whose windows share no value with those of the block's origins."""
-        origins = self.task.timeline.origins(span, steps)
+        origins = self.training.timeline.origins(span, steps)
         return origins[clear_of((origins >= block[0]) & (origins <= block[-1]), origins, span + self.steps)]
 
-    def enter(self, recipes: Sequence[Recipe]) -> list[Entry]:
-        """Train and test each recipe on every partition. One that fails on any of them is left out."""
+    def enter(self, candidates: Sequence[WindowedModel]) -> list[Entry]:
+        """Train and test each candidate on every partition. One that fails on any of them is left out."""
         first, count = len(self.outcomes), len(self.blocks)
-        trials = [(recipe, first + at, part) for at, recipe in enumerate(recipes) for part in range(count)]
+        trials = [(candidate, first + at, part) for at, candidate in enumerate(candidates) for part in range(count)]
         outcomes = pool.parallel_map(lambda trial: self._attempt(*trial), trials, "forecaster")
         added = []
-        for recipe, own in zip(recipes, pool.chunks(len(outcomes), count), strict=True):
+        for candidate, own in zip(candidates, pool.chunks(len(outcomes), count), strict=True):
             failed = next((outcome for outcome in outcomes[own] if outcome.failure), None)
             self.outcomes.append(failed or outcomes[own][0])
             if failed is None:
                 members = [outcome.member for outcome in outcomes[own] if outcome.member]
                 errors = np.concatenate([np.asarray(outcome.outputs) for outcome in outcomes[own]]) - self.truth
-                added.append(Entry(recipe, members, errors, float(np.square(errors / self.unit).mean())))
+                added.append(Entry(candidate, members, errors, float(np.square(errors / self.unit).mean())))
         self.entries += added
         return added
 
-    def _attempt(self, recipe: Recipe, number: int, partition: int) -> Outcome:
+    def _attempt(self, candidate: WindowedModel, number: int, partition: int) -> Outcome:
         context = self.context.child(1, number, partition)
         try:
-            origins = self.training(recipe.span, recipe.block, self.blocks[partition])
-            member = train_stepper(self.task, recipe, origins, context)
+            origins = self.training_origins(candidate.span, candidate.block, self.blocks[partition])
+            member = train_stepper(self.training, candidate, origins, context)
             outputs = self.forecasts(member, self.tests[partition], self.steps)
             if not np.isfinite(outputs).all():
                 raise ValueError("it gave NaN or infinity")
         except Exception as error:
-            return Outcome(failure=f"{recipe.name}: {type(error).__name__}: {error}")
+            return Outcome(failure=f"{candidate.name}: {type(error).__name__}: {error}")
         return Outcome(member, outputs)
 
     def forecasts(self, member: Model, origins: np.ndarray, steps: int) -> np.ndarray:
-        timeline, state = self.task.timeline, member.state or {}
-        future = timeline.future(origins, steps, self.task.layout.known)
+        timeline, state = self.training.timeline, member.state or {}
+        future = timeline.future(origins, steps, self.training.layout.known)
         return trajectories(state, timeline.past(origins, state["span"]), future)
 
     def weights(self, without: int | None = None) -> np.ndarray:
@@ -119,11 +121,11 @@ class Contest:
         return errors
 
 
-def too_short(task: Task, span: int, steps: int) -> ValueError:
+def too_short(training: TrainingSeries, span: int, steps: int) -> ValueError:
     """A partition at the end leaves three quarters of the origins, less a gap of the span and the steps."""
     needed = span + steps + (span + steps + FEWEST_WINDOWS + 1) * PARTITIONS // (PARTITIONS - 1)
     return ValueError(
         f"The series is too short for windows of {span} values and {steps} steps: its longest stretch without NaN "
-        f"has {task.timeline.ahead.max()} values, and at least {needed} are needed. Give a longer series, or a smaller "
-        "dim, delay or horizon."
+        f"has {training.timeline.ahead.max()} values, and at least {needed} are needed. Give a longer series, or a "
+        "smaller dim, delay or horizon."
     )

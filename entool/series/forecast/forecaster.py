@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model, check_models, with_info
+from entool.core.model import Fields, Model, check_models
+from entool.core.record import Partitions, Record
 from entool.core.registry import KINDS, Kind
 from entool.core.stripping import stored_rows
-from entool.core.training import context_for, with_records
-from entool.ensembles import combination
+from entool.core.training import context_for, rows_to_keep
+from entool.ensembles.combination import combined
+from entool.ensembles.leaderboard import leaderboard
 from entool.ensembles.member_fits import report_failures
 from entool.runtime import pool
 from entool.runtime.checks import check_count
 from entool.runtime.report import Report
-from entool.series.forecast.blocked_validation import Contest
+from entool.series.forecast.blocked_validation import BlockedValidation
 from entool.series.forecast.intervals import learn_widths
 from entool.series.forecast.layout import Layout, as_rows, layout_of
 from entool.series.forecast.search import longest_span, search, shortest_span
-from entool.series.forecast.stepper import NOT_FROM_TABLES, Task, refuse_tables, train_stepper
-from entool.series.forecast.trend_and_period import character_of
+from entool.series.forecast.stepper import NOT_FROM_TABLES, TrainingSeries, refuse_tables, train_stepper
+from entool.series.forecast.trend_and_period import trend_and_period
 from entool.series.recordings import read_recordings
 from entool.series.timeline import Timeline
 
@@ -33,6 +36,15 @@ FEWEST_FORECASTS = 12  # whole ones, window and horizon, that the series must ho
 LEAST_HISTORY = 8
 OPENING = 12  # rows by which `backtest` recognizes a training recording
 SHOWN_LOSERS = 4
+
+
+class ForecasterState(TypedDict):
+    layout: Fields  # the fields of a Layout
+    span: int
+    recent: np.ndarray  # the end of the series, which `forecast` continues
+    widths: Fields
+    openings: Sequence[tuple[str, int]]  # each recording's fingerprint and length
+    exposed: int  # the time points that can be read back
 
 
 def train_forecaster(
@@ -99,37 +111,49 @@ def fit_forecaster(timeline: Timeline, layout: Layout, choices: Fields, context:
     """Below the gate. `choices` holds models, dim and delay."""
     least = shortest_span(choices["dim"], choices["delay"])
     _check_length(timeline, layout, least)
-    task = Task(timeline, layout, character_of(timeline, layout))
+    training = TrainingSeries(timeline, layout, trend_and_period(timeline, layout))
     # A short series cannot spare whole horizons for its tests and gaps, so it is judged on the first steps.
     steps = min(layout.horizon, max(1, int(np.count_nonzero(timeline.ahead)) // 8))
-    contest = Contest(task, least if choices["dim"] else longest_span(task, steps, least), steps, context.child(0))
-    search(contest, choices["models"], choices["dim"], choices["delay"])
-    dropped = report_failures(contest.outcomes)
+    validation = BlockedValidation(
+        training, least if choices["dim"] else longest_span(training, steps, least), steps, context.child(0)
+    )
+    search(validation, choices["models"], choices["dim"], choices["delay"])
+    dropped = report_failures(validation.outcomes)
 
-    weights = contest.weights()
-    recipes = [entry.recipe for entry, weight in zip(contest.entries, weights, strict=True) if weight > 0]
-    span = max(least, min(LEAST_HISTORY, contest.span), *(recipe.span for recipe in recipes))
+    weights = validation.weights()
+    candidates = [entry.candidate for entry, weight in zip(validation.entries, weights, strict=True) if weight > 0]
+    span = max(least, min(LEAST_HISTORY, validation.span), *(candidate.span for candidate in candidates))
 
     def on_everything(at: int) -> Model:
-        origins = timeline.origins(recipes[at].span, recipes[at].block)
-        return replace(train_stepper(task, recipes[at], origins, context.child(1, at)), schema=layout.schema(span))
+        origins = timeline.origins(candidates[at].span, candidates[at].block)
+        return replace(
+            train_stepper(training, candidates[at], origins, context.child(1, at)), schema=layout.schema(span)
+        )
 
-    members = pool.parallel_map(on_everything, range(len(recipes)), "forecaster")
-    errors = contest.held_out_errors()
-    state = {
-        **combination.combined(members, weights[weights > 0]),
+    members = pool.parallel_map(on_everything, range(len(candidates)), "forecaster")
+    errors = validation.held_out_errors()
+    state: ForecasterState = {
         "layout": vars(layout),
         "span": span,
         "recent": timeline.recordings[-1][-span:],
-        "widths": learn_widths(contest, errors, weights),
+        "widths": learn_widths(validation, errors, weights),
         "openings": [(fingerprint(recording), len(recording)) for recording in timeline.recordings],
         # One window holds many time points, so a member with any windows gives the whole series away.
         "exposed": len(timeline) if any(map(stored_rows, members)) else span,
     }
-    info = {"rows": len(timeline), "span": span, "seed": context.seed, "dropped": dropped, **_verdict(contest, weights)}
-    info["error"] = _shown(contest, np.square(errors / contest.unit).mean())
+    info = {
+        "rows": len(timeline),
+        "span": span,
+        "seed": context.seed,
+        "dropped": dropped,
+        "leaderboard": _leaderboard(validation, weights),
+        "error": _shown(validation, np.square(errors / validation.unit).mean()),
+        "gap": validation.span + validation.steps,
+        "judged_steps": validation.steps,
+    }
     params = {"horizon": layout.horizon, "target": layout.target, "known": layout.known, **choices}
-    return _with_held_out(Model("forecaster", params, state, layout.schema(span), info), contest, errors, context)
+    core = combined(members, weights[weights > 0])
+    return Model("forecaster", params, state, layout.schema(span), info, core, _record(validation, errors, span))
 
 
 def _check_length(timeline: Timeline, layout: Layout, span: int) -> None:
@@ -153,35 +177,30 @@ def fingerprint(recording: np.ndarray) -> str:
     return hashlib.sha256(opening.tobytes()).hexdigest()[:16]
 
 
-def _shown(contest: Contest, score: float) -> float:
+def _shown(validation: BlockedValidation, score: float) -> float:
     """The RMSE of one target, and for several that over the naive forecast's."""
-    return float(np.sqrt(score) * (contest.unit[0] if len(contest.unit) == 1 else 1))
+    return float(np.sqrt(score) * (validation.unit[0] if len(validation.unit) == 1 else 1))
 
 
-def _verdict(contest: Contest, weights: np.ndarray) -> dict[str, Any]:
-    """The leaderboard, and the partitions as (time, partitions) masks of origins, for the longest window."""
-    ranked = sorted(zip(contest.entries, weights, strict=True), key=lambda pair: pair[0].score)
-    board = [
-        {"name": entry.recipe.name, "error": _shown(contest, entry.score), "kept": int(weight > 0), "weight": weight}
-        for entry, weight in ranked
-    ]
-    test, training = np.zeros((2, len(contest.task.timeline), len(contest.blocks)), dtype=bool)
-    for at, block in enumerate(contest.blocks):
-        test[block, at] = training[contest.training(contest.span, contest.steps, block), at] = True
-    gap = contest.span + contest.steps
-    return {"leaderboard": board, "test": test, "training": training, "gap": gap, "judged_steps": contest.steps}
+def _leaderboard(validation: BlockedValidation, weights: np.ndarray) -> list[dict[str, Any]]:
+    names = [entry.candidate.name for entry in validation.entries]
+    errors = np.array([_shown(validation, entry.score) for entry in validation.entries])
+    return leaderboard(names, np.arange(len(names)), errors, np.ones(len(names)), weights)
 
 
-def _with_held_out(model: Model, contest: Contest, errors: np.ndarray, context: Context) -> Model:
-    """The records that `out_of_train` and its like read, in which a row is an origin."""
-    timeline, layout, origins, span = contest.task.timeline, contest.task.layout, contest.origins, model.info["span"]
-    if contest.steps < layout.horizon:
-        return model
+def _record(validation: BlockedValidation, errors: np.ndarray, span: int) -> Record:
+    """What `out_of_train` and its like read. A row is an origin, and the partitions are those of the longest window."""
+    timeline, layout, origins = validation.training.timeline, validation.training.layout, validation.origins
+    partitions = Partitions(*np.zeros((2, len(timeline), len(validation.blocks)), dtype=bool))
+    for at, block in enumerate(validation.blocks):
+        partitions.test[block, at] = True
+        partitions.training[validation.training_origins(validation.span, validation.steps, block), at] = True
+    if validation.steps < layout.horizon:
+        return Record(partitions=partitions)
     X = layout.pack(timeline.past(origins, span), timeline.future(origins, layout.horizon, layout.known))
-    y, schema = as_rows(contest.truth), layout.schema(span)
-    data = Data(X, y, np.ones(len(y)), origins, len(timeline), schema, groups=contest.runs(len(y)))
-    records = with_records(Model(model.kind), data, context).info
-    return with_info(model, training_rows=records["training_rows"], held_out=y + as_rows(errors))
+    y, schema = as_rows(validation.truth), layout.schema(span)
+    data = Data(X, y, np.ones(len(y)), origins, len(timeline), schema, groups=validation.runs(len(y)))
+    return Record(rows_to_keep(data), y + as_rows(errors), partitions)
 
 
 def report(model: Model) -> Report:
@@ -192,10 +211,10 @@ def report(model: Model) -> Report:
     rows = [(entry["name"], entry["error"], f"{entry['weight']:.2f}") for entry in board if entry not in hidden]
     measure = "test RMSE" if len(layout.target) == 1 else "test RMSE / naive"
     targets, known = (", ".join(layout.labels[at] for at in role) for role in (layout.target, layout.known))
-    notes = [f"{len(hidden)} more without weight are in info['leaderboard']."] * bool(hidden)
+    notes = [f"{len(hidden)} more without weight are in info['leaderboard']."] if hidden else []
     notes.append(
         f"Forecasts {'the series' if layout.flat else targets} with a horizon of {layout.horizon}, "
-        f"from the last {info['span']} values{f' and the future of {known}' * bool(known)}."
+        f"from the last {info['span']} values{f' and the future of {known}' if known else ''}."
     )
     if info["judged_steps"] < layout.horizon:
         notes.append(f"The series is short, so the tests cover the first {info['judged_steps']} steps.")
@@ -206,7 +225,8 @@ def report(model: Model) -> Report:
 KINDS["forecaster"] = Kind(
     refuse_tables,
     refuse_tables,
-    combination.evaluate,
+    None,
+    ForecasterState,
     missing=True,
     refusal=lambda *_: NOT_FROM_TABLES,
     stored_rows=lambda state: state["exposed"],

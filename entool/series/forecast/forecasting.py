@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from entool.analysis.inspection.decomposition import member_shares
 from entool.core.model import Fields, Model, check_model, check_trained
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_memory, check_number
@@ -103,10 +104,6 @@ def member_trajectories(model: Model, past: np.ndarray, future: np.ndarray) -> n
     if not np.isfinite(paths).all():
         raise ValueError("A member has no finite forecast from this history. Check its last rows for wild values.")
     return paths
-
-
-def member_shares(model: Model) -> np.ndarray:
-    return model.weights if model.members else np.ones(1)
 
 
 def mean_trajectories(model: Model, past: np.ndarray, future: np.ndarray) -> np.ndarray:

@@ -7,48 +7,50 @@ from statistics import NormalDist
 import numpy as np
 
 from entool.core.model import Fields
-from entool.series.forecast.blocked_validation import Contest
+from entool.series.forecast.blocked_validation import BlockedValidation
 from entool.series.timeline import sample
 
 LEVELS = 200  # of the errors' quantiles that are kept
 FAR_ORIGINS, LEAST_REACH = 40, 48  # for each partition: the longer forecasts that show how errors grow
 
 
-def learn_widths(contest: Contest, errors: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
+def learn_widths(validation: BlockedValidation, errors: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
     """Quantiles of the (origins, steps, targets) errors' sizes, and their growth beyond those steps."""
     count = len(errors)
     ranks = np.unique(np.linspace(1, count, LEVELS).round().astype(int))
-    growth = _growth(contest, weights)
+    growth = _growth(validation, weights)
     half = len(growth) // 2
-    exponent = np.log(growth[-1] / growth[half]) / np.log((contest.steps + len(growth) - 1) / (contest.steps + half))
-    target = list(contest.task.layout.target)
-    spread = np.nanstd(contest.task.timeline.values[:, target], axis=0)
+    exponent = np.log(growth[-1] / growth[half]) / np.log(
+        (validation.steps + len(growth) - 1) / (validation.steps + half)
+    )
+    target = list(validation.training.layout.target)
+    spread = np.nanstd(validation.training.timeline.values[:, target], axis=0)
     return {
         "levels": ranks / (count + 1),  # the chance that a new error is below the one of this rank
         "sizes": np.sort(np.abs(errors), axis=0)[ranks - 1],
         "growth": growth,
-        "exponent": np.clip(np.nan_to_num(exponent, nan=0.5), 0.5 * contest.task.character.wanders[target], 1.5),
+        "exponent": np.clip(np.nan_to_num(exponent, nan=0.5), 0.5 * validation.training.traits.wanders[target], 1.5),
         # A forecast that has lost the phase is off by about as much as two unrelated values differ.
-        "saturation": np.where(contest.task.character.wanders[target], np.inf, np.sqrt(2) * spread),
+        "saturation": np.where(validation.training.traits.wanders[target], np.inf, np.sqrt(2) * spread),
     }
 
 
-def _growth(contest: Contest, weights: np.ndarray) -> np.ndarray:
-    """(further steps + 1, targets): the ensemble's error from the contest's last step on, over that at this step."""
-    timeline, target = contest.task.timeline, contest.task.layout.target
-    room = int(np.median(timeline.ahead[contest.origins]))
-    reach = max(contest.steps, min(max(3 * contest.steps, LEAST_REACH), room, len(timeline) // 8))
+def _growth(validation: BlockedValidation, weights: np.ndarray) -> np.ndarray:
+    """(further steps + 1, targets): the ensemble's error from the validation's last step on, over that at this step."""
+    timeline, target = validation.training.timeline, validation.training.layout.target
+    room = int(np.median(timeline.ahead[validation.origins]))
+    reach = max(validation.steps, min(max(3 * validation.steps, LEAST_REACH), room, len(timeline) // 8))
     squares = np.zeros((reach, len(target)))
-    for at, block in enumerate(contest.blocks):
+    for at, block in enumerate(validation.blocks):
         # Forecasts that end inside the block, or else from its first origins.
         origins = block[timeline.ahead[block] >= reach]
-        origins = origins[: max(FAR_ORIGINS // 4, np.count_nonzero(origins + reach <= block[-1] + contest.steps))]
+        origins = origins[: max(FAR_ORIGINS // 4, np.count_nonzero(origins + reach <= block[-1] + validation.steps))]
         if len(origins):
-            origins = sample(origins, FAR_ORIGINS, contest.context.child(3).rng)
-            kept = [(weight, entry) for weight, entry in zip(weights, contest.entries, strict=True) if weight > 0]
-            mean = sum(weight * contest.forecasts(entry.members[at], origins, reach) for weight, entry in kept)
+            origins = sample(origins, FAR_ORIGINS, validation.context.child(3).rng)
+            kept = [(weight, entry) for weight, entry in zip(weights, validation.entries, strict=True) if weight > 0]
+            mean = sum(weight * validation.forecasts(entry.members[at], origins, reach) for weight, entry in kept)
             squares += np.square(mean - timeline.future(origins, reach, target)).sum(axis=0)
-    smooth = _rising(squares)[contest.steps - 1 :]
+    smooth = _rising(squares)[validation.steps - 1 :]
     return np.sqrt(np.divide(smooth, smooth[0], out=np.ones_like(smooth), where=smooth[0] > 0))
 
 

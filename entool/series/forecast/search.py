@@ -1,4 +1,4 @@
-"""Which recipes enter the contest. Cheap models try many windows, and dear ones then get the window that did best."""
+"""Which candidates are validated. Cheap models try many windows, and dear ones then get the window that did best."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from entool.learners.linear.ridge import ridge
 from entool.learners.neighbours.knn import knn
 from entool.learners.neural.mlp import mlp
 from entool.learners.trees.extra_trees import extra_trees
-from entool.series.forecast.blocked_validation import Contest
-from entool.series.forecast.stepper import Task
-from entool.series.forecast.windows import Recipe
+from entool.series.forecast.blocked_validation import BlockedValidation
+from entool.series.forecast.stepper import TrainingSeries
+from entool.series.forecast.windows import WindowedModel
 
 LONGEST_SPAN, LONGEST_WITH_PERIOD = 128, 1000
 LINEAR_DIMS, NEIGHBOUR_DIMS = (3, 10, 32), (3, 8, 32, 64)
@@ -32,10 +32,10 @@ def shortest_span(dim: int | None, delay: int | None) -> int:
     return ((dim or 2) - 1) * (delay or 1) + 1
 
 
-def longest_span(task: Task, steps: int, least: int) -> int:
+def longest_span(training: TrainingSeries, steps: int, least: int) -> int:
     """A few cycles of its rhythm, if the series can spare them."""
-    timeline = task.timeline
-    wanted = max(LONGEST_SPAN, min(LONGEST_WITH_PERIOD, 3 * task.character.period))
+    timeline = training.timeline
+    wanted = max(LONGEST_SPAN, min(LONGEST_WITH_PERIOD, 3 * training.traits.period))
     usual_stretch = int(np.median(timeline.ahead + timeline.behind))
     return max(least, min(wanted, len(timeline) // 8, (usual_stretch - steps) // 3))
 
@@ -44,26 +44,26 @@ def longest_span(task: Task, steps: int, least: int) -> int:
 class Menu:
     """The windows and the steps that suit one series, within what the user fixed."""
 
-    contest: Contest
+    validation: BlockedValidation
     dim: int | None
     delay: int
 
-    def windows(self, base: Recipe, dims: Iterable[int]) -> list[Recipe]:
-        most = (self.contest.span - 1) // self.delay + 1
+    def windows(self, base: WindowedModel, dims: Iterable[int]) -> list[WindowedModel]:
+        most = (self.validation.span - 1) // self.delay + 1
         chosen = [self.dim] if self.dim else sorted({min(dim, most) for dim in dims})
         return [replace(base, span=(dim - 1) * self.delay + 1, delay=self.delay) for dim in chosen]
 
-    def long(self, base: Recipe) -> Recipe:
+    def long(self, base: WindowedModel) -> WindowedModel:
         """The longest window, with its older values pooled."""
         if self.dim or self.delay > 1:
             return self.windows(base, LINEAR_DIMS)[-1]
-        period = self.contest.task.character.period
-        return replace(base, span=self.contest.span, recent=RECENT, period=period * (period <= self.contest.span))
+        period = self.validation.training.traits.period
+        return replace(base, span=self.validation.span, recent=RECENT, period=period * (period <= self.validation.span))
 
     @property
     def wanders(self) -> bool:
-        task = self.contest.task
-        return bool(task.character.wanders[list(task.layout.target)].any())
+        training = self.validation.training
+        return bool(training.traits.wanders[list(training.layout.target)].any())
 
     def anchors(self, relative: str) -> tuple[str, ...]:
         """What a series that wanders did at one level says nothing about another."""
@@ -72,22 +72,22 @@ class Menu:
     @property
     def direct(self) -> int:
         """The steps at once. With known inputs it is one, so that a dose cannot act before it is given."""
-        layout = self.contest.task.layout
-        return 1 if layout.known else max(1, min(self.contest.steps, MOST_DIRECT_VALUES // len(layout.target)))
+        layout = self.validation.training.layout
+        return 1 if layout.known else max(1, min(self.validation.steps, MOST_DIRECT_VALUES // len(layout.target)))
 
     @property
     def leader(self) -> str:
-        return min(self.contest.entries, key=lambda entry: entry.score).recipe.name
+        return min(self.validation.entries, key=lambda entry: entry.score).candidate.name
 
-    def best_of(self, recipes: Sequence[Recipe]) -> Recipe:
-        entered = [entry.recipe.name for entry in self.contest.entries]
-        fresh = {recipe.name: recipe for recipe in recipes if recipe.name not in entered}
-        entries = self.contest.enter(list(fresh.values()))
-        return min(entries, key=lambda entry: entry.score).recipe if entries else recipes[0]
+    def best_of(self, candidates: Sequence[WindowedModel]) -> WindowedModel:
+        entered = [entry.candidate.name for entry in self.validation.entries]
+        fresh = {candidate.name: candidate for candidate in candidates if candidate.name not in entered}
+        entries = self.validation.enter(list(fresh.values()))
+        return min(entries, key=lambda entry: entry.score).candidate if entries else candidates[0]
 
 
-def search(contest: Contest, models: Sequence[Model] | None, dim: int | None, delay: int | None) -> None:
-    menu = Menu(contest, dim, delay or 1)
+def search(validation: BlockedValidation, models: Sequence[Model] | None, dim: int | None, delay: int | None) -> None:
+    menu = Menu(validation, dim, delay or 1)
     for model in models or ():
         _try_windows(menu, model)
     if models is None:
@@ -95,29 +95,29 @@ def search(contest: Contest, models: Sequence[Model] | None, dim: int | None, de
 
 
 def _try_windows(menu: Menu, model: Model) -> None:
-    anchored = [Recipe(model, anchor=anchor) for anchor in menu.anchors("last")]
-    best = menu.best_of([recipe for base in anchored for recipe in menu.windows(base, LINEAR_DIMS)])
+    anchored = [WindowedModel(model, anchor=anchor) for anchor in menu.anchors("last")]
+    best = menu.best_of([candidate for base in anchored for candidate in menu.windows(base, LINEAR_DIMS)])
     if kind_of(model).outputs in (True, "each quantity"):  # the others would need a fit for each step
         menu.best_of([replace(best, block=menu.direct)])
 
 
 def _try_defaults(menu: Menu) -> None:
-    layout, direct = menu.contest.task.layout, menu.direct
-    lines = [Recipe(ridge(), anchor=anchor) for anchor in menu.anchors("last")]
-    recipes = [Recipe(), *(recipe for base in lines for recipe in menu.windows(base, LINEAR_DIMS))]
-    recipes += [menu.long(replace(base, block=block)) for base in lines for block in (1, direct)]
-    recipes += menu.windows(Recipe(ridge(), anchor="differences"), LINEAR_DIMS[1:])
+    layout, direct = menu.validation.training.layout, menu.direct
+    lines = [WindowedModel(ridge(), anchor=anchor) for anchor in menu.anchors("last")]
+    candidates = [WindowedModel(), *(candidate for base in lines for candidate in menu.windows(base, LINEAR_DIMS))]
+    candidates += [menu.long(replace(base, block=block)) for base in lines for block in (1, direct)]
+    candidates += menu.windows(WindowedModel(ridge(), anchor="differences"), LINEAR_DIMS[1:])
     if layout.channels > 1 + len(layout.known):
-        recipes += [replace(recipe, alone=True) for recipe in recipes[1:]]
-    line = menu.best_of(recipes)
+        candidates += [replace(candidate, alone=True) for candidate in candidates[1:]]
+    line = menu.best_of(candidates)
 
-    analogues = Recipe(
+    analogues = WindowedModel(
         knn(NEIGHBOURS, weighting="biweight", metric="none"), label="knn", taper=TAPER, block=direct, alone=line.alone
     )
     bases = [replace(analogues, anchor=anchor) for anchor in menu.anchors("mean")]
-    near = menu.best_of([recipe for base in bases for recipe in menu.windows(base, NEIGHBOUR_DIMS)])
+    near = menu.best_of([candidate for base in bases for candidate in menu.windows(base, NEIGHBOUR_DIMS)])
     dim = near.dim
-    base = Recipe(anchor="last" if menu.wanders else "level", alone=line.alone)
+    base = WindowedModel(anchor="last" if menu.wanders else "level", alone=line.alone)
     smooth = replace(base, model=rbf("gaussian", widths="one", linear=False), label="gaussian rbf", rows=KERNEL_ROWS)
     flow = menu.best_of(menu.windows(smooth, {min(dim, 10), USUAL_FLOW_DIM}))
     if menu.leader == flow.name:  # the series looks deterministic, so its dimension is worth finding

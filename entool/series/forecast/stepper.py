@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.fitting import as_member, evaluate_model, fit_model
-from entool.core.model import Fields, Model
+from entool.core.evaluation import evaluate_model
+from entool.core.fitting import fit_model
+from entool.core.model import Fields, Model, as_member
 from entool.core.registry import KINDS, Kind, refusal
 from entool.core.schema import Schema
 from entool.learners.linear.ridge import ridge
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
 from entool.series.forecast.layout import Layout, as_rows
-from entool.series.forecast.trend_and_period import Character, allowed_range
-from entool.series.forecast.windows import Recipe
+from entool.series.forecast.trend_and_period import TrendAndPeriod, allowed_range
+from entool.series.forecast.windows import WindowedModel
 from entool.series.timeline import Timeline, sample
 
 MOST_CELLS = 3_000_000  # of one table of windows
@@ -27,72 +28,89 @@ NOT_FROM_TABLES = "A forecaster learns from a series, not from X and y. Use trai
 
 
 @dataclass(frozen=True)
-class Task:
+class TrainingSeries:
     """What every member of one forecaster learns from."""
 
     timeline: Timeline
     layout: Layout
-    character: Character
+    traits: TrendAndPeriod
 
 
-def train_stepper(task: Task, recipe: Recipe, origins: np.ndarray, context: Context) -> Model:
-    """Learn from the windows at these origins. The state has a part for each set of channels with one model."""
-    layout, everything = task.layout, tuple(range(task.layout.channels))
+class StepperState(TypedDict):
+    layout: Fields  # the fields of a Layout
+    limits: Mapping[str, np.ndarray]
+    span: int
+    block: int
+    parts: Sequence[Fields]  # one for each set of channels that share a model
+
+
+def train_stepper(training: TrainingSeries, candidate: WindowedModel, origins: np.ndarray, context: Context) -> Model:
+    """Learn from the windows at these origins."""
+    layout, everything = training.layout, tuple(range(training.layout.channels))
     parts = []
-    if recipe.model is not None:
-        models = [ridge()] * recipe.residual + [recipe.model]
+    if candidate.model is not None:
+        models = [ridge(), candidate.model] if candidate.residual else [candidate.model]
         plans: list[tuple[list[Model], tuple[int, ...], tuple[int, ...]]]
-        if recipe.alone:
+        if candidate.alone:
             plans = [(models, (at,), (at, *layout.known)) for at in layout.target]
         else:
             plans = [(models, layout.target, everything)]
-        if layout.others and not recipe.alone:
+        if layout.others and not candidate.alone:
             plans.append(([ridge()], layout.others, everything))  # these have to be continued too, if only roughly
-        parts = [_train_part(task, recipe, origins, *plan, context.child(at)) for at, plan in enumerate(plans)]
-    state = {"layout": vars(layout), "limits": task.character.limits, "span": recipe.span, "block": recipe.block}
-    info = {"name": recipe.name, "rows": len(origins)}
-    return Model("stepper", vars(recipe), {**state, "parts": parts}, layout.schema(recipe.span), info)
+        parts = [_train_part(training, candidate, origins, *plan, context.child(at)) for at, plan in enumerate(plans)]
+    state = StepperState(
+        layout=vars(layout), limits=training.traits.limits, span=candidate.span, block=candidate.block, parts=parts
+    )
+    info = {"name": candidate.name, "rows": len(origins)}
+    return Model("stepper", vars(candidate), state, layout.schema(candidate.span), info)
 
 
 def _train_part(
-    task: Task,
-    recipe: Recipe,
+    training: TrainingSeries,
+    candidate: WindowedModel,
     origins: np.ndarray,
     models: list[Model],
     outputs: tuple[int, ...],
     inputs: tuple[int, ...],
     context: Context,
 ) -> dict[str, Any]:
-    timeline, known = task.timeline, task.layout.known
-    relative = [at in outputs or (task.character.wanders[at] and at not in known) for at in inputs]
-    view, unit = recipe.view(), task.character.unit
+    timeline, known = training.timeline, training.layout.known
+    relative = [at in outputs or (training.traits.wanders[at] and at not in known) for at in inputs]
+    view, unit = candidate.view(), training.traits.unit
     lags = len(view["singles"]) + len(view["means"])
     part = {
         **view,
         # Channels in different units count alike, also for a model that shares one scale among its inputs or outputs.
-        "gains": np.exp(recipe.taper * np.linspace(-1, 0, lags))[:, None] / unit[list(inputs)],
+        "gains": np.exp(candidate.taper * np.linspace(-1, 0, lags))[:, None] / unit[list(inputs)],
         "known_gains": 1 / unit[list(known)],
         "units": unit[list(outputs)],
-        "with_level": recipe.with_level,
-        "anchor": recipe.anchor,
+        "anchor": candidate.anchor,
         "relative": np.array(relative, dtype=float),
         "inputs": np.array(inputs),
         "outputs": np.array(outputs),
         "outputs_among_inputs": np.array([inputs.index(at) for at in outputs]),
     }
-    columns = lags * len(inputs) + recipe.block * len(outputs)
-    origins = sample(origins, min(recipe.rows, max(500, MOST_CELLS // columns)), context.rng)
+    columns = lags * len(inputs) + candidate.block * len(outputs)
+    origins = sample(origins, min(candidate.rows, max(500, MOST_CELLS // columns)), context.rng)
 
     def table(chunk: slice) -> tuple[np.ndarray, np.ndarray]:
         at = origins[chunk]
-        X, anchor = _features(part, timeline.past(at, recipe.span), timeline.future(at, recipe.block, known))
-        return X, as_rows((timeline.future(at, recipe.block, outputs) - anchor) / part["units"])
+        X, anchor = _features(part, timeline.past(at, candidate.span), timeline.future(at, candidate.block, known))
+        return X, as_rows((timeline.future(at, candidate.block, outputs) - anchor) / part["units"])
 
-    chunks = pool.chunks(len(origins), max(1, CHUNK_CELLS // (recipe.span * task.layout.channels)))
+    chunks = pool.chunks(len(origins), max(1, CHUNK_CELLS // (candidate.span * training.layout.channels)))
     X, y = map(np.concatenate, zip(*map(table, chunks), strict=True))
     schema = Schema(X.shape[1], output_shape=y.shape[1:])
     data = Data(
-        X, y, np.ones(len(y)), origins, len(timeline), schema, ordered=True, gap=recipe.span + recipe.block, alike=True
+        X,
+        y,
+        np.ones(len(y)),
+        origins,
+        len(timeline),
+        schema,
+        ordered=True,
+        gap=candidate.span + candidate.block,
+        alike=True,
     )
     stages: list[Model] = []
     for at, model in enumerate(models):
@@ -122,8 +140,6 @@ def _features(part: Mapping[str, Any], window: np.ndarray, known: np.ndarray) ->
         lags = lags - before * part["relative"]
         anchor = base[:, :, part["outputs_among_inputs"]]
     columns = [lags * part["gains"], known * part["known_gains"]]
-    if part["with_level"]:
-        columns.append(base * part["gains"][-1])
     return np.hstack([as_rows(some) for some in columns]), anchor
 
 
@@ -149,7 +165,7 @@ def trajectories(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndar
     return path[:, span : span + steps, target]
 
 
-def evaluate(state: Fields, X: np.ndarray) -> np.ndarray:
+def evaluate(state: StepperState, X: np.ndarray) -> np.ndarray:
     if np.isnan(X).any():
         raise ValueError("A forecaster's windows cannot hold NaN. Use fill_gaps on the series first.")
     return as_rows(trajectories(state, *Layout(**state["layout"]).unpack(X)))
@@ -160,4 +176,6 @@ def refuse_tables(*arguments: Any, **params: Any) -> NoReturn:
     raise ValueError(NOT_FROM_TABLES)
 
 
-KINDS["stepper"] = Kind(refuse_tables, refuse_tables, evaluate, missing=True, refusal=lambda *_: NOT_FROM_TABLES)
+KINDS["stepper"] = Kind(
+    refuse_tables, refuse_tables, evaluate, StepperState, missing=True, refusal=lambda *_: NOT_FROM_TABLES
+)

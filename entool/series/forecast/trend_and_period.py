@@ -16,14 +16,14 @@ TREND_ALLOWANCE = 3.0  # how much steeper than so far a trend may become
 
 
 @dataclass(frozen=True)
-class Character:
+class TrendAndPeriod:
     wanders: np.ndarray  # for each channel: its past levels say little about its future ones
     unit: np.ndarray  # for each channel: the usual size of its variation within a recording
     period: int  # of the targets' strongest rhythm, or 0
     limits: Mapping[str, np.ndarray]  # for `allowed_range`
 
 
-def character_of(timeline: Timeline, layout: Layout) -> Character:
+def trend_and_period(timeline: Timeline, layout: Layout) -> TrendAndPeriod:
     values, longest = timeline.values, max(timeline.recordings, key=len)
     slope = np.array([_trend(channel[~np.isnan(channel)]) for channel in longest.T])
     ranges = [np.fmax.reduce(recording) - np.fmin.reduce(recording) for recording in timeline.recordings]
@@ -36,7 +36,7 @@ def character_of(timeline: Timeline, layout: Layout) -> Character:
         "slope": TREND_ALLOWANCE * slope,
     }
     spread = np.nanstd(np.concatenate([one - _mean(one) for one in timeline.recordings]), axis=0)
-    return Character(
+    return TrendAndPeriod(
         _wanders(timeline) | (slope > 0), np.where(spread > 0, spread, 1.0), _period(longest[:, layout.target]), limits
     )
 

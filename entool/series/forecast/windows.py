@@ -13,7 +13,7 @@ GROWTH = 6  # an averaged run of old values is about this many times shorter tha
 
 
 @dataclass(frozen=True)
-class Recipe:
+class WindowedModel:
     model: Model | None = None  # None is persistence
     span: int = 1  # the time points that it reads
     delay: int = 1
@@ -22,7 +22,6 @@ class Recipe:
     # "last" or "mean": that of each window is subtracted from the window and what follows it.
     # "differences": as "last", but the window is read as the changes from each value to the next.
     anchor: str = "level"
-    with_level: bool = False  # it also reads what was subtracted
     taper: float = 0.0  # the oldest lag is scaled by exp(-taper), for models that take their inputs as they are
     block: int = 1  # the steps that it predicts at once, before it reads its own output
     residual: bool = False  # the model learns what a linear one leaves
@@ -38,16 +37,22 @@ class Recipe:
     def name(self) -> str:
         if self.model is None:
             return "persistence"
-        lags = f"{self.dim} lags" + f" by {self.delay}" * (self.delay > 1)
-        traits = [
-            "ridge + " * self.residual + (self.label or name_of(self.model)),
-            "iterated" if self.block == 1 else "direct",
-            lags + " tapered" * (self.taper > 0) + " pooled" * (self.recent is not None and self.recent < self.span),
-            f"period {self.period}" * (self.period > 0),
-            f"from {self.anchor}" * (self.anchor != "level") + " with level" * self.with_level,
-            "own channel" * self.alone,
+        lags = [
+            (f"{self.dim} lags", True),
+            (f"by {self.delay}", self.delay > 1),
+            ("tapered", self.taper > 0),
+            ("pooled", self.recent is not None and self.recent < self.span),
         ]
-        return ", ".join(filter(None, traits))
+        model = self.label or name_of(self.model)
+        traits = [
+            (f"ridge + {model}" if self.residual else model, True),
+            ("iterated" if self.block == 1 else "direct", True),
+            (" ".join(word for word, applies in lags if applies), True),
+            (f"period {self.period}", self.period > 0),
+            (f"from {self.anchor}", self.anchor != "level"),
+            ("own channel", self.alone),
+        ]
+        return ", ".join(trait for trait, applies in traits if applies)
 
     def view(self) -> dict[str, np.ndarray]:
         """The positions in the window that are read singly, and the (means, span) weights of those that are pooled."""

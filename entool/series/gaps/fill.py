@@ -9,7 +9,7 @@ import numpy as np
 
 from entool.core.data import Context
 from entool.core.training import context_for
-from entool.ensembles.crosstraining.selection import convex_weights
+from entool.numerics.ensemble_weights import convex_weights
 from entool.numerics.statistics import reciprocal
 from entool.runtime import pool
 from entool.series.gaps.artificial_gaps import trial_rounds

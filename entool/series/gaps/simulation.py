@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.fitting import evaluate_model, fit_model
+from entool.core.evaluation import evaluate_model
+from entool.core.fitting import fit_model
 from entool.core.model import Model
 from entool.core.schema import Schema
 from entool.learners.neural.mlp import mlp

@@ -9,8 +9,7 @@ import pytest
 import scipy.sparse
 
 import entool as et
-from entool.core.gate.admission import admit
-from entool.core.gate.targets import encode_targets
+from entool.core.gate.admission import admit, encode_targets
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(30, 3))

@@ -9,9 +9,8 @@ import polars as pl
 import pytest
 
 import entool as et
-from entool.core.gate.admission import admit
+from entool.core.gate.admission import admit, encode_targets
 from entool.core.gate.new_rows import encode_inputs
-from entool.core.gate.targets import encode_targets
 
 RNG = np.random.default_rng(0)
 ROWS = 40

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 import entool as et
-from entool.learners.neural.hybrid_units import Rows, Units, objective
+from entool.learners.neural.hybrid_units import ScaledRows, Units, objective
 
 
 def some_units(rng):
@@ -21,7 +21,10 @@ def test_units_follow_their_formulas():
 
 def test_gradient_matches_finite_differences():
     rng = np.random.default_rng(1)
-    units, rows = some_units(rng), Rows(rng.normal(size=(30, 3)), rng.normal(size=(30, 2)), rng.uniform(0.5, 2, 30))
+    units, rows = (
+        some_units(rng),
+        ScaledRows(rng.normal(size=(30, 3)), rng.normal(size=(30, 2)), rng.uniform(0.5, 2, 30)),
+    )
     numeric = approx_fprime(units.flat(), lambda flat: objective(units.moved_to(flat), rows, 0.2)[0], 1e-7)
     np.testing.assert_allclose(objective(units, rows, 0.2)[1], numeric, atol=1e-4)
 

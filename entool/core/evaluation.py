@@ -1,0 +1,74 @@
+"""A trained Model's outputs for encoded rows: the core's state, applied around the kind's own function."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from entool.core.model import Combination, CoreState, Fields, Model, check_trained, states_of
+from entool.core.registry import Kind, kind_of
+from entool.core.tasks.task import Task, task_of
+from entool.numerics.probabilities import log_of, softmax
+from entool.numerics.statistics import weighted_median
+from entool_ext.scaling import has_missing
+
+
+def evaluate_model(model: Model, X: np.ndarray) -> np.ndarray:
+    """(rows, outputs) for contiguous encoded rows."""
+    core = model.core
+    if core.combination is None:
+        return finished(model, kind_outputs(kind_of(model), model.state, core, filled(model, X)))
+    return finished(model, combine_outputs(core.combination, (evaluate_model(m, X) for m in core.combination.members)))
+
+
+def filled(model: Model, X: np.ndarray) -> np.ndarray:
+    X, fill = np.ascontiguousarray(X), model.core.fill
+    return np.where(np.isnan(X), fill, X) if fill is not None and has_missing(X) else X
+
+
+def kind_outputs(kind: Kind[Any], state: Fields | None, core: CoreState, X: np.ndarray) -> np.ndarray:
+    if kind.evaluate is None:
+        raise ValueError("This ensemble has no members. Train it first.")
+    return np.hstack([kind.evaluate(copy, X) for copy in core.copies]) if core.copies else kind.evaluate(state, X)
+
+
+def finished(model: Model, outputs: np.ndarray) -> np.ndarray:
+    """After the link and the temperature."""
+    link, temperature = model.core.link, model.core.temperature
+    if link is None and temperature is None:
+        return outputs
+    task = model_task(model)
+    if link is not None:
+        outputs = task.linked(link, outputs)
+    return outputs if temperature is None else task.tempered(outputs, temperature)
+
+
+def combine_outputs(combination: Combination, outputs: Iterable[np.ndarray]) -> np.ndarray:
+    """The ensemble's (rows, outputs) from those of each member."""
+    members, weights, rule = combination
+    if rule == "median":
+        return model_task(members[0]).normalized(weighted_median(np.stack(list(outputs)), weights[:, None, None]))
+    total = np.asarray(sum(map(np.multiply, weights, map(log_of, outputs) if rule == "product" else outputs)))
+    return softmax(total) if rule == "product" else total
+
+
+def model_task(model: Model) -> Task:
+    return task_of(check_trained(model)[1])
+
+
+def coefficients_of(model: Model, n_columns: int) -> np.ndarray | None:
+    """(columns + 1, outputs) slopes above the intercepts, or None. For classes they are of the log probabilities."""
+    task, own, combination = model_task(model), kind_of(model).coefficients, model.core.combination
+    if combination is None:
+        tables = [own(state, n_columns) if own else None for state in states_of(model)]
+    elif len(combination.members) == 1 or combination.rule in (("mean", "sum") if task.quantities else ("product",)):
+        tables = [coefficients_of(member, n_columns) for member in combination.members]
+    else:  # a mean of probabilities is not linear in their logarithms, nor is a median linear
+        return None
+    linear = [table for table in tables if table is not None]
+    if len(linear) < len(tables):
+        return None
+    table = np.hstack(linear) if combination is None else np.tensordot(combination.weights, linear, 1)
+    return task.linked_coefficients(model.core.link, model.core.temperature, table)

@@ -1,0 +1,75 @@
+"""From a column of labels to the indicators of classes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from entool.core.gate import misreading
+from entool.core.gate.columns import Column, Labels, as_labels
+from entool.core.gate.magnitudes import refuse_huge
+from entool.core.gate.targets import MOST_CODES, refuse_missing
+from entool.runtime.checks import check_memory
+from entool.runtime.messages import listing
+
+MOST_CLASSES = 1000
+
+
+def learn_labels(columns: list[Column], declared: bool) -> Labels:
+    for column in columns:
+        labels = as_labels(column)
+        if not declared and not column.categorical and labels.levels.dtype.kind not in "biuf":
+            _refuse_misread_labels(column, labels)
+    if len(columns) > 1:
+        raise ValueError(
+            f"Classification needs one column of labels, and y has {len(columns)}. Train one model for each, join "
+            "indicator columns into one of labels, or pass task='regression' if they are numbers."
+        )
+    refuse_missing(labels.codes < 0, column.rows)
+    if labels.levels.dtype.kind == "f" and np.isinf(labels.levels).any():
+        refuse_huge(column.values[:, None], lambda at: "y", column.rows)
+    if len(labels.levels) == 1:
+        raise ValueError(
+            f"y has only one class, {listing(labels.levels)}, in the rows that train. It needs two or more."
+        )
+    if len(labels.levels) > MOST_CLASSES or misreading.nearly_unique(labels):
+        raise ValueError(
+            f"y has {len(labels.levels):,} different labels in {len(labels.codes):,} rows, too many to be classes "
+            f"(each needs several rows, and the limit is {MOST_CLASSES:,}). If it is a quantity, give it as numbers, "
+            "with task='regression'. Otherwise merge the rare classes."
+        )
+    misreading.warn_of_spellings(column, labels.levels)
+    return labels
+
+
+def _refuse_misread_labels(column: Column, labels: Labels) -> None:
+    """A few labels such as "0" and "1" are classes. Many numbers, or any with a decimal comma, are a quantity."""
+    misreading.refuse_objects(column, labels)
+    many = len(labels.levels) > MOST_CODES
+    if many or any(misreading.DECIMAL_COMMA.fullmatch(str(level)) for level in labels.levels):
+        misreading.refuse_misread_text(column, labels)
+
+
+def tightened(levels: np.ndarray) -> np.ndarray:
+    """Python objects as an ordinary array, if that changes none of them."""
+    kinds = {type(level.item() if isinstance(level, np.generic) else level) for level in levels}
+    plain = levels.dtype == object and kinds in ({str}, {bytes}, {bool}, {int}, {float}, {int, float})
+    if plain and (tight := np.array(levels.tolist())).tolist() == levels.tolist():
+        return tight
+    return levels
+
+
+def indicators_of(codes: np.ndarray, n_classes: int) -> np.ndarray:
+    check_memory(8.0 * len(codes) * n_classes, f"{len(codes):,} rows of {n_classes} classes", "Use fewer rows.")
+    return (codes[:, None] == np.arange(n_classes)).astype(float)
+
+
+def known_codes(column: Column, classes: np.ndarray) -> np.ndarray:
+    labels, code = as_labels(column), {label: at for at, label in enumerate(classes.tolist())}
+    refuse_missing(labels.codes < 0, None)
+    codes = np.array([code.get(level, -1) for level in labels.levels.tolist()], dtype=np.intp)[labels.codes]
+    if (unknown := codes < 0).any():
+        raise ValueError(
+            f"y has the label {listing([column.values[unknown.argmax()]])} in {column.first_row(unknown)}, and the "
+            f"model's classes are {listing(classes.tolist())}. Correct the label, or leave those rows out."
+        )
+    return codes

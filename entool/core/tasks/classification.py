@@ -1,0 +1,158 @@
+"""Classes. y is one 0/1 column for each, the outputs are their probabilities, and the log loss judges them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any, cast
+
+import numpy as np
+
+from entool.core.gate.labels import indicators_of, known_codes, learn_labels, tightened
+from entool.core.gate.leaks import renamings
+from entool.core.gate.targets import Targets
+from entool.core.model import Decision, Fields
+from entool.core.tasks.task import TASKS, Task
+from entool.numerics import calibration, scores
+from entool.numerics.calibration import Link
+from entool.numerics.ensemble_weights import mixture_weights
+from entool.numerics.losses import LogLoss
+from entool.numerics.probabilities import LEAST_PROBABILITY
+from entool.numerics.scores import Metric
+from entool.runtime.messages import Refusal, listing
+
+
+class Classification(Task):
+    name = "classification"
+    measure, squared_measure, second_metric = "log loss", "Brier score", "accuracy"
+    indicators = calibrated = True
+
+    @property
+    def classes(self) -> np.ndarray:
+        return np.asarray(self.schema.classes)
+
+    @classmethod
+    def recognizes(cls, y: Targets) -> bool:
+        """Text, booleans and categoricals; of numbers, exactly {0, 1} or {-1, 1}."""
+        return y.holds_labels or (y.whole_codes in ([0, 1], [-1, 1]) and y.training_values.shape[1] == 1)
+
+    @classmethod
+    def learn(cls, y: Targets) -> tuple[np.ndarray, dict[str, Any]]:
+        labels = learn_labels(y.columns, y.declared)
+        return indicators_of(labels.codes, len(labels.levels)), {"classes": tightened(labels.levels)}
+
+    def encode(self, y: Targets) -> np.ndarray:
+        (column,) = y.matching(self.schema.output_names, 1)
+        return indicators_of(known_codes(column, self.classes), len(self.classes))
+
+    def fits_its_schema(self) -> bool:
+        listed = isinstance(self.schema.classes, np.ndarray) and self.classes.shape == (self.schema.n_outputs,)
+        return listed and self.schema.output_shape in ((), (1,))
+
+    def copies_of(self, y: np.ndarray, X: np.ndarray) -> list[int]:
+        return renamings(X, self.strata(y))
+
+    def strata(self, y: np.ndarray) -> np.ndarray:
+        return y.argmax(axis=1)
+
+    def regression_targets(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return LogLoss().targets(y)
+
+    def fit_link(self, held_out: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Fields:
+        return calibration.fit_link(held_out, y, weights)
+
+    def linked(self, link: Fields, scores: np.ndarray) -> np.ndarray:
+        return calibration.linked(cast(Link, link), scores)
+
+    def fit_recalibration(self, held_out: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Fields | None:
+        return calibration.fit_link(held_out, y, weights, logs=True) if np.isfinite(held_out).any() else None
+
+    def refusal(self, kind: str, its_tasks: Collection[str]) -> str:
+        return Refusal(f"{kind} cannot classify.", "Choose another kind, or pass task='regression' if y is a quantity.")
+
+    def row_losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return LogLoss.of_probabilities(y, outputs)
+
+    def squared_distances(self, differences: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return np.square(differences).sum(axis=-1)
+
+    def metrics(self, positive: int | None) -> dict[str, Metric]:
+        two = len(self.classes) == 2
+        column = 1 if two and positive is None else positive
+        found = {
+            "accuracy": scores.accuracy,
+            "log_loss": scores.log_loss,
+            "brier": scores.brier,
+            "auc": scores.against_the_rest(scores.auc, column),
+            "average_precision": scores.against_the_rest(scores.average_precision, column),
+            "calibration_slope": scores.against_the_rest(scores.calibration_slope, column),
+        }
+        if two and positive is None:
+            del found["average_precision"]  # the others are the same for either class
+        return found
+
+    def positive_column(self, positive: Any) -> int | None:
+        """By default that of the larger of two numbers or booleans, and else None."""
+        labels = self.classes.tolist()
+        if positive is None:
+            return 1 if len(labels) == 2 and isinstance(labels[1], int | float) else None
+        if np.ndim(positive) or positive not in labels:
+            raise ValueError(f"positive must be one of the classes {listing(labels)}, not {positive!r}.")
+        return labels.index(positive)
+
+    def metric_notes(self, positive: int | None) -> list[str]:
+        if positive is not None:
+            return [f"The positive class is {self.output_names[positive]}."]
+        return ["For average_precision, name the positive class with positive=."] if len(self.classes) == 2 else []
+
+    def ensemble_weights(
+        self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int
+    ) -> np.ndarray:
+        return mixture_weights((outputs * y[:, None]).sum(axis=2), weights, units, seed)
+
+    def fit_temperature(self, outputs: np.ndarray, shares: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
+        return calibration.fit_temperature(outputs, shares, y, weights)
+
+    def tempered(self, outputs: np.ndarray, temperature: float | np.ndarray) -> np.ndarray:
+        return calibration.tempered(outputs, temperature)
+
+    def normalized(self, outputs: np.ndarray) -> np.ndarray:
+        outputs = np.maximum(outputs, LEAST_PROBABILITY)
+        return outputs / outputs.sum(axis=1, keepdims=True)
+
+    def predictions(self, outputs: np.ndarray, decision: Decision | None) -> np.ndarray:
+        return self.classes[decide(outputs, decision)].reshape(len(outputs), *self.schema.output_shape)
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return tuple(map(str, self.classes.tolist()))
+
+    def facts(self) -> list[str]:
+        return [f"classes {listing(self.classes.tolist())}"]
+
+    def linked_coefficients(self, link: Fields | None, temperature: float | None, table: np.ndarray) -> np.ndarray:
+        """Of the log probabilities, up to what all classes share."""
+        if link is not None:
+            if table.shape[1] == 1:  # one output s stands for the scores (1 - s, s)
+                table = np.hstack([-table, table])
+                table[-1, 0] += 1
+            table = link["slope"] * table
+            table[-1] += link["offsets"]
+        return table / (temperature or 1.0)
+
+    def shown_coefficients(self, table: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+        if len(self.classes) == 2:
+            return table[:, 1] - table[:, 0], (f"log odds of {self.output_names[1]}",)
+        return table - table.mean(axis=1, keepdims=True), self.output_names
+
+
+def decide(probabilities: np.ndarray, decision: Decision | None) -> np.ndarray:
+    """Each row's class, as a column number: the likeliest, unless `with_threshold` set another rule."""
+    if decision is None:
+        return probabilities.argmax(axis=1)
+    positive, threshold = decision
+    others = probabilities.copy()
+    others[:, positive] = -1
+    return np.where(probabilities[:, positive] >= threshold, positive, others.argmax(axis=1))
+
+
+TASKS[Classification.name] = Classification

@@ -1,0 +1,106 @@
+"""Quantities, judged by the squared error."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from entool.core.gate.targets import Targets, checked_values
+from entool.core.model import Decision
+from entool.core.tasks.task import TASKS, Task
+from entool.numerics import scores
+from entool.numerics.ensemble_weights import DOUBT, convex_weights
+from entool.numerics.losses import Squared
+from entool.numerics.outliers import wild_rows
+from entool.numerics.scores import Metric
+from entool.runtime.messages import Refusal
+from entool.runtime.warnings import warn
+
+TAMED_ROWS = 4
+
+
+class Regression(Task):
+    name = "regression"
+    measure, squared_measure, second_metric = "MSE", "squared error", "q2"
+    quantities = True
+
+    @classmethod
+    def learn(cls, y: Targets) -> tuple[np.ndarray, dict[str, Any]]:
+        if (
+            not y.declared
+            and (codes := y.whole_codes)
+            and codes in (list(range(len(codes))), list(range(1, len(codes) + 1)))
+        ):
+            warn(
+                f"y holds only the whole numbers {codes[0]} to {codes[-1]}, and is taken for a quantity. "
+                "Pass task='classification' if they stand for classes, or task='regression' to confirm."
+            )
+        return y.training_values, {}
+
+    def encode(self, y: Targets) -> np.ndarray:
+        return checked_values(y.matching(self.schema.output_names, self.schema.n_outputs))
+
+    def fits_its_schema(self) -> bool:
+        return self.schema.classes is None and self.schema.n_outputs == math.prod(self.schema.output_shape)
+
+    def wild_rows(self, y: np.ndarray) -> np.ndarray:
+        return wild_rows(y)
+
+    def refusal(self, kind: str, its_tasks: Collection[str]) -> str:
+        if set(its_tasks) != {"classification"}:
+            return super().refusal(kind, its_tasks)
+        return Refusal(
+            f"{kind} only classifies, and this is a regression.", "Use ridge(), or task='classification' for labels."
+        )
+
+    def row_losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return Squared().value(y, outputs).mean(axis=-1)
+
+    def selection_losses(self, outputs: np.ndarray, y: np.ndarray, all_y: np.ndarray) -> np.ndarray:
+        gains = _output_gains(all_y)
+        return self.row_losses(gains * outputs, gains * y)
+
+    @property
+    def selection_measure(self) -> str:
+        return "relative MSE" if self.schema.n_outputs > 1 else "MSE"
+
+    def metrics(self, positive: int | None) -> dict[str, Metric]:
+        return {"rmse": scores.rmse, "mae": scores.mae, "q2": scores.q2}
+
+    def ensemble_weights(
+        self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int
+    ) -> np.ndarray:
+        residuals = (outputs - y[:, None]) * _output_gains(y)
+        return convex_weights(residuals, weights * _tamed(residuals), units, seed, DOUBT)
+
+    def predictions(self, outputs: np.ndarray, decision: Decision | None) -> np.ndarray:
+        return self.in_layout(outputs)
+
+    def in_layout(self, outputs: np.ndarray) -> np.ndarray:
+        return outputs.reshape(*outputs.shape[:-1], *self.schema.output_shape)
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return self.schema.output_names or super().output_names
+
+    def facts(self) -> list[str]:
+        return [f"{self.schema.n_outputs:,} outputs"] if self.schema.n_outputs > 1 else []
+
+
+def _output_gains(y: np.ndarray) -> np.ndarray:
+    """Several outputs count alike, whatever their units."""
+    spread = y.std(axis=0) if y.shape[1] > 1 and len(y) else np.ones(y.shape[1])
+    return 1 / np.where(spread > 0, spread, 1.0)
+
+
+def _tamed(residuals: np.ndarray) -> np.ndarray:
+    """Row weights with which the few rows that every model gets most wrong count no more than the next."""
+    least = np.square(residuals).sum(axis=2).min(axis=1)
+    cap = np.sort(least)[-1 - min(TAMED_ROWS, len(least) // 10)]
+    return np.divide(cap, least, out=np.ones(len(least)), where=(least > cap) & (cap > 0))
+
+
+TASKS[Regression.name] = Regression
