@@ -22,6 +22,8 @@ __all__ = ["EntoolClassifier", "EntoolRegressor"]
 
 class _Estimator(BaseEstimator):
     _task: str
+    # Like a splitter, it asks for groups by default: without them its inner splits would tear patients apart.
+    __metadata_request__fit = {"groups": True}
 
     def __init__(self, model: Model | None = None, random_state: Any = None, n_jobs: int | None = None) -> None:
         self.model = model
@@ -41,8 +43,8 @@ class _Estimator(BaseEstimator):
         fewest = 1 if not reset else FEWEST_ROWS if self.model is None else 2
         return validate_data(self, X, reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=fewest)
 
-    def fit(self, X: Any, y: Any, **arguments: Any) -> Self:
-        """Train. `arguments` are those of `entool.train`, such as groups and eps; sample_weight stands for weights.
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, **arguments: Any) -> Self:
+        """Train. `sample_weight` is the `weights` of `entool.train`, and `arguments` are its others, such as eps.
 
         A weight of 2 is not the same as a repeated row, which could land on both sides of a split.
         """
@@ -54,8 +56,8 @@ class _Estimator(BaseEstimator):
             check_classification_targets(y)
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        if "sample_weight" in arguments:
-            arguments["weights"] = weights = arguments.pop("sample_weight")
+        if sample_weight is not None:
+            arguments["weights"] = weights = sample_weight
             if (
                 self._task == "classification"
                 and np.shape(weights) == y.shape
@@ -63,7 +65,9 @@ class _Estimator(BaseEstimator):
             ):
                 raise ValueError("Only one class has a sample_weight above 0. Give weight to two or more.")
         model = crosstraining() if self.model is None else self.model
-        self.model_ = train(model, X, y, task=self._task, seed=int(seed), n_jobs=self.n_jobs, **arguments)
+        self.model_ = train(
+            model, X, y, groups=groups, task=self._task, seed=int(seed), n_jobs=self.n_jobs, **arguments
+        )
         return self
 
     def predict(self, X: Any) -> np.ndarray:

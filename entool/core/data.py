@@ -123,7 +123,7 @@ class Data:
         }
         return replace(self, groups=groups, reduction=reduction, **per_row)
 
-    def splits(self, count: int, rng: np.random.Generator) -> list[Split]:
+    def splits(self, count: int, rng: np.random.Generator, repeat: int = 0) -> list[Split]:
         """Up to `count` (training, test) pairs with disjoint test sets that honour groups, order, gap and strata.
 
         There are fewer where there are too few rows or groups, and none for a single row.
@@ -136,11 +136,12 @@ class Data:
             groups=self.groups if self.grouped else None,
             ordered=self.ordered,
             gap=self.gap,
+            repeat=repeat,
         )
 
-    def holdout(self, fraction: float, rng: np.random.Generator) -> Split | None:
+    def holdout(self, fraction: float, rng: np.random.Generator, repeat: int = 0) -> Split | None:
         """One of those splits, with about this share of the rows as its test set. If ordered, the latest."""
-        splits = self.splits(max(2, round(1 / fraction)), rng)
+        splits = self.splits(max(2, round(1 / fraction)), rng, repeat)
         return splits[-1] if splits else None
 
 

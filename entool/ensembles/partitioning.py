@@ -59,17 +59,17 @@ def partition_refusal(params: Fields, data: Data) -> str | None:
 
 
 def make_splits(partitions: Any, repeats: int, data: Data, context: Context) -> list[Split]:
-    splits = [split for at in range(repeats) for split in _one_repeat(partitions, data, context.child(at))]
+    splits = [split for at in range(repeats) for split in _one_repeat(partitions, at, data, context.child(at))]
     if not splits:
         raise ValueError(f"With gap={data.gap}, {len(data)} rows leave none to train on. Use a smaller gap.")
     return splits
 
 
-def _one_repeat(partitions: Any, data: Data, context: Context) -> list[Split]:
+def _one_repeat(partitions: Any, repeat: int, data: Data, context: Context) -> list[Split]:
     if isinstance(partitions, int):
         if partitions > 1:
-            return data.splits(partitions, context.rng)
-        single = data.holdout(SINGLE_TEST_SHARE, context.rng)
+            return data.splits(partitions, context.rng, repeat)
+        single = data.holdout(SINGLE_TEST_SHARE, context.rng, repeat)
         return [single] if single else []
     matrix = partitions[data.rows] if isinstance(partitions, np.ndarray) else _run_splitter(partitions, data, context)
     return [_supplied_split(classes, at, data) for at, classes in enumerate(matrix.T)]

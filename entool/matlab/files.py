@@ -4,15 +4,28 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from entool.core.model import Model
+from entool.matlab.mat_contents import PLAIN_TYPES, Unreadable, contents_of
+from entool.runtime.filters import guarded_filters
+from entool.runtime.warnings import warn
 from entool.storage.files import name_of_file, replacing
 
+REMEDIES = {
+    "table": "use table2struct(..., 'ToScalar', true), or writetable",
+    "timetable": "use writetimetable",
+    "string": "use cellstr",
+    "categorical": "use cellstr",
+    "datetime": "use datenum or posixtime",
+    "duration": "use seconds",
+    "function_handle": "use func2str",
+}
+ANY_REMEDY = "save its contents as matrices, or as a plain struct of them"
 LEGAL_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,62}")
 
 
@@ -37,7 +50,8 @@ def explained(what: str, advice: str = "") -> Iterator[None]:
 def load(path: str | os.PathLike[str], option: str | None = None) -> Any:
     """A MAT file of any version as a dict of its variables, or a text file of numbers as a matrix.
 
-    Structs become dicts, cells lists, vectors flat arrays, and whole numbers floats. Objects need `load_model`.
+    Structs become dicts, cells lists, vectors flat arrays, and whole numbers floats. The original's models need
+    `load_model`. Tables, strings, dates and the like cannot be read outside MATLAB: they are left out, with a warning.
 
     Parameters
     ----------
@@ -65,7 +79,47 @@ def load(path: str | os.PathLike[str], option: str | None = None) -> Any:
             "Reading MAT files needs pymatreader, of the 'matlab' extra. In entool's folder: pip install '.[matlab]'"
         ) from None
     with explained(file, "If it was saved with -ascii, use load(path, '-ascii')."):
-        return {name: _as_doubles(value) for name, value in read_mat(file).items() if not name.startswith("__")}
+        variables, unreadable = _readable_part(file, read_mat)
+    if unreadable:
+        parts = "; ".join(
+            f"{'.'.join(path)}, of the type {kind}: {REMEDIES.get(kind, ANY_REMEDY)}" for path, kind in unreadable
+        )
+        warn(
+            f"Some of {file} cannot be read outside MATLAB, and is left out. Convert it there and save again. {parts}."
+        )
+    return {name: _as_doubles(value) for name, value in variables.items() if not name.startswith("__")}
+
+
+def _readable_part(file: str, read_mat: Callable[..., dict[str, Any]]) -> tuple[dict[str, Any], list[Unreadable]]:
+    contents = contents_of(file)
+    if contents is None:
+        return read_mat(file), []
+    unreadable = list(dict.fromkeys(contents.unreadable))
+    wanted = [name for name in contents.types if (name,) not in (part.path for part in unreadable)]
+    # Each pass scans the file, so the matrices go together. A struct or a cell may fail alone.
+    matrices = [name for name in wanted if contents.types[name] in PLAIN_TYPES - {"char"}]
+    variables = read_mat(file, variable_names=matrices) if matrices else {}
+    for name in (name for name in wanted if name not in matrices):
+        try:
+            with guarded_filters("Complex objects"), guarded_filters("pymatreader cannot import"):
+                variables |= read_mat(file, variable_names=[name])
+        except (TypeError, RuntimeError, AssertionError, IndexError):
+            unreadable = [part for part in unreadable if part.path[0] != name] + [
+                Unreadable((name,), contents.types[name])
+            ]
+    for path, _ in unreadable:
+        _remove(variables, path)
+    return {name: variables[name] for name in wanted if name in variables}, unreadable
+
+
+def _remove(value: Any, path: tuple[str, ...]) -> None:
+    if isinstance(value, list):
+        for item in value:
+            _remove(item, path)
+    elif isinstance(value, dict) and len(path) > 1:
+        _remove(value.get(path[0]), path[1:])
+    elif isinstance(value, dict):
+        value.pop(path[0], None)
 
 
 def _as_doubles(value: Any) -> Any:

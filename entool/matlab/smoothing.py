@@ -12,8 +12,10 @@ def moving_average(X: np.ndarray, window: np.ndarray) -> np.ndarray:
 
 
 def akima_spline(knots: np.ndarray, values: np.ndarray, at: np.ndarray) -> np.ndarray:
-    from scipy.interpolate import Akima1DInterpolator
+    from scipy.interpolate import Akima1DInterpolator, make_interp_spline
 
+    if len(knots) == 2:  # a straight line, which SciPy 1.13's Akima spline gets wrong
+        return make_interp_spline(knots, values, k=1)(at)
     return Akima1DInterpolator(knots, values)(at, extrapolate=True)
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly over a circle, however many there are
+
 Split = tuple[np.ndarray, np.ndarray]  # row numbers of the training set, and of the test set
 
 
@@ -15,8 +17,13 @@ def fold_of_rows(count: int, rng: np.random.Generator, strata: np.ndarray) -> np
     return fold
 
 
-def fold_of_groups(count: int, rng: np.random.Generator, strata: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Give each group, largest first, to the fold that holds least of its main stratum. No fold stays empty."""
+def fold_of_groups(
+    count: int, rng: np.random.Generator, strata: np.ndarray, groups: np.ndarray, largest_first: bool
+) -> np.ndarray:
+    """Give each group in turn to the fold that holds least of its main stratum. No fold stays empty.
+
+    Largest first balances best, but leaves nothing to chance where all sizes differ.
+    """
     group = np.unique(groups, return_inverse=True)[1]
     n_groups, n_strata = group.max() + 1, strata.max() + 1
     contents = np.bincount(group * n_strata + strata, minlength=n_groups * n_strata).reshape(n_groups, n_strata)
@@ -25,7 +32,7 @@ def fold_of_groups(count: int, rng: np.random.Generator, strata: np.ndarray, gro
     held = [[0] * count for _ in range(n_strata)]
     total = [0] * count
     fold = np.empty(n_groups, dtype=np.intp)
-    for at in shuffled[np.argsort(-sizes[shuffled], kind="stable")].tolist():
+    for at in (shuffled[np.argsort(-sizes[shuffled], kind="stable")] if largest_first else shuffled).tolist():
         of_stratum, size = held[main[at]], int(sizes[at])
         fold[at] = emptiest = min(zip(of_stratum, total, range(count), strict=True))[2]
         of_stratum[emptiest] += size
@@ -33,12 +40,17 @@ def fold_of_groups(count: int, rng: np.random.Generator, strata: np.ndarray, gro
     return fold[group]
 
 
-def fold_of_blocks(count: int, n_rows: int, groups: np.ndarray | None) -> np.ndarray:
-    """Contiguous blocks of rows, or of whole groups in the order of their first rows."""
+def fold_of_blocks(count: int, n_rows: int, groups: np.ndarray | None, shift: float = 0.0) -> np.ndarray:
+    """Contiguous blocks of rows, or of whole groups in the order of their first rows.
+
+    `shift`, from -1/2 to 1/2, moves the borders between them by that share of a block.
+    """
     if groups is None:
-        return np.arange(n_rows) * count // n_rows
-    _, first_row, group = np.unique(groups, return_index=True, return_inverse=True)
-    return (np.argsort(np.argsort(first_row)) * count // len(first_row))[group]
+        unit, n_units = np.arange(n_rows), n_rows
+    else:
+        _, first_row, group = np.unique(groups, return_index=True, return_inverse=True)
+        unit, n_units = np.argsort(np.argsort(first_row))[group], len(first_row)
+    return np.clip((unit - int(shift * n_units / count)) * count // n_units, 0, count - 1)
 
 
 def clear_of(test: np.ndarray, positions: np.ndarray, gap: int) -> np.ndarray:
@@ -58,16 +70,20 @@ def disjoint_splits(
     groups: np.ndarray | None = None,
     ordered: bool = False,
     gap: int = 0,
+    repeat: int = 0,
 ) -> list[Split]:
-    """At most `count` splits with disjoint test sets. One whose gap leaves nothing to train on is left out."""
+    """At most `count` splits with disjoint test sets. One whose gap leaves nothing to train on is left out.
+
+    `repeat` numbers the draws of one scheme, so that they differ even where order or groups leave nothing to chance.
+    """
     count = min(count, len(positions) if groups is None else len(np.unique(groups)))
     strata = np.zeros(len(positions), dtype=np.intp) if strata is None else strata
     if ordered:
-        fold = fold_of_blocks(count, len(positions), groups)
+        fold = fold_of_blocks(count, len(positions), groups, shift=(repeat * GOLDEN_RATIO + 0.5) % 1 - 0.5)
     elif groups is None:
         fold = fold_of_rows(count, rng, strata)
     else:
-        fold = fold_of_groups(count, rng, strata, groups)
+        fold = fold_of_groups(count, rng, strata, groups, largest_first=repeat == 0)
     tests = (fold == at for at in range(count))
     splits = [(np.flatnonzero(clear_of(test, positions, gap)), np.flatnonzero(test)) for test in tests]
     return [(training, test) for training, test in splits if len(training)]

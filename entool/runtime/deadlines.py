@@ -56,6 +56,7 @@ def afford(operations: float) -> None:
 
     `operations` counts the floating-point operations that a matrix product could do in the same time.
     """
+    checkpoint()
     limit = _limit.get()
     if (
         limit.optional

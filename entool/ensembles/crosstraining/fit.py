@@ -60,7 +60,8 @@ def crosstraining(
         A count gives disjoint test sets, stratified for classes. In a matrix 0 trains, 1 tests, and any other number
         leaves the row out.
     repeats : int, optional
-        How often the partitions are drawn anew.
+        How often the partitions are drawn anew. With `ordered`, the borders of the blocks move. A matrix, or a splitter
+        with a fixed ``random_state``, gives the same ones again, and only the members' seeds differ.
     select : "greedy", "best" or "classic"
         Convex weights from the pooled test outputs; each partition's best; or the MATLAB toolbox's two stages.
     weighting : "equal" or "error"
@@ -141,6 +142,7 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     members = [member for at, model in zip(*kept, strict=True) if (member := outcomes[at][model].member)]
     if mixture.temperature is not None:
         members = [with_temperature(member, mixture.temperature) for member in members]
+    _warn_if_only_constants(population.models, outcomes)
     pairs = (pair for row in outcomes for pair in zip(population.models, row, strict=True))
     info = {
         "member_partition": kept[0],
@@ -156,6 +158,17 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     return Fitted(
         {}, info, held_out_outputs(out_of_fold, rule, ignored), masks, combined(members, mixture.weights[kept])
     )
+
+
+def _warn_if_only_constants(models: Sequence[Model], outcomes: list[list[Outcome]]) -> None:
+    learners = [
+        outcome for row in outcomes for model, outcome in zip(models, row, strict=True) if model.kind != "baseline"
+    ]
+    if not any(outcome.member for outcome in learners) and not all(outcome.failure for outcome in learners):
+        warn(
+            "The time limit ended before anything but the baseline was trained, so this model predicts a constant. "
+            "Raise time_limit, or use fewer rows or inputs."
+        )
 
 
 def _leaderboard(models: Sequence[Model], judged: OutOfFold, weights: np.ndarray) -> list[dict[str, Any]]:

@@ -19,7 +19,7 @@ from entool.learners.gaussian_process.covariance import (
 )
 from entool.numerics.criteria import penalized
 from entool.runtime import pool
-from entool.runtime.deadlines import checkpoint
+from entool.runtime.deadlines import afford, checkpoint
 from entool_ext import rbf
 
 ROWS_OF_A_JOB = 1024
@@ -67,6 +67,7 @@ def network_outputs(covariance: Covariance, network: Network, layout: Packed, S:
 def fit_all_centers(problem: KernelRows, leave_one_out: bool) -> tuple[Network, np.ndarray | None]:
     """alpha = inverse(C) y. Without row i, the output there would be y[i] - alpha[i] / inverse(C)[i, i]."""
     covariance, n = problem.covariance, len(problem.S)
+    afford(float(n) ** 3 * (2 if leave_one_out else 1))  # as measured for a Cholesky factor, and its inverse
     Z, F = coordinates(covariance, problem.S), linear_features(covariance, problem.S)
     C = kernel_matrix(covariance, Z, packed(covariance, Z), lower=True)
     for rows in pool.chunks(n, 128):

@@ -16,12 +16,15 @@ from entool.numerics.scaling import scale
 from entool.numerics.statistics import ROUNDING, moments, reciprocal, spread_of
 from entool.runtime import pool
 from entool.runtime.checks import memory_refusal
+from entool.runtime.deadlines import afford
 from entool_ext import ridge as kernel
 
 SCALINGS = ("weighted", "unweighted", "none")
 # Beside the largest eigenvalue of a matrix of products: below the first is rounding, below the second a penalized
 # one has too few digits left and the singular values are computed instead, and below the third those are rounding.
 NULL_EIGENVALUE, BLURRED_EIGENVALUE, NULL_SQUARED_SINGULAR_VALUE = 1e-13, 1e-7, 1e-19
+# Measured at sizes from 1,000 to 3,000: eigh takes as long as a matrix product of so many times n³ operations.
+EIGH_OPERATIONS, SVD_OVER_EIGH = 10.0, 3.0
 JOB_CELLS, MOST_JOBS = 400_000, 16
 
 
@@ -96,14 +99,22 @@ def eigenbasis_bytes(n_rows: int, n_columns: int) -> float:
     return 8.0 * side**2 * (5 + min(MOST_JOBS, max(n_rows, n_columns) / side))
 
 
+def factorization_operations(n_rows: int, n_columns: int) -> float:
+    """Of the products and their eigendecomposition."""
+    side = float(min(n_rows, n_columns))
+    return side * n_rows * n_columns + EIGH_OPERATIONS * side**3
+
+
 def factorize(
     X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str = "weighted", least_penalty: float = np.inf
 ) -> Eigenbasis:
     """From the products of the columns or the rows, whichever are fewer, unless `least_penalty` needs more digits."""
+    afford(factorization_operations(*X.shape))
     eigen = (_by_columns if X.shape[1] < len(X) else _by_rows)(X, y, weights, scaling)
     eigenvalues = eigen.eigenvalues
     smallest = eigenvalues[0] if 0 < len(eigenvalues) >= min(X.shape[1], len(X) - 1) else 0.0
     if len(eigenvalues) and smallest + least_penalty < BLURRED_EIGENVALUE * eigen.largest:
+        afford(SVD_OVER_EIGH * factorization_operations(*X.shape))
         return _by_singular_values(X, y, weights, scaling)
     return eigen
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from entool.numerics.losses import Absolute, Hinge, Huber
-from entool.runtime.deadlines import checkpoint, seconds_left
+from entool.runtime.deadlines import afford, seconds_left
 
 MOST_STEPS, GAP = 80, 1e-9
 
@@ -42,7 +42,7 @@ def interior_point_fit(
     low, high = 1 + np.maximum(-u, 0), (a + np.maximum(u, 0)) / np.maximum(room, 1)
     reduction, infeasible = 0.3, 1.0
     for _ in range(MOST_STEPS):
-        checkpoint()
+        afford(2.0 * F.size * F.shape[1] + F.shape[1] ** 3)
         mu = float((a * low + room * high).mean()) / 2
         low_ratio, high_ratio = low / a, high / room
         low_goal, high_goal = reduction * mu / a, reduction * mu / room

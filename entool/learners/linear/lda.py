@@ -11,12 +11,13 @@ from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Fitted
 from entool.learners.inner_validation import error_curve, first_best, held_out_path, inner_splits
 from entool.learners.linear.class_scores import class_probabilities, class_state, linear_probabilities
-from entool.learners.linear.eigen_ridge import factorize, size_refusal
+from entool.learners.linear.eigen_ridge import factorization_operations, factorize, size_refusal
 from entool.learners.linear.state import LinearState, linear_kind
 from entool.numerics.calibration import fit_slope, smoothed
 from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
 from entool.numerics.statistics import reciprocal
 from entool.runtime.checks import check_flag, check_number
+from entool.runtime.deadlines import afford
 
 __all__ = ["lda"]
 
@@ -58,6 +59,7 @@ class Classes:
         self.sizes, self.total = weights @ y, weights.sum()
         means = reciprocal(self.sizes)[:, None] * ((weights * y.T) @ F)
         within = np.sqrt(weights / self.total)[:, None] * (F - y @ means)
+        afford(factorization_operations(*F.shape))
         variances, self.axes = np.linalg.eigh(within.T @ within)
         variances, self.kept = np.maximum(variances, 0), 1 - shrinkages
         self.means, typical = means @ self.axes, max(variances.sum() / n_inputs, 1e-6)
@@ -93,6 +95,7 @@ class Classes:
 def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     y, weights, given = data.y[:, data.y.any(axis=0)], data.weights, params["shrinkage"]
     shrinkages = SHRINKAGES if given is None else np.array([max(given, LEAST_SHRINKAGE)])
+    afford(2 * factorization_operations(*data.X.shape))  # of all rows, and within the classes
     eigen = factorize(data.X, y[:, :1], weights)
     F, n_inputs = eigen.rotated(), max(1, round(eigen.eigenvalues.sum() / len(data)))
     classes = Classes(F, y, weights, n_inputs, shrinkages)
