@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, TypedDict, TypeVar, cast
+from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, cast
 
 import numpy as np
 
@@ -12,12 +12,20 @@ from entool.core.data import Context, Data
 from entool.core.model import CoreState, Fields, Model, models_in
 from entool.core.record import Partitions
 from entool.core.tasks.task import TASKS
+from entool.runtime.checks import memory_refusal
 from entool.runtime.messages import Refusal, suggestion
 from entool.runtime.report import Report
 
 State = TypeVar("State", bound=Fields)
 
 EVERY_TASK = TASKS.keys()  # for kinds that hand the data on to other models
+
+
+class Change(NamedTuple):
+    """Other values for a few columns of X, or for none."""
+
+    columns: np.ndarray
+    values: np.ndarray  # (rows, columns)
 
 
 class NoState(TypedDict):
@@ -57,9 +65,13 @@ class Kind(Generic[State]):
     missing: bool = False  # True: X arrives with its NaNs, as ensembles want it. Otherwise the core fills them
     # Why these params cannot train on the data that `fit` would get, or None. It is asked before any work starts.
     refusal: Callable[[Fields, Data], str | None] | None = None
+    # The most tables of (rows, outputs) that a fit holds at once. These figures are peaks measured with 40 classes.
+    tables: float | Callable[[Fields, Data], float] = 12
     stored_rows: Callable[[State], int] | None = None  # for kinds whose state holds training rows: how many
     # From a state and the number of columns: (columns + 1, outputs) slopes above intercepts, or None if not linear.
     coefficients: Callable[[State, int], np.ndarray | None] | None = None
+    # `changed_outputs` of a state, for a kind that can give them in less time than it takes to read all columns.
+    changed: Callable[[State, np.ndarray, Iterable[Change]], Iterator[np.ndarray]] | None = None
     report: Callable[[Model], Report] | None = None  # the table and notes of print(model)
     # For `varied`: under "structure" and "training", values that suit some of the params.
     variety: Mapping[str, Mapping[str, Sequence[Any]]] = field(default_factory=dict)
@@ -118,6 +130,15 @@ def _honours_weights(model: Model) -> bool:
     return weights(model.params) if callable(weights) else weights
 
 
+def tables_refusal(what: str, count: float, data: Data) -> str | None:
+    """Why so many tables of (rows, outputs) are too large, or None."""
+    return memory_refusal(
+        8.0 * count * len(data) * data.n_outputs,
+        f"{what} on {len(data):,} rows with {data.n_outputs:,} classes or outputs",
+        "Use fewer rows, classes, models or repeats, or a single kind that needs less, such as mlp().",
+    )
+
+
 def refusal(model: Model, data: Data) -> str | None:
     """Why this model, or one inside it, cannot train on these data. None if it can."""
     kind, name = kind_of(model), model.kind
@@ -136,5 +157,6 @@ def refusal(model: Model, data: Data) -> str | None:
         cause = f"{name} has one output, and {data.n_outputs} are needed."
         return Refusal(cause, "Train one model for each, or choose another kind.")
     own = kind.refusal(model.params, data) if kind.refusal else None
+    own = own or tables_refusal(name, kind.tables(model.params, data) if callable(kind.tables) else kind.tables, data)
     inner = (refusal(part, data) for part in models_in(model.params) if not part.trained)
     return own or next(filter(None, inner), None)

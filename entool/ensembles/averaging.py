@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Model
+from entool.core.model import Fields, Model
 from entool.core.record import Partitions
 from entool.core.registry import Fitted, NoState
 from entool.core.summary import name_of
@@ -94,3 +94,8 @@ def _temperature(outputs: np.ndarray, counts: np.ndarray, rows: np.ndarray, data
     width = min(CALIBRATION_MEMBERS, counts.max())
     lines = (np.cumsum(counts) - counts)[rows, None] + np.arange(width) % counts[rows, None]
     return data.task.fit_temperature(outputs[lines], np.full(width, 1 / width), data.y[rows], data.weights[rows])
+
+
+def averaging_tables(params: Fields, data: Data) -> float:
+    """A member's test rows are at most the 37% that a bootstrap sample leaves out, and are copied five times."""
+    return 10 + 2 * params["size"]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Fitted, NoState
-from entool.ensembles.averaging import average
+from entool.ensembles.averaging import average, averaging_tables
 from entool.ensembles.bootstrap import bootstrap_jobs, in_turn, resampling_params, resampling_refusal
 from entool.ensembles.combination import ensemble_kind
 from entool.ensembles.leaderboard import report
@@ -52,4 +52,4 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     return average(data, jobs, context.child(1), "bagging")
 
 
-KINDS["bagging"] = ensemble_kind(bagging, fit, refusal=resampling_refusal, report=report)
+KINDS["bagging"] = ensemble_kind(bagging, fit, refusal=resampling_refusal, report=report, tables=averaging_tables)

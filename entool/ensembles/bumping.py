@@ -90,4 +90,10 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     return Fitted({}, info, held_out, partitions, combined([survivors.members[best]]))
 
 
-KINDS["bumping"] = ensemble_kind(bumping, fit, refusal=resampling_refusal, report=report)
+KINDS["bumping"] = ensemble_kind(
+    bumping,
+    fit,
+    refusal=resampling_refusal,
+    report=report,
+    tables=lambda params, data: 5 * (params["size"] + len(params["model"])),
+)

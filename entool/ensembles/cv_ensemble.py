@@ -71,4 +71,10 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     return average(data, jobs, context.child(2), "cv_ensemble")
 
 
-KINDS["cv_ensemble"] = ensemble_kind(cv_ensemble, fit, refusal=refusal, report=report)
+KINDS["cv_ensemble"] = ensemble_kind(
+    cv_ensemble,
+    fit,
+    refusal=refusal,
+    report=report,
+    tables=lambda params, data: 10 + 5 * params["repeats"] * len(params["model"]),
+)

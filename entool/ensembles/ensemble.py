@@ -142,4 +142,9 @@ def refusal(params: Fields, data: Data) -> str | None:
     return NO_SUM if params["combine"] == "sum" and not data.task.quantities else None
 
 
-KINDS["ensemble"] = ensemble_kind(ensemble, fit, refusal=refusal)
+KINDS["ensemble"] = ensemble_kind(
+    ensemble,
+    fit,
+    refusal=refusal,
+    tables=lambda params, data: 10 + len(params["models"]) * (7 if params["combine"] == "median" else 1),
+)

@@ -11,7 +11,7 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Fitted, NoState
 from entool.core.summary import name_of
-from entool.ensembles.averaging import average
+from entool.ensembles.averaging import average, averaging_tables
 from entool.ensembles.bootstrap import in_turn, resampling_params, resampling_refusal
 from entool.ensembles.combination import ensemble_kind
 from entool.ensembles.leaderboard import report
@@ -76,4 +76,4 @@ def refusal(params: Fields, data: Data) -> str | None:
     return resampling_refusal(params, data)
 
 
-KINDS["subspaces"] = ensemble_kind(subspaces, fit, refusal=refusal, report=report)
+KINDS["subspaces"] = ensemble_kind(subspaces, fit, refusal=refusal, report=report, tables=averaging_tables)

@@ -56,5 +56,5 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 
 KINDS["baseline"] = Kind(
-    baseline, fit, evaluate, ConstantState, tasks=("regression", "classification"), eps=True, refusal=refusal
+    baseline, fit, evaluate, ConstantState, tasks=("regression", "classification"), eps=True, refusal=refusal, tables=3
 )

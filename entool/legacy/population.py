@@ -100,7 +100,14 @@ def _report(model: Model) -> Report:
     return member_table([unframed(member).kind for member in model.members], model.weights)
 
 
+def _tables(params: Fields, data: Data) -> float:
+    """Every member is evaluated on all rows."""
+    return 10 + 3 * len(params["models"]) * params.get("partitions", 1)
+
+
 def population_kind(
     constructor: Callable[..., Model], fit: Callable[[Fields, Data, Context], Fitted[NoState]]
 ) -> Kind[NoState]:
-    return ensemble_kind(constructor, fit, tasks=("regression", "classification"), reduces=False, report=_report)
+    return ensemble_kind(
+        constructor, fit, tasks=("regression", "classification"), reduces=False, tables=_tables, report=_report
+    )

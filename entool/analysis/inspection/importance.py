@@ -10,10 +10,11 @@ import numpy as np
 from entool.analysis.inspection.unseen_rows import Scorers, scorers_for, training_numbers, with_training_groups
 from entool.analysis.records import labelled_rows, order_of
 from entool.analysis.validation.estimate import position_of
+from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
 from entool.core.gate.admission import check_groups
 from entool.core.model import Model, check_trained
-from entool.core.prediction import outputs_of
+from entool.core.registry import Change
 from entool.core.training import context_for
 from entool.ensembles.bootstrap import units_of
 from entool.numerics.statistics import mean_and_stderr
@@ -24,7 +25,8 @@ from entool.runtime.report import Report, Reported
 __all__ = ["importance"]
 
 PRINTED_ROWS = 20
-BATCH_CELLS = 1_000_000
+MOST_JOBS = 16  # each pays once for evaluating the models as they are
+OUTPUT_CELLS, BLOCK_CELLS, BLOCK_ROWS = 2_000_000, 4_000_000, 8192  # what one job holds: of outputs, and of X
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,30 +118,42 @@ def _importance(model: Model, data: Data, repeats: int, context: Context) -> Imp
     data = with_training_groups(model, data, numbers)
     scorers = scorers_for(model, data, numbers, complete, context.child(0))
     scored = np.flatnonzero(scorers.shares.any(axis=1))
-    weights, units, input_of_column = data.weights[scored], units_of(data)[scored], data.schema.input_of_column
-    before = _losses(scorers, data, scored, data.X[scored])
-    batches = pool.chunks(repeats, max(1, BATCH_CELLS // data.X.size))
+    weights, units, n_inputs = data.weights[scored], units_of(data)[scored], data.schema.n_inputs
+    input_of_column, cells = data.schema.input_of_column, len(scored) * data.n_outputs
+    columns = np.split(np.arange(len(input_of_column)), np.flatnonzero(np.diff(input_of_column)) + 1)
+    batches = pool.chunks(repeats, max(1, OUTPUT_CELLS // cells))
 
-    def rise(at: int) -> tuple[float, float]:
-        columns, rng = np.flatnonzero(input_of_column == at), context.child(1, at).rng
-        total = np.zeros(len(scored))
+    def rises(inputs: slice) -> list[tuple[float, float]]:
+        rngs = [context.child(1, at).rng for at in range(n_inputs)[inputs]]
+        totals = np.zeros((len(rngs), len(scored)))
         for count in (batch.stop - batch.start for batch in batches):
-            rows = np.tile(scored, count)
-            donors = np.concatenate([rng.permutation(len(data))[scored] for _ in range(count)])
-            shuffled = data.X[rows]
-            shuffled[:, columns] = data.X[np.ix_(donors, columns)]
-            total += (_losses(scorers, data, rows, shuffled).reshape(count, -1) - before).sum(axis=0)
-        return mean_and_stderr(total / repeats, weights, units)
+            donors = [np.concatenate([rng.permutation(len(data))[scored] for _ in range(count)]) for rng in rngs]
+            before, *after = _losses(scorers, data, np.tile(scored, count), columns[inputs], donors)
+            totals += (np.array(after) - before).reshape(len(rngs), count, -1).sum(axis=1)
+        return [mean_and_stderr(total / repeats, weights, units) for total in totals]
 
-    values, stderr = np.array(pool.parallel_map(rise, range(data.schema.n_inputs), "importance")).T
-    error, measure = float(np.average(before, weights=weights)), data.task.measure
-    return Importance(data.schema.input_names, values, stderr, error, measure, scorers.note)
+    size = max(1, min(-(-n_inputs // MOST_JOBS), OUTPUT_CELLS // (cells * batches[0].stop)))
+    values, stderr = np.concatenate(pool.parallel_map(rises, pool.chunks(n_inputs, size), "importance")).T
+    error = float(np.average(_losses(scorers, data, scored, [], [])[0], weights=weights))
+    return Importance(data.schema.input_names, values, stderr, error, data.task.measure, scorers.note)
 
 
-def _losses(scorers: Scorers, data: Data, rows: np.ndarray, X: np.ndarray) -> np.ndarray:
-    """Of these rows, with the inputs X in place of their own."""
-    outputs = np.zeros((len(rows), data.n_outputs))
+def _losses(
+    scorers: Scorers, data: Data, rows: np.ndarray, columns: list[np.ndarray], donors: list[np.ndarray]
+) -> np.ndarray:
+    """(1 + inputs, rows): first of these rows as they are, and then with each input's columns from its donor rows."""
+    outputs = np.zeros((1 + len(columns), len(rows), data.n_outputs))
     for model, shares in zip(scorers.models, scorers.shares.T, strict=True):
-        own = np.flatnonzero(shares[rows])
-        outputs[own] += shares[rows[own], None] * outputs_of(model, X[own])
-    return data.task.row_losses(outputs / scorers.shares.sum(axis=1)[rows, None], data.y[rows])
+        judging = np.flatnonzero(shares[rows])
+        for block in pool.chunks(len(judging), max(1, min(BLOCK_ROWS, BLOCK_CELLS // data.X.shape[1]))):
+            own = judging[block]
+            changes = [Change(np.empty(0, dtype=np.intp), np.empty((len(own), 0)))]
+            changes += [Change(at, data.X[donor[own, None], at]) for at, donor in zip(columns, donors, strict=True)]
+            outputs[:, own] += shares[rows[own], None] * np.array(
+                list(changed_outputs(model, data.X[rows[own]], changes))
+            )
+    if not np.isfinite(outputs).all():
+        row = data.rows[rows[np.argwhere(~np.isfinite(outputs))[0, 1]]]
+        raise ValueError(f"The model has no finite output for row {row}. Check that row of X for wild values.")
+    outputs /= scorers.shares.sum(axis=1)[rows, None]
+    return data.task.row_losses(outputs.transpose(1, 0, 2), data.y[rows, None]).T

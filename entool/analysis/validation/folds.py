@@ -13,7 +13,7 @@ from entool.core.data import Context, Data
 from entool.core.evaluation import evaluate_model
 from entool.core.fitting import fit_model
 from entool.core.model import Model, untrained
-from entool.core.registry import refusal
+from entool.core.registry import refusal, tables_refusal
 from entool.core.summary import name_of
 from entool.ensembles.bootstrap import units_of
 from entool.ensembles.member_fits import MemberFit
@@ -46,9 +46,10 @@ def checked_design(
         "gap": max(check_count("gap", gap, 0, 2**40), inner_gap),
     }
     data, repeats = in_order(params, data), check_count("repeats", repeats, 1, 1000)
+    too_large = tables_refusal("Validation", 2 + 3 * repeats * len(models), data)
     if len(data) < 2:
         raise ValueError("Validation needs at least 2 rows, one to train on and one to test. Add rows.")
-    for reason in (partition_refusal(params, data), *(refusal(model, data) for model in models)):
+    for reason in (partition_refusal(params, data), too_large, *(refusal(model, data) for model in models)):
         if reason:
             raise ValueError(reason)
     partitions = USUAL_PARTITIONS if partitions is None else params["partitions"]

@@ -116,6 +116,16 @@ def refuse(params: Fields, data: Data) -> str | None:
     return too_large or partition_refusal(params, in_order(params, data))
 
 
+def tables(params: Fields, data: Data) -> float:
+    """Selection copies every model's test outputs of each repeat, and their mean, four times."""
+    population = _population(params, in_order(params, data))[0]
+    return 5 + 4 * len(population.models) * (1 + _repeats(params, population))
+
+
+def _repeats(params: Fields, population: Population) -> int:
+    return params["repeats"] or (population.repeats if params["partitions"] is None else params["effort"])
+
+
 def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     seconds = params["time_limit"] and TRAINING_SHARE * params["time_limit"]
     return deadlines.within(seconds, lambda: _fit(params, in_order(params, data), context))
@@ -124,8 +134,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
 def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     population, left_out = _population(params, data)
     partitions = population.partitions if params["partitions"] is None else params["partitions"]
-    repeats = params["repeats"] or (population.repeats if params["partitions"] is None else params["effort"])
-    splits = make_splits(partitions, repeats, data, context.child(0))
+    splits = make_splits(partitions, _repeats(params, population), data, context.child(0))
     ignored = np.empty(0, dtype=np.intp)
     if params["models"] is None:
         splits, ignored = _set_wild_rows_aside(splits, data)
@@ -224,4 +233,4 @@ def _out_of_fold(outcomes: list[list[Outcome]], splits: list[Split], data: Data)
     return OutOfFold(data, [test for _, test in splits], outputs, present)
 
 
-KINDS["crosstraining"] = ensemble_kind(crosstraining, fit, refusal=refuse, report=report)
+KINDS["crosstraining"] = ensemble_kind(crosstraining, fit, refusal=refuse, report=report, tables=tables)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
 from entool.core.evaluation import coefficients_of, evaluate_model
 from entool.core.fitting import fit_model
@@ -45,4 +46,6 @@ KINDS["tolerant"] = Kind(
     coefficients=lambda state, n_columns: coefficients_of(state["model"], n_columns),
     missing=True,
     refusal=lambda params, data: refusal(params["model"], _widened(params, data)),
+    tables=0,
+    changed=lambda state, X, changes: changed_outputs(state["model"], X, changes),
 )

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
 
+from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
 from entool.core.evaluation import coefficients_of, evaluate_model
 from entool.core.fitting import CALIBRATION_SPLITS, fit_model
 from entool.core.model import CoreState, Fields, Model, as_member, check_model, models_in, untrained
-from entool.core.registry import EVERY_TASK, KINDS, Fitted, Kind
+from entool.core.registry import EVERY_TASK, KINDS, Change, Fitted, Kind
 from entool.learners.compose.steps import STEPS, check_steps
 from entool.learners.compose.wrapping import among_all_columns
 from entool.learners.inner_validation import held_out_path
@@ -107,6 +109,14 @@ def evaluate(state: PipelineState, X: np.ndarray) -> np.ndarray:
     return evaluate_model(state["model"], X)
 
 
+def changed(state: PipelineState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
+    for learned in state["steps"]:
+        step = STEPS[learned["step"]]
+        Z = step.apply(learned, X)
+        X, changes = Z, map(partial(step.follow, learned, X, Z), changes)
+    return changed_outputs(state["model"], X, changes)
+
+
 def coefficients(state: PipelineState, n_columns: int) -> np.ndarray | None:
     """From the columns that the steps give, back to those that they take."""
     if not all("columns" in step or "axes" in step for step in state["steps"]):
@@ -141,5 +151,13 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 
 KINDS["pipeline"] = Kind(
-    pipeline, fit, evaluate, PipelineState, tasks=EVERY_TASK, eps=True, refusal=refusal, coefficients=coefficients
+    pipeline,
+    fit,
+    evaluate,
+    PipelineState,
+    tasks=EVERY_TASK,
+    eps=True,
+    refusal=refusal,
+    coefficients=coefficients,
+    changed=changed,
 )

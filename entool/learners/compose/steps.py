@@ -11,6 +11,7 @@ import numpy as np
 
 from entool.core.data import Data
 from entool.core.model import Fields
+from entool.core.registry import Change
 from entool.learners.linear.eigen_ridge import factorize
 from entool.numerics.relevance import rank_inputs
 from entool.numerics.statistics import ROUNDING, quantiles, reciprocal
@@ -169,33 +170,68 @@ def _to_ranks(learned: Fields, X: np.ndarray) -> np.ndarray:
     return np.interp(position, learned["knots"], learned["values"])
 
 
+def _follow_columns(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Change) -> Change:
+    after, before = np.nonzero(learned["columns"][:, None] == change.columns)
+    return Change(after, change.values[:, before])
+
+
+def _follow_components(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Change) -> Change:
+    columns, values = change
+    return (
+        Change(np.arange(Z.shape[1]), Z + (values - X[:, columns]) @ learned["axes"][columns])
+        if len(columns)
+        else change
+    )
+
+
+def _follow_rows(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Change) -> Change:
+    if not len(change.columns):
+        return change
+    X = X.copy()
+    X[:, change.columns] = change.values
+    return Change(np.arange(X.shape[1]), _normalize_rows(learned, X))
+
+
+def _follow_ranks(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Change) -> Change:
+    own = {key: learned[key][change.columns] for key in ("low", "gain", "shift")}
+    return Change(change.columns, _to_ranks({**learned, **own}, change.values))
+
+
 @dataclass(frozen=True)
 class Step:
     constructor: Callable[..., Fields]
     learn: Callable[[Fields, Data], Fields]
     apply: Callable[[Fields, np.ndarray], np.ndarray]
+    follow: Callable[[Fields, np.ndarray, np.ndarray, Change], Change]  # a change of X, as one of Z = apply(X)
     width: Callable[[Fields, int], int] = lambda step, before: before  # the most columns that it gives
     sees_y: bool = False
 
 
 STEPS = {
     "select_inputs": Step(
-        select_inputs, _learn_selection, _take, lambda step, before: min(step["k"] or MOST_SELECTED, before), True
+        select_inputs,
+        _learn_selection,
+        _take,
+        _follow_columns,
+        lambda step, before: min(step["k"] or MOST_SELECTED, before),
+        True,
     ),
     "take_columns": Step(
         take_columns,
         lambda step, data: {"columns": np.array(step["columns"])},
         _take,
+        _follow_columns,
         lambda step, _: len(step["columns"]),
     ),
     "pca": Step(
         pca,
         _learn_components,
         lambda learned, X: (X - learned["center"]) @ learned["axes"],
+        _follow_components,
         lambda step, before: min(step["n"], before),
     ),
-    "snv": Step(snv, lambda step, data: {}, _normalize_rows),
-    "ranks": Step(ranks, _learn_ranks, _to_ranks),
+    "snv": Step(snv, lambda step, data: {}, _normalize_rows, _follow_rows),
+    "ranks": Step(ranks, _learn_ranks, _to_ranks, _follow_ranks),
 }
 
 

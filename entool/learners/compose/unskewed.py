@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NotRequired, TypedDict, cast
 
 import numpy as np
 
+from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
 from entool.core.evaluation import coefficients_of, evaluate_model
 from entool.core.fitting import fit_model
 from entool.core.model import Fields, Model, as_member, check_model, untrained
-from entool.core.registry import EVERY_TASK, KINDS, Fitted, Kind
+from entool.core.registry import EVERY_TASK, KINDS, Change, Fitted, Kind
 from entool.learners.compose.wrapping import unchanged
 from entool.numerics.statistics import moments
 
@@ -77,7 +80,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[UnskewedState]:
     state["unit"] *= (data.weights[some] @ (excess[some] + shift) / (data.weights[some] @ fitted)).item()
     info = {"shift": shift, **{key: inner.info[key] for key in ["curve"] if key in inner.info}}
     held_out = inner.record.held_out
-    return Fitted(state, info, None if held_out is None else state["pole"] + state["unit"] * _grown(state, held_out))
+    return Fitted(state, info, None if held_out is None else _transformed_back(state, held_out))
 
 
 def _grown(state: UnskewedState, logs: np.ndarray) -> np.ndarray:
@@ -85,7 +88,14 @@ def _grown(state: UnskewedState, logs: np.ndarray) -> np.ndarray:
 
 
 def evaluate(state: UnskewedState, X: np.ndarray) -> np.ndarray:
-    outputs = evaluate_model(state["model"], X)
+    return _transformed_back(state, evaluate_model(state["model"], X))
+
+
+def changed(state: UnskewedState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
+    return map(partial(_transformed_back, state), changed_outputs(state["model"], X, changes))
+
+
+def _transformed_back(state: UnskewedState, outputs: np.ndarray) -> np.ndarray:
     return state["pole"] + state["unit"] * _grown(state, outputs) if "pole" in state else outputs
 
 
@@ -94,5 +104,13 @@ def coefficients(state: UnskewedState, n_columns: int) -> np.ndarray | None:
 
 
 KINDS["unskewed"] = Kind(
-    unskewed, fit, evaluate, UnskewedState, tasks=EVERY_TASK, outputs="each", missing=True, coefficients=coefficients
+    unskewed,
+    fit,
+    evaluate,
+    UnskewedState,
+    tasks=EVERY_TASK,
+    outputs="each",
+    missing=True,
+    coefficients=coefficients,
+    changed=changed,
 )

@@ -21,8 +21,6 @@ def class_state(center: np.ndarray, slopes: np.ndarray, offset: np.ndarray, data
 def class_probabilities(logits: np.ndarray, data: Data) -> np.ndarray:
     """The same for the logits of single rows."""
     n_classes = logits.shape[1]
-    return linear_probabilities(class_state(np.zeros(n_classes), np.eye(n_classes), np.zeros(n_classes), data), logits)
-
-
-def linear_probabilities(state: LinearState, X: np.ndarray) -> np.ndarray:
-    return softmax(linear_outputs(state, X))
+    return softmax(
+        linear_outputs(class_state(np.zeros(n_classes), np.eye(n_classes), np.zeros(n_classes), data), logits)
+    )

@@ -10,11 +10,12 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Fitted
 from entool.learners.inner_validation import error_curve, first_best, held_out_path, inner_splits
-from entool.learners.linear.class_scores import class_probabilities, class_state, linear_probabilities
+from entool.learners.linear.class_scores import class_probabilities, class_state
 from entool.learners.linear.eigen_ridge import factorization_operations, factorize, size_refusal
 from entool.learners.linear.state import LinearState, linear_kind
 from entool.numerics.calibration import fit_slope, smoothed
 from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
+from entool.numerics.probabilities import softmax
 from entool.numerics.statistics import reciprocal
 from entool.runtime.checks import check_flag, check_number
 from entool.runtime.deadlines import afford
@@ -147,4 +148,4 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 
 VARIETY: dict[str, Any] = {"training": {"shrinkage": [None, 0.01, 0.1, 0.5]}}
-KINDS["lda"] = linear_kind(lda, fit, linear_probabilities, tasks=("classification",), refusal=refusal, variety=VARIETY)
+KINDS["lda"] = linear_kind(lda, fit, softmax, tasks=("classification",), refusal=refusal, variety=VARIETY, tables=32)

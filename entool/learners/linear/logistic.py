@@ -10,13 +10,14 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Fitted
 from entool.learners.inner_validation import error_curve, inner_splits
-from entool.learners.linear.class_scores import class_probabilities, class_state, linear_probabilities
+from entool.learners.linear.class_scores import class_probabilities, class_state
 from entool.learners.linear.eigen_ridge import factorize, size_refusal
 from entool.learners.linear.logistic_path import large_logistic_fit, logistic_path
 from entool.learners.linear.penalties import check_penalty, strongest_first
 from entool.learners.linear.penalty_search import PATIENCE, default_penalties, design, logistic_problem, search
 from entool.learners.linear.state import LinearState, linear_kind
 from entool.numerics.losses import LogLoss
+from entool.numerics.probabilities import softmax
 
 __all__ = ["logistic"]
 
@@ -92,6 +93,13 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 
 VARIETY: dict[str, Any] = {"training": {"penalty": [None, 0.01, 1, 10]}}
+# Each row has a matrix of the curvature between every two classes.
 KINDS["logistic"] = linear_kind(
-    logistic, fit, linear_probabilities, tasks=("classification",), refusal=refusal, variety=VARIETY
+    logistic,
+    fit,
+    softmax,
+    tasks=("classification",),
+    refusal=refusal,
+    variety=VARIETY,
+    tables=lambda params, data: 10 + 4 * data.n_outputs,
 )

@@ -143,5 +143,11 @@ def refusal(params: Fields, data: Data) -> str | None:
     return loss_refusal("ridge", params["loss"], data.indicators) or size_refusal("ridge", *data.X.shape)
 
 
+def tables(params: Fields, data: Data) -> float:
+    """Inner splits keep the residuals of every penalty."""
+    count = len(RELATIVE_PENALTIES) if params["penalty"] is None else np.size(params["penalty"])
+    return 12 if data.independent else 12 + 3 * count
+
+
 VARIETY: dict[str, Any] = {"training": {"penalty": [None, 0.01, 1, 10, 100], "loss": ["squared", "huber", "absolute"]}}
-KINDS["ridge"] = linear_kind(ridge, fit, eps=True, refusal=refusal, variety=VARIETY)
+KINDS["ridge"] = linear_kind(ridge, fit, eps=True, refusal=refusal, variety=VARIETY, tables=tables)

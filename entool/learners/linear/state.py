@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import Fitted, Kind
+from entool.core.registry import Change, Fitted, Kind
 
 
 class LinearState(TypedDict):
@@ -35,7 +35,18 @@ def linear_coefficients(state: LinearState, n_columns: int) -> np.ndarray:
 def linear_kind(
     constructor: Callable[..., Model],
     fit: Callable[[Fields, Data, Context], Fitted[LinearState]],
-    evaluate: Callable[[LinearState, np.ndarray], np.ndarray] = linear_outputs,
+    inverse_link: Callable[[np.ndarray], np.ndarray] = np.asarray,
     **more: Any,
 ) -> Kind[LinearState]:
-    return Kind(constructor, fit, evaluate, LinearState, coefficients=linear_coefficients, **more)
+    def evaluate(state: LinearState, X: np.ndarray) -> np.ndarray:
+        return inverse_link(linear_outputs(state, X))
+
+    def changed(state: LinearState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
+        before, slopes = linear_outputs(state, X), state["slopes"]
+        unchanged, used = inverse_link(before), slopes.any(axis=1)
+        for columns, values in changes:
+            yield (
+                inverse_link(before + (values - X[:, columns]) @ slopes[columns]) if used[columns].any() else unchanged
+            )
+
+    return Kind(constructor, fit, evaluate, LinearState, coefficients=linear_coefficients, changed=changed, **more)

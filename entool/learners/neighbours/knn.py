@@ -155,4 +155,5 @@ KINDS["knn"] = Kind(
     refusal=refusal,
     stored_rows=lambda state: len(state["y"]),
     variety=VARIETY,
+    tables=20,
 )

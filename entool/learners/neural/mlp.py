@@ -158,5 +158,13 @@ VARIETY: dict[str, Any] = {
     },
 }
 KINDS["mlp"] = Kind(
-    mlp, fit, evaluate, NetworkState, tasks=("regression", "classification"), eps=True, refusal=refusal, variety=VARIETY
+    mlp,
+    fit,
+    evaluate,
+    NetworkState,
+    tasks=("regression", "classification"),
+    eps=True,
+    refusal=refusal,
+    variety=VARIETY,
+    tables=5,
 )

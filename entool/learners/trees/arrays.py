@@ -6,11 +6,12 @@ their leaves are still to be shrunk, "masses" holds the weight of the training r
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from entool.core.registry import Change
 from entool.numerics.scaling import Scaler, scale
 from entool.numerics.statistics import ROUNDING, moments, reciprocal
 from entool_ext import trees as kernel
@@ -78,3 +79,16 @@ def shrunk(trees: Trees, strength: float) -> dict[str, np.ndarray]:
     """Hierarchical shrinkage: a split of rows with the total weight m counts m / (m + strength) times."""
     values = kernel.shrunk(trees["splits"], trees["values"], trees["masses"], strength) if strength else trees["values"]
     return {"roots": trees["roots"], "splits": trees["splits"], "thresholds": trees["thresholds"], "values": values}
+
+
+def changed_inputs(scaler: Scaler, used: np.ndarray, changes: Iterable[Change]) -> Iterator[Change]:
+    """Changes of X as changes of `tree_inputs`, without the columns that no split reads. `used` lists the others."""
+    read = np.zeros(len(scaler["gain"]), dtype=bool)
+    read[used] = True
+    for columns, values in changes:
+        kept = read[columns]
+        columns = columns[kept]
+        yield Change(
+            columns,
+            tree_inputs({"center": scaler["center"][columns], "gain": scaler["gain"][columns]}, values[:, kept]),
+        )

@@ -7,14 +7,17 @@ length on inner splits, and one run with small rates then covers it on all rows.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
 
+from entool.core.changed_inputs import by_evaluation
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Fitted, Kind
-from entool.learners.trees.arrays import tree_inputs
+from entool.core.registry import KINDS, Change, Fitted, Kind
+from entool.learners.trees.arrays import changed_inputs, tree_inputs
 from entool.learners.trees.shrinkage import sample_of
 from entool.learners.trees.vector_layout import cuts_of, vector_layout_of
 from entool.numerics.losses import LogLoss, Loss, Squared
@@ -173,10 +176,18 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[ObliviousState]:
 
 
 def evaluate(state: ObliviousState, X: np.ndarray) -> np.ndarray:
-    inputs = np.ascontiguousarray(tree_inputs(state["scaler"], X).T)
-    sums = kernel.oblivious_sum(state["columns"], state["thresholds"], state["values"], inputs)
+    return _outputs(state, tree_inputs(state["scaler"], X))
+
+
+def _outputs(state: ObliviousState, inputs: np.ndarray) -> np.ndarray:
+    sums = kernel.oblivious_sum(state["columns"], state["thresholds"], state["values"], np.ascontiguousarray(inputs.T))
     scores = state["center"] + state["spread"] * sums.T
     return softmax_of_scores(scores) if state["softmax"] else scores
+
+
+def changed(state: ObliviousState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
+    inputs = np.asfortranarray(tree_inputs(state["scaler"], X))  # the kernel's order, so that no change transposes it
+    return by_evaluation(partial(_outputs, state), inputs, changed_inputs(state["scaler"], state["columns"], changes))
 
 
 def refusal(params: Fields, data: Data) -> str | None:
@@ -194,4 +205,6 @@ KINDS["boosted_extra_trees"] = Kind(
     outputs="each",
     refusal=refusal,
     variety=VARIETY,
+    tables=6,
+    changed=changed,
 )

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
 
+from entool.core.changed_inputs import by_evaluation
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model
-from entool.core.registry import KINDS, Fitted, Kind
-from entool.learners.trees.arrays import Trees, joined, one_tree, summed, tree_inputs
+from entool.core.registry import KINDS, Change, Fitted, Kind
+from entool.learners.trees.arrays import Trees, changed_inputs, joined, one_tree, summed, tree_inputs
 from entool.learners.trees.shrinkage import sample_of
 from entool.numerics.losses import loss_refusal
 from entool.numerics.probabilities import softmax_of_scores
@@ -174,9 +176,17 @@ def plain_trees(booster: Any) -> list[Trees]:
 
 
 def evaluate(state: BoostedState, X: np.ndarray) -> np.ndarray:
-    inputs = tree_inputs(state["scaler"], X)
+    return _outputs(state, tree_inputs(state["scaler"], X))
+
+
+def _outputs(state: BoostedState, inputs: np.ndarray) -> np.ndarray:
     scores = state["center"] + state["spread"] * np.hstack([summed(trees, inputs) for trees in state["scores"]])
     return softmax_of_scores(scores) if state["softmax"] else scores
+
+
+def changed(state: BoostedState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
+    scaler, used = state["scaler"], np.concatenate([trees["splits"][:, 0] for trees in state["scores"]])
+    return by_evaluation(partial(_outputs, state), tree_inputs(scaler, X), changed_inputs(scaler, used, changes))
 
 
 def refusal(params: Fields, data: Data) -> str | None:
@@ -197,4 +207,6 @@ KINDS["boosted_trees"] = Kind(
     outputs="each",
     refusal=refusal,
     variety=VARIETY,
+    tables=6,
+    changed=changed,
 )

@@ -14,6 +14,7 @@ from entool.learners.trees.arrays import Trees, joined
 from entool.learners.trees.shrinkage import (
     MOST_FOREST_VALUES,
     ForestState,
+    changed,
     evaluate,
     fit_forest,
     forest_refusal,
@@ -90,4 +91,6 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[ForestState]:
 
 
 VARIETY: dict[str, Any] = {"structure": {"columns": [0.2, 0.5, 1]}, "training": {"min_leaf": [1, 3, 8]}}
-KINDS["extra_trees"] = Kind(extra_trees, fit, evaluate, ForestState, refusal=forest_refusal, variety=VARIETY)
+KINDS["extra_trees"] = Kind(
+    extra_trees, fit, evaluate, ForestState, refusal=forest_refusal, variety=VARIETY, changed=changed
+)

@@ -14,6 +14,7 @@ from entool.learners.trees.arrays import Trees, joined
 from entool.learners.trees.shrinkage import (
     MOST_FOREST_VALUES,
     ForestState,
+    changed,
     evaluate,
     fit_forest,
     forest_refusal,
@@ -91,4 +92,4 @@ VARIETY: dict[str, Any] = {
     "structure": {"depth": [None, 5, 8], "columns": [0.2, 0.5, 1]},
     "training": {"min_leaf": [1, 3, 8]},
 }
-KINDS["forest"] = Kind(forest, fit, evaluate, ForestState, refusal=forest_refusal, variety=VARIETY)
+KINDS["forest"] = Kind(forest, fit, evaluate, ForestState, refusal=forest_refusal, variety=VARIETY, changed=changed)

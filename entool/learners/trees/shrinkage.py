@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
 
+from entool.core.changed_inputs import by_evaluation
 from entool.core.data import Context, Data
 from entool.core.model import Fields
-from entool.core.registry import Fitted
+from entool.core.registry import Change, Fitted
 from entool.learners.trees.arrays import (
     Trees,
+    changed_inputs,
     joined,
     shrunk,
     summed,
@@ -127,3 +130,10 @@ def forest_refusal(params: Fields, data: Data) -> str | None:
 
 def evaluate(state: ForestState, X: np.ndarray) -> np.ndarray:
     return summed(state["trees"], tree_inputs(state["scaler"], X))
+
+
+def changed(state: ForestState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
+    scaler, trees = state["scaler"], state["trees"]
+    return by_evaluation(
+        partial(summed, trees), tree_inputs(scaler, X), changed_inputs(scaler, trees["splits"][:, 0], changes)
+    )

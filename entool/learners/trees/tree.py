@@ -14,6 +14,7 @@ from entool.learners.trees.shrinkage import (
     STRENGTHS,
     ForestState,
     Sample,
+    changed,
     choose_shrinkage,
     evaluate,
     least_leaf,
@@ -104,4 +105,4 @@ def from_sklearn_tree(nodes: Any) -> Trees:
 
 
 VARIETY: dict[str, Any] = {"structure": {"depth": [None, 3, 5, 8]}, "training": {"min_leaf": [1, 3, 8]}}
-KINDS["tree"] = Kind(tree, fit, evaluate, ForestState, variety=VARIETY)
+KINDS["tree"] = Kind(tree, fit, evaluate, ForestState, variety=VARIETY, tables=20, changed=changed)
