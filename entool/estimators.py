@@ -57,12 +57,8 @@ class _Estimator(BaseEstimator):
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
         if sample_weight is not None:
-            arguments["weights"] = weights = sample_weight
-            if (
-                self._task == "classification"
-                and np.shape(weights) == y.shape
-                and len(set(y[np.asarray(weights) != 0])) == 1
-            ):
+            arguments["weights"], weights = sample_weight, np.asarray(sample_weight)
+            if self._task == "classification" and weights.shape == y.shape and len(set(y[weights != 0])) == 1:
                 raise ValueError("Only one class has a sample_weight above 0. Give weight to two or more.")
         model = crosstraining() if self.model is None else self.model
         self.model_ = train(

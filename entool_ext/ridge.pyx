@@ -1,8 +1,11 @@
 """The passes over X that ridge regression needs. Each works on blocks that stay in the cache."""
 
 from libc.limits cimport INT_MAX
-from libc.math cimport fabs, sqrt
+from libc.math cimport INFINITY, fabs, sqrt
 from scipy.linalg.cython_blas cimport dgemm, dsyrk
+from scipy.linalg.cython_lapack cimport dsyevd
+
+include "spread.pxi"
 
 import numpy as np
 
@@ -46,6 +49,63 @@ def scatter(const double[:, ::1] X, const double[:, ::1] y, const double[::1] we
             for j in range(i):
                 S[i, j] = S[j, i]
     return products, sums
+
+
+def principal_axes(
+    const double[:, ::1] products,
+    const double[::1] sums,
+    const double[::1] origin,
+    double total,
+    Py_ssize_t d,
+    const double[::1] gain,
+    double null_share,
+):
+    """From what `scatter` gives for d inputs and the total weight: the means of [x y], and s, basis and loadings.
+
+    With the centered products C and the gains G, G Cxx G = V diag(s) V', basis = G V / sqrt(s), and the loadings are
+    basis' Cxy. Eigenvalues up to `null_share` of the largest are left out.
+    Without `gain`, the inputs are standardized.
+    """
+    cdef Py_ssize_t width = sums.shape[0], m = width - d, first = 0, rank, i, j, k
+    if not (0 < d <= width == origin.shape[0] == products.shape[0] == products.shape[1] and d < 30000):
+        raise ValueError("The products, the sums and the origin do not match.")
+    if gain is not None and gain.shape[0] != d:
+        raise ValueError("There must be one gain for each input.")
+    cdef int size = d, n_work = 1 + 40 * d + 2 * d * d, n_marks = 3 + 5 * d, failed = 0
+    means = np.empty(width)
+    cdef double[::1] mean = means, room = np.empty(d * d + 2 * d + n_work + n_marks)
+    cdef double *V = &room[0]
+    cdef double *s = V + d * d
+    cdef double *G = s + d
+    cdef double spread
+    for j in range(width):
+        mean[j] = origin[j] + sums[j] / total
+    for j in range(d):
+        spread = spread_of(mean[j], (products[j, j] - sums[j] * sums[j] / total) / total)
+        if not spread < INFINITY:
+            raise ValueError("The squares of X overflow. Divide its largest columns by a constant.")
+        G[j] = 0 if spread == 0 else 1 / spread if gain is None else gain[j]
+    with nogil:
+        for i in range(d):
+            for j in range(d):
+                V[i * d + j] = G[i] * (products[i, j] - sums[i] * (sums[j] / total)) * G[j]
+        dsyevd("V", "L", &size, V, &size, s, G + d, &n_work, <int*>(G + d + n_work), &n_marks, &failed)
+    if failed:
+        raise np.linalg.LinAlgError("The eigenvalues did not converge.")
+    while first < d and s[first] <= null_share * s[d - 1]:
+        first += 1
+    rank = d - first
+    arrays = np.empty(rank), np.empty((d, rank)), np.zeros((rank, m))
+    cdef double[::1] values = arrays[0]
+    cdef double[:, ::1] basis = arrays[1], loadings = arrays[2]
+    with nogil:
+        for k in range(rank):
+            values[k] = s[first + k]
+            for i in range(d):
+                basis[i, k] = G[i] * V[(first + k) * d + i] / sqrt(values[k])
+                for j in range(m):
+                    loadings[k, j] += basis[i, k] * (products[i, d + j] - sums[i] * (sums[d + j] / total))
+    return means, *arrays
 
 
 def row_products(const double[:, ::1] X, Py_ssize_t start, const double[::1] center, const double[::1] gain):

@@ -4,36 +4,51 @@ import numpy as np
 
 from libc.math cimport sqrt
 
+include "spread.pxi"
+
+
+ROUNDING = rounding
+
 
 def moments(const double[:, :] X not None, const double[:] weights not None):
-    """The weighted mean and variance of each column's known values. Both are 0 where there is none.
+    """The weighted mean and standard deviation of each column's known values, and whether any is missing.
 
     Measured from the heaviest row, a constant column is exactly 0 and one pass suffices however far the origin is.
     """
     cdef Py_ssize_t n = X.shape[0], d = X.shape[1], heaviest = 0, i, j
     if weights.shape[0] != n or n == 0:
         raise ValueError("There must be one weight for each row, and at least one row.")
-    result = np.zeros((2, d))
-    cdef double[:, ::1] sums = result
+    if d > 1 and X.strides[1] != sizeof(double):
+        X = np.ascontiguousarray(X)
+    means, spreads = np.zeros(d), np.zeros(d)
+    cdef double[::1] first = means, second = spreads
+    cdef const double *row
+    cdef const double *origin
     cdef double total = 0, w, deviation
+    cdef bint missing = False
+    if d == 0:
+        return means, spreads, missing
     with nogil:
         for i in range(n):
             total += weights[i]
             if weights[i] > weights[heaviest]:
                 heaviest = i
+        origin = &X[heaviest, 0]
         for i in range(n):
-            w = weights[i] / total
+            w, row = weights[i] / total, &X[i, 0]
             for j in range(d):
-                deviation = X[i, j] - X[heaviest, j]
-                sums[0, j] += w * deviation
-                sums[1, j] += w * deviation * deviation
+                deviation = row[j] - origin[j]
+                first[j] += w * deviation
+                second[j] += w * deviation * deviation
         for j in range(d):
-            if sums[0, j] == sums[0, j]:
-                sums[1, j] -= sums[0, j] * sums[0, j]
-                sums[0, j] += X[heaviest, j]
+            if first[j] == first[j]:
+                second[j] -= first[j] * first[j]
+                first[j] += origin[j]
             else:
-                known_moments(X, j, weights, &sums[0, j], &sums[1, j])
-    return result[0], result[1]
+                missing = True
+                known_moments(X, j, weights, &first[j], &second[j])
+            second[j] = spread_of(first[j], second[j])
+    return means, spreads, missing
 
 
 cdef void known_moments(

@@ -14,7 +14,9 @@ from entool.estimators import EntoolClassifier, EntoolRegressor
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", [EntoolRegressor, EntoolClassifier])
 def test_scikit_learns_checks(estimator):
-    check_estimator(estimator(et.ensemble([et.ridge(), et.knn(metric="standard")])))
+    model = et.ensemble([et.ridge(), et.knn(metric="standard")])
+    reason = "leave-one-out leaves out a weighted row whole, and only one copy of a repeated row"
+    check_estimator(estimator(model), expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason})
 
 
 def test_pipeline_grid_and_scores():

@@ -13,13 +13,13 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.evaluation import kind_outputs
+from entool.core.frozen import handed_over
 from entool.core.model import CoreState, Fields, Model
 from entool.core.record import Record
 from entool.core.registry import Fitted, Kind, kind_of
-from entool.numerics.statistics import moments
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
-from entool_ext.scaling import has_missing
+from entool_ext.scaling import moments
 
 CALIBRATION_SPLITS = 3
 
@@ -41,11 +41,8 @@ def fit_model(model: Model, data: Data, context: Context) -> Model:
 
 def _filled(data: Data) -> tuple[np.ndarray, Data]:
     """Each column's weighted mean stands in for what is missing, now or in later rows."""
-    means = data.weights @ data.X / len(data)
-    if not has_missing(means[None]):
-        return means, data
-    means = moments(data.X, data.weights)[0]
-    return means, replace(data, X=np.where(np.isnan(data.X), means, data.X))
+    means, _, missing = moments(data.X, data.weights)
+    return handed_over(means), replace(data, X=np.where(np.isnan(data.X), means, data.X)) if missing else data
 
 
 def _fit_outputs(kind: Kind[Any], params: Fields, data: Data, context: Context) -> Fitted[Any]:

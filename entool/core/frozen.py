@@ -21,6 +21,7 @@ class FrozenDict(dict[str, Any]):
 SETTLED = frozenset({FrozenDict, str, int, float, bool, type(None)})
 
 
+NUMPY_SCALARS = (np.number, np.bool_)
 RECORDS: set[type] = set()  # entool's own named tuples. A user's stay as they are
 Type = TypeVar("Type", bound=type)
 
@@ -33,23 +34,32 @@ def frozen_inside(record: Type) -> Type:
 
 def freeze(value: Any) -> Any:
     """Dicts become FrozenDicts, lists tuples, and arrays read-only copies. What is already frozen is shared."""
-    if type(value) in SETTLED:
+    kind = type(value)
+    if kind in SETTLED:
         return value
+    if kind is dict:
+        return FrozenDict(zip(value, map(freeze, value.values()), strict=True))
     if isinstance(value, np.ndarray):
-        if value.flags.writeable or not value.flags.owndata or not value.flags.c_contiguous:
-            value = np.array(value, order="C")
-            value.flags.writeable = False
-        return value
-    if type(value) is dict or isinstance(value, Mapping):
-        return FrozenDict({key: freeze(item) for key, item in value.items()})
-    if type(value) in (list, tuple):
+        flags = value.flags
+        return (
+            handed_over(np.array(value, order="C"))
+            if flags.writeable or not flags.owndata or not flags.c_contiguous
+            else value
+        )
+    if kind is tuple or kind is list:
         return tuple(map(freeze, value))
-    if type(value) in RECORDS:
-        return type(value)(*map(freeze, value))
-    return value.item() if isinstance(value, np.number | np.bool_) else value
+    if kind in RECORDS:
+        return kind._make(map(freeze, value))
+    if isinstance(value, NUMPY_SCALARS):
+        return value.item()
+    return freeze(dict(value)) if isinstance(value, Mapping) else value
+
+
+def handed_over(array: np.ndarray) -> np.ndarray:
+    """A new array that nobody else holds, made read-only, so that `freeze` need not copy it."""
+    array.setflags(write=False)
+    return array
 
 
 def read_only_view(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+    return handed_over(array.view())

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from entool.core.frozen import freeze, frozen_inside
+from entool.core.frozen import FrozenDict, freeze, frozen_inside
 from entool.core.record import Record
 from entool.core.schema import Schema
 from entool.runtime.report import Reported
@@ -16,6 +16,7 @@ from entool.runtime.report import Reported
 __all__ = ["Model"]
 
 Fields = Mapping[str, Any]
+PLAIN = frozenset({str, int, float, bool, type(None), np.ndarray})  # nothing inside these needs a search
 
 
 @frozen_inside
@@ -45,6 +46,9 @@ class CoreState(NamedTuple):
     link: Fields | None = None  # from the kind's outputs to the Task's
     temperature: float | None = None  # an ensemble's recalibration of this member
     decision: Decision | None = None
+
+
+_SHARED: dict[str, Any] = {"core": CoreState(), "record": Record()}  # the defaults, which hold nothing to freeze
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,14 +82,18 @@ class Model(Reported):
     state: Fields | None = None
     schema: Schema | None = None
     info: Fields = field(default_factory=dict)
-    core: CoreState = CoreState()
-    record: Record = Record()
+    core: CoreState = _SHARED["core"]
+    record: Record = _SHARED["record"]
 
     def __post_init__(self) -> None:
-        record = freeze(self.record)
-        vars(self).update(params=freeze(self.params), state=freeze(self.state), core=freeze(self.core), record=record)
-        shown = record.shown()
-        vars(self)["info"] = freeze({**self.info, **shown} if shown else self.info)
+        self._settle(vars(self))
+
+    def _settle(self, changes: dict[str, Any]) -> None:
+        """Take on these fields, frozen, and show the record in `info`."""
+        for name, value in changes.items():
+            vars(self)[name] = value if value is _SHARED.get(name) or name == "schema" else freeze(value)
+        if shown := self.record.shown():
+            vars(self)["info"] = FrozenDict({**self.info, **shown})
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         vars(self).update(fields if "core" in fields else vars(UNPICKLERS[1](fields)))
@@ -115,9 +123,10 @@ def models_in(value: Any) -> Iterator[Model]:
     """The Models that nested dicts and tuples hold, without those inside them."""
     if isinstance(value, Model):
         yield value
-    elif isinstance(value, Mapping | tuple):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from models_in(item)
+    elif isinstance(value, dict | tuple):  # what `freeze` makes of every mapping and list
+        for item in value.values() if isinstance(value, dict) else value:
+            if type(item) not in PLAIN:
+                yield from models_in(item)
 
 
 # For pickles of earlier releases: by format version, what makes a Model of their fields. entool.storage fills it.
@@ -138,8 +147,16 @@ def untrained(model: Model) -> Model:
     return Model(model.kind, model.params)
 
 
+def evolved(model: Model, **changes: Any) -> Model:
+    """As `dataclasses.replace`, which would freeze every field again."""
+    new = object.__new__(Model)
+    vars(new).update(vars(model))
+    new._settle(changes)
+    return new
+
+
 def with_core(model: Model, **changes: Any) -> Model:
-    return replace(model, core=model.core._replace(**changes))
+    return evolved(model, core=model.core._replace(**changes))
 
 
 def own_info(model: Model) -> dict[str, Any]:
@@ -149,7 +166,7 @@ def own_info(model: Model) -> dict[str, Any]:
 
 
 def with_record(model: Model, record: Record) -> Model:
-    return replace(model, info=own_info(model), record=record)
+    return evolved(model, info=own_info(model), record=record)
 
 
 def as_member(model: Model) -> Model:
@@ -158,7 +175,7 @@ def as_member(model: Model) -> Model:
 
 
 def with_info(model: Model, **changes: Any) -> Model:
-    return replace(model, info={**model.info, **changes})
+    return evolved(model, info={**model.info, **changes})
 
 
 def check_model(model: Any, name: str = "model") -> Model:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import secrets
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.fitting import fit_model
+from entool.core.frozen import handed_over
 from entool.core.gate.admission import admit
-from entool.core.model import Model, check_model
+from entool.core.model import Model, check_model, evolved
 from entool.core.record import Partitions, TrainingRows
 from entool.core.registry import refusal, with_params
 from entool.core.stripping import forgoes_rows, strip
@@ -103,10 +103,18 @@ def with_training_rows(model: Model, data: Data, context: Context) -> Model:
         on_all_rows[:, data.rows] = partitions
         partitions = Partitions(*on_all_rows)
     record = model.record._replace(rows=rows_to_keep(data), partitions=partitions)
-    return replace(model, info={**model.info, "seed": context.seed}, record=record)
+    return evolved(model, info={**model.info, "seed": context.seed}, record=record)
 
 
 def rows_to_keep(data: Data, every_row: bool = False) -> TrainingRows:
     count = len(data) if every_row else min(len(data), KEPT_ROWS, max(500, KEPT_CELLS // data.X.shape[1]))
-    sample = np.arange(count) * len(data) // count
-    return TrainingRows(data.n_given, data.rows, data.y, data.weights, data.groups, sample, data.X[sample])
+    sample = np.arange(count) if count == len(data) else np.arange(count) * len(data) // count
+    return TrainingRows(
+        data.n_given,
+        data.rows,
+        data.y,
+        data.weights,
+        data.groups,
+        handed_over(sample),
+        handed_over(data.X.take(sample, axis=0)),
+    )

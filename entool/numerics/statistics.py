@@ -7,19 +7,13 @@ import numpy as np
 from entool_ext import scaling as kernel
 
 # Columns whose spread is this small beside their size differ only by rounding.
-ROUNDING = 8 * np.finfo(float).eps
+ROUNDING = kernel.ROUNDING
 MAD_OF_NORMAL = 0.6744897501960817
 
 
 def moments(X: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean and standard deviation of each column's known values. The latter is exactly 0 for a constant column."""
-    mean, variance = kernel.moments(X, weights)
-    return mean, spread_of(mean, variance)
-
-
-def spread_of(mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
-    spread = np.sqrt(np.maximum(variance, 0))
-    return np.where(spread <= ROUNDING * np.abs(mean), 0.0, spread)
+    return kernel.moments(X, weights)[:2]
 
 
 def quantiles(X: np.ndarray, weights: np.ndarray, levels: list[float]) -> np.ndarray:

@@ -16,7 +16,7 @@ Counts = list[tuple[Any, int]]  # libraries, each with a number of threads
 class _Libraries(NamedTuple):
     shared: list[Any]  # these have one limit for the whole process
     per_thread: list[Any]
-    none: ThreadpoolController
+    empty_limit: Any  # of no library, so that entering and leaving it only takes and gives up the ownership
 
 
 @cache
@@ -29,7 +29,7 @@ def _libraries() -> _Libraries:
         if library.internal_api == "mkl" or (library.internal_api == "openblas" and library.threading_layer == "openmp")
     ]
     return _Libraries(
-        [library for library in found if library not in per_thread], per_thread, controller.select(user_api=[])
+        [library for library in found if library not in per_thread], per_thread, controller.select(user_api=[]).limit()
     )
 
 
@@ -39,7 +39,7 @@ def _set(counts: Counts) -> None:
     A block of the real libraries would have to begin and end in one thread, which overlapping calls cannot promise.
     """
     if counts:
-        with _libraries().none.limit():
+        with _libraries().empty_limit:
             for library, count in counts:
                 library.set_num_threads(count)
 

@@ -80,7 +80,7 @@ def _rows_in_use(n_rows: int, sampleclass: Any, weights: Any) -> tuple[np.ndarra
         return rows, np.ones(len(rows))
     relative = _relative_weights(open_vector(weights, "weights", n_rows).take(rows))
     if not relative.any():
-        raise ValueError("The weights of all training rows are 0. Give at least one row a weight above 0.")
+        raise ValueError("The weights of all training rows are zero. Give at least one row a weight above 0.")
     positive = relative[relative > 0]
     return rows[relative > 0], positive / positive.mean()
 

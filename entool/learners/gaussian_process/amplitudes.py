@@ -60,8 +60,10 @@ def pack_network(covariance: Covariance, network: Network) -> Packed:
 
 
 def network_outputs(covariance: Covariance, network: Network, layout: Packed, S: np.ndarray) -> np.ndarray:
-    radial = kernel_sums(covariance, coordinates(covariance, S), *layout)
-    return radial + S @ network["slopes"] + network["intercepts"]
+    outputs = kernel_sums(covariance, coordinates(covariance, S), *layout)
+    outputs += np.dot(S, network["slopes"])
+    outputs += network["intercepts"]
+    return outputs
 
 
 def fit_all_centers(problem: KernelRows, leave_one_out: bool) -> tuple[Network, np.ndarray | None]:

@@ -13,7 +13,7 @@ from operator import iadd
 import numpy as np
 
 from entool.numerics.scaling import scale
-from entool.numerics.statistics import ROUNDING, moments, reciprocal, spread_of
+from entool.numerics.statistics import ROUNDING, moments, reciprocal
 from entool.runtime import pool
 from entool.runtime.checks import memory_refusal
 from entool.runtime.deadlines import afford
@@ -141,13 +141,9 @@ def _by_columns(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str)
     origin = np.concatenate([X[heaviest], y[heaviest]])
     parts = pool.parallel_map(lambda rows: kernel.scatter(X[rows], y[rows], weights[rows], origin), in_parts(*X.shape))
     products, sums = (reduce(iadd, terms) for terms in zip(*parts, strict=True))
-    offset = sums / total
-    products -= sums[:, None] * offset
-    center = origin + offset
-    gain = _gain(X, spread_of(center[:d], products.diagonal()[:d] / total), scaling)
-    values, vectors = _eigen(gain[:, None] * products[:d, :d] * gain)
-    basis = np.ascontiguousarray(gain[:, None] * vectors / np.sqrt(values))
-    return Eigenbasis(X, weights, center[:d], center[d:], y - center[d:], values, basis.T @ products[:d, d:], basis)
+    gain = None if scaling == "weighted" else _gain(X, np.ones(d), scaling)
+    means, values, basis, loadings = kernel.principal_axes(products, sums, origin, total, d, gain, NULL_EIGENVALUE)
+    return Eigenbasis(X, weights, means[:d], means[d:], y - means[d:], values, loadings, basis)
 
 
 def _by_rows(X: np.ndarray, y: np.ndarray, weights: np.ndarray, scaling: str) -> Eigenbasis:

@@ -43,7 +43,7 @@ def linear_kind(
 
     def changed(state: LinearState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
         before, slopes = linear_outputs(state, X), state["slopes"]
-        unchanged, used = inverse_link(before), slopes.any(axis=1)
+        unchanged, used = inverse_link(before), np.count_nonzero(slopes, axis=1)
         for columns, values in changes:
             yield (
                 inverse_link(before + (values - X[:, columns]) @ slopes[columns]) if used[columns].any() else unchanged

@@ -176,7 +176,9 @@ def test_a_time_limit_ends_a_fit_that_never_would_and_says_so():
     stuck = et.register_kind("stuck", fit=endless, evaluate=lambda state, X: X)
     model = et.crosstrain(X, Y, [et.ridge(), stuck()], time_limit=0.3, seed=0)
     assert "time limit cut" in str(model) and "stuck" in str(model)
-    assert np.isfinite(et.predict(et.crosstrain(X, Y, time_limit=1e-6, seed=0), X_NEW)).all()
+    with pytest.warns(et.EntoolWarning, match="predicts a constant"):
+        hurried = et.crosstrain(X, Y, time_limit=1e-6, seed=0)
+    assert np.isfinite(et.predict(hurried, X_NEW)).all()
 
 
 @pytest.mark.parametrize("labels", [False, True])
