@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from libc.math cimport sqrt
 from libc.stdlib cimport free, malloc
 from scipy.linalg.cython_lapack cimport dpotrf, dpotrs, dtrtri
 
@@ -60,6 +61,26 @@ cdef Kernel kernel_from(int family, const double[::1] shape, Py_ssize_t d) excep
 cdef check_packed(const Kernel* kernel, const double[:, :, ::1] points):
     if points.shape[0] < 1 or points.shape[1] != fields_of(kernel) or points.shape[2] != PACK:
         raise ValueError("The centers were not packed for this kernel.")
+
+
+def warped(const double[:, ::1] S not None, const double[:, ::1] middles, const double[:, ::1] spans,
+           const double[:, ::1] warp):
+    """warp[0] s + the sum of warp[1 + b] t / sqrt(1 + t²), where t = (s - middles[b]) / spans[b]."""
+    cdef Py_ssize_t n = S.shape[0], d = S.shape[1], bends = middles.shape[0], i, b, j
+    if not (d == middles.shape[1] == spans.shape[1] == warp.shape[1] and bends == spans.shape[0] == warp.shape[0] - 1):
+        raise ValueError("The warp does not match the inputs.")
+    result = np.empty((n, d))
+    cdef double[:, ::1] out = result
+    cdef double t
+    with nogil:
+        for i in range(n):
+            for j in range(d):
+                out[i, j] = warp[0, j] * S[i, j]
+            for b in range(bends):
+                for j in range(d):
+                    t = (S[i, j] - middles[b, j]) / spans[b, j]
+                    out[i, j] += warp[1 + b, j] * (t / sqrt(1 + t * t))
+    return result
 
 
 def pack(int family, const double[::1] shape, const double[:, ::1] Z):

@@ -1,5 +1,6 @@
 import numpy as np
 
+def eigh(S: np.ndarray) -> np.ndarray: ...
 def scatter(X: np.ndarray, y: np.ndarray, weights: np.ndarray, origin: np.ndarray) -> tuple[np.ndarray, np.ndarray]: ...
 def principal_axes(
     products: np.ndarray,

@@ -21,6 +21,20 @@ cdef void product(const double* A, const double* B, double* C, int m, int k, int
         dgemm("N", "N", &n, &m, &k, &one, <double*>B, &n, <double*>A, &k, &zero, C, &n)
 
 
+def eigh(double[:, ::1] S not None):
+    """The increasing eigenvalues of the matrix in S's lower triangle. Its eigenvectors replace the rows of S."""
+    if not 0 < S.shape[0] == S.shape[1] < 30000:
+        raise ValueError("The matrix must be square, and its work space within LAPACK's reach.")
+    cdef int n = S.shape[0], n_work = 1 + 40 * n + 2 * n * n, n_marks = 3 + 5 * n, failed = 0
+    eigenvalues = np.empty(n)
+    cdef double[::1] values = eigenvalues, work = np.empty(n_work + n_marks)
+    with nogil:
+        dsyevd("V", "U", &n, &S[0, 0], &n, &values[0], &work[0], &n_work, <int*>&work[n_work], &n_marks, &failed)
+    if failed:
+        raise np.linalg.LinAlgError("The eigenvalues did not converge.")
+    return eigenvalues
+
+
 def scatter(const double[:, ::1] X, const double[:, ::1] y, const double[::1] weights, const double[::1] origin):
     """The sum of w a a' over the rows a = [x y] - origin, and the sum of w a."""
     cdef Py_ssize_t n = X.shape[0], d = X.shape[1], m = y.shape[1], start, i, j

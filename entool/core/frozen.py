@@ -18,9 +18,11 @@ class FrozenDict(dict[str, Any]):
         return freeze, (dict(self),)
 
 
-SETTLED = frozenset({FrozenDict, str, int, float, bool, type(None)})
+class Checked(FrozenDict):
+    """Params as a built-in constructor returned them. Those from a file or a pickle have to pass it again."""
 
 
+SETTLED = frozenset({FrozenDict, Checked, str, int, float, bool, type(None)})
 NUMPY_SCALARS = (np.number, np.bool_)
 RECORDS: set[type] = set()  # entool's own named tuples. A user's stay as they are
 Type = TypeVar("Type", bound=type)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from entool.core.frozen import FrozenDict, freeze, frozen_inside
+from entool.core.frozen import Checked, FrozenDict, freeze, frozen_inside
 from entool.core.record import Record
 from entool.core.schema import Schema
 from entool.runtime.report import Reported
@@ -141,6 +141,11 @@ def trained_parts(model: Model) -> Iterator[Model]:
 def states_of(model: Model) -> tuple[Fields, ...]:
     """The kind's state, or one for each column of y."""
     return model.core.copies or (check_trained(model)[0],)
+
+
+def constructed(kind: str, params: Fields) -> Model:
+    """What the constructor of a single kind returns, once it has checked the params: `train` need not do so again."""
+    return Model(kind, Checked(freeze(params)))
 
 
 def untrained(model: Model) -> Model:

@@ -9,7 +9,8 @@ from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, cast
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import CoreState, Fields, Model, models_in
+from entool.core.frozen import Checked
+from entool.core.model import CoreState, Fields, Model, models_in, untrained
 from entool.core.record import Partitions
 from entool.core.tasks.task import TASKS
 from entool.runtime.checks import memory_refusal
@@ -106,6 +107,8 @@ def with_params(model: Model, changes: Any) -> Model:
     if not isinstance(changes, Mapping):
         raise TypeError(f"trainparams must be a dict of parameter names and values, not {type(changes).__name__}.")
     kind = kind_of(model)
+    if not changes and isinstance(model.params, Checked):
+        return untrained(model) if model.trained else model
     if kind.built_in:
         check_names(model.kind, changes, model.params)
         return kind.constructor(**{**model.params, **changes})
@@ -143,7 +146,7 @@ def refusal(model: Model, data: Data) -> str | None:
     """Why this model, or one inside it, cannot train on these data. None if it can."""
     kind, name = kind_of(model), model.kind
     tasks = kind.own_tasks(model.params)
-    if data.weighted and not _honours_weights(model):
+    if not _honours_weights(model) and data.weighted:
         return Refusal(
             f"{name} cannot honour weights.", "Leave them out, or choose another kind, such as ridge or rbf."
         )

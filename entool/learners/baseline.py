@@ -7,7 +7,7 @@ from typing import TypedDict
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
 from entool.numerics.losses import LOSSES, LogLoss, loss_named, loss_refusal
 from entool.runtime.checks import check_choice
@@ -39,7 +39,7 @@ def baseline(loss: str = "squared") -> Model:
     >>> et.predict(et.train(et.baseline(loss="absolute"), [1, 2, 3], [10.5, 20.5, 99.5]), [4])
     array([20.5])
     """
-    return Model("baseline", {"loss": check_choice("loss", loss, LOSSES)})
+    return constructed("baseline", {"loss": check_choice("loss", loss, LOSSES)})
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[ConstantState]:

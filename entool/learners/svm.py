@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.inner_validation import held_out_path, inner_splits, mean_over
 from entool.numerics.losses import Absolute, Hinge
@@ -77,7 +77,7 @@ def svm(C: float | None = None, kernel: str = "gaussian", gamma: float | None = 
     }
     if kernel == "linear" and gamma is not None:
         raise ValueError("The linear kernel has no gamma. Leave it out, or use kernel='gaussian'.")
-    return Model("svm", params)
+    return constructed("svm", params)
 
 
 def refusal(params: Fields, data: Data) -> str | None:

@@ -27,8 +27,23 @@ INLINE void add_to_rows(const oblivious_trees *trees, ptrdiff_t n_rows, const fl
     }
 }
 
+/* One row waits for memory: each tree's leaf is in a cache line of its own. Finding many first lets the loads overlap. */
+static void add_to_one_row(const oblivious_trees *trees, const float *row, double *sums) {
+    const ptrdiff_t depth = trees->depth, n_outputs = trees->n_outputs;
+    int32_t leaves[TILE];
+    for (ptrdiff_t first = 0; first < trees->n_trees; first += TILE) {
+        const ptrdiff_t count = trees->n_trees - first < TILE ? trees->n_trees - first : TILE;
+        for (ptrdiff_t i = 0; i < count; i++) find_leaves(trees, first + i, row, 1, 1, leaves + i);
+        for (ptrdiff_t k = 0; k < n_outputs; k++) {
+            double sum = sums[k];
+            for (ptrdiff_t i = 0; i < count; i++) sum += trees->values[(((first + i) * n_outputs + k) << depth) + leaves[i]];
+            sums[k] = sum;
+        }
+    }
+}
+
 void ET_NAME(add_oblivious_trees)(const oblivious_trees *trees, ptrdiff_t n_rows, const float *inputs, double *sums) {
-    if (n_rows == 1) add_to_rows(trees, 1, inputs, 1, sums); /* compiles to code with no loops over rows */
+    if (n_rows == 1) add_to_one_row(trees, inputs, sums);
     else for (ptrdiff_t at = 0; at < n_rows; at += TILE)
         add_to_rows(trees, n_rows, inputs + at, n_rows - at < TILE ? n_rows - at : TILE, sums + at);
 }

@@ -10,6 +10,7 @@ from entool.core.gate.training_inputs import Inputs
 from entool.runtime.warnings import warn
 
 FEWEST_ROWS = 20  # below this, chance makes copies
+FEW_COLUMNS = 100  # up to here a set of the first row rules out copies sooner than NumPy does
 FIRST_ROWS = 32  # few columns get past these, so ordinary data cost next to nothing
 
 
@@ -23,7 +24,7 @@ def warn_of_copies(inputs: Inputs, copies_in: Callable[[np.ndarray], list[int]])
 
 def equal_columns(X: np.ndarray, y: np.ndarray) -> list[int]:
     """The columns of X that equal a varying column of y."""
-    if set(X[0].tolist()).isdisjoint(y[0].tolist()):
+    if X.shape[1] < FEW_COLUMNS and set(X[0].tolist()).isdisjoint(y[0].tolist()):
         return []
     varying = [output for output in y.T if output.min() < output.max()]
     return [int(at) for output in varying for at in np.flatnonzero(X[0] == output[0]) if (X[:, at] == output).all()]

@@ -8,6 +8,7 @@ import numpy as np
 
 from entool.core.gate.columns import name_row
 from entool.runtime import pool
+from entool_ext.scaling import squares_between
 
 LARGEST, SMALLEST = 1e100, 1e-100
 CHUNK_CELLS = 1_000_000
@@ -17,8 +18,7 @@ Titles = Callable[[int], str]  # what a message calls each column
 
 def check_training_values(matrix: np.ndarray, titles: Titles, rows: np.ndarray | None) -> bool:
     """Check a float64 matrix, and say whether it has NaNs. Ordinary data cost one pass."""
-    squares = np.einsum("ij,ij->j", matrix, matrix)
-    if squares.max() < LARGEST**2 and squares.min() > len(matrix) * SMALLEST**2:
+    if squares_between(matrix, len(matrix) * SMALLEST**2, LARGEST**2):
         return False
     refuse_huge(matrix, titles, rows)
     sizes = np.fmax(np.fmax.reduce(matrix), -np.fmin.reduce(matrix))
@@ -27,7 +27,7 @@ def check_training_values(matrix: np.ndarray, titles: Titles, rows: np.ndarray |
             f"{titles(int(tiny.argmax()))} holds only values below {SMALLEST:g} in size, whose squares vanish. "
             "Rescale it, or take logarithms."
         )
-    return bool(np.isnan(squares).any())
+    return bool(np.isnan(matrix.max()))
 
 
 def refuse_huge(matrix: np.ndarray, titles: Titles, rows: np.ndarray | None = None) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.additive import terms
 from entool.learners.additive.bases import Hinges
@@ -50,7 +50,7 @@ def mars(degree: int = 2, max_terms: int | None = None, criterion: str = "loo", 
     >>> bool(np.abs(et.predict(model, x) - np.sin(x)).max() < 0.02)
     True
     """
-    return Model("mars", terms.check_params(degree, max_terms, criterion, loss))
+    return constructed("mars", terms.check_params(degree, max_terms, criterion, loss))
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[terms.TermsState]:

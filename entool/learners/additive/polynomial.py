@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.additive import terms
 from entool.learners.additive.bases import Monomials
@@ -47,7 +47,7 @@ def polynomial(degree: int = 3, max_terms: int | None = None, criterion: str = "
     >>> model.info["columns"].tolist()
     [3, 5, 20]
     """
-    return Model("polynomial", terms.check_params(degree, max_terms, criterion, loss))
+    return constructed("polynomial", terms.check_params(degree, max_terms, criterion, loss))
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[terms.TermsState]:

@@ -22,6 +22,7 @@ from entool.numerics.relevance import rank_inputs
 from entool.numerics.scaling import scale, standard_scaler
 from entool.numerics.statistics import moments, reciprocal, robust_moments, robust_spread
 from entool.runtime.checks import check_choice, check_count, memory_refusal
+from entool_ext.terms import term_values
 
 MOST_DEGREE, MOST_TERMS, DEFAULT_TERMS = 20, 1000, 100
 FEW_INPUTS = 30  # up to here every product of two inputs is a parent, so their order does not matter
@@ -140,10 +141,10 @@ def _state(
 
 
 def _term_values(state: TermsState, X: np.ndarray) -> np.ndarray:
-    factors = (X.take(state["columns"], axis=1) - state["knots"]) * state["gains"]
-    np.minimum(np.maximum(factors, state["floors"], out=factors), state["ceilings"], out=factors)
-    values = factors.take(state["factors"], axis=1).prod(axis=1)
-    return np.minimum(np.maximum(values, state["reach"][0], out=values), state["reach"][1], out=values)
+    columns, factors = state["columns"].astype(np.intp, copy=False), state["factors"].astype(np.intp, copy=False)
+    return term_values(
+        X, columns, state["knots"], state["gains"], state["floors"], state["ceilings"], factors, state["reach"]
+    )
 
 
 def evaluate(state: TermsState, X: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ WORK_OF_A_JOB = 8_000_000  # rows x centers x (inputs + 10): a few milliseconds
 def place_bends(S: np.ndarray) -> dict[str, np.ndarray]:
     """Sigmoids that follow each input's quantiles, so that a warp can stretch where the rows are dense."""
     marks = np.quantile(S, (np.arange(2 * BENDS + 1) + 0.3) / (2 * BENDS + 0.6), axis=0)
-    return {"middles": marks[1::2], "spans": np.maximum(marks[2::2] - marks[:-1:2], 0.1)}
+    return {"middles": marks[1::2].copy(), "spans": np.maximum(marks[2::2] - marks[:-1:2], 0.1)}
 
 
 def warp_basis(bends: Mapping[str, np.ndarray], S: np.ndarray) -> np.ndarray:
@@ -36,7 +36,8 @@ def warp_basis(bends: Mapping[str, np.ndarray], S: np.ndarray) -> np.ndarray:
 
 def coordinates(covariance: Covariance, S: np.ndarray) -> np.ndarray:
     if "warp" in covariance:
-        S = np.einsum("bij,bj->ij", warp_basis(covariance["bends"], S), covariance["warp"])
+        bends = covariance["bends"]
+        S = rbf.warped(np.ascontiguousarray(S), bends["middles"], bends["spans"], covariance["warp"])
     Z = S * covariance["gains"]
     return Z @ covariance["mixing"] if "mixing" in covariance else Z
 
@@ -73,10 +74,10 @@ def kernel_matrix(covariance: Covariance, Z: np.ndarray, centers: np.ndarray, lo
 
 def kernel_sums(covariance: Covariance, Z: np.ndarray, centers: np.ndarray, amplitudes: np.ndarray) -> np.ndarray:
     """K amplitudes', without ever holding K."""
-
-    def of(rows: slice) -> np.ndarray:
-        return rbf.evaluate(covariance["family"], covariance["shape"], Z[rows], centers, amplitudes)
-
+    family, shape = covariance["family"], covariance["shape"]
     if len(Z) <= rbf.PACKED_BY:
-        return of(slice(None))
-    return np.concatenate(pool.parallel_map(of, _row_jobs(len(Z), centers)))
+        return rbf.evaluate(family, shape, Z, centers, amplitudes)
+    jobs = _row_jobs(len(Z), centers)
+    return np.concatenate(
+        pool.parallel_map(lambda rows: rbf.evaluate(family, shape, Z[rows], centers, amplitudes), jobs)
+    )

@@ -8,7 +8,7 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.gaussian_process.amplitudes import (
     KernelRows,
@@ -97,7 +97,7 @@ def rbf(
         "scaling": check_choice("scaling", scaling, ("standard", "robust")),
         "criterion": check_choice("criterion", criterion, ("gcv", "aic", "bic")),
     }
-    return Model("rbf", params)
+    return constructed("rbf", params)
 
 
 def center_count(centers: Any, n_rows: int) -> int:

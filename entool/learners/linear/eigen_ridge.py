@@ -129,8 +129,8 @@ def _gain(X: np.ndarray, spread: np.ndarray, scaling: str) -> np.ndarray:
 
 
 def _eigen(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """From the lower triangle."""
-    values, vectors = np.linalg.eigh(products)
+    """From the lower triangle, which it spoils."""
+    values, vectors = kernel.eigh(products), products.T
     first = values.searchsorted(NULL_EIGENVALUE * values[-1], "right")
     return values[first:], vectors[:, first:]
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted
 from entool.learners.inner_validation import error_curve, first_best, inner_splits, mean_over
 from entool.learners.linear.lasso_path import Working, advance
@@ -51,7 +51,7 @@ def lasso(penalty: Any = None, relax: bool = True) -> Model:
     >>> model.info["columns"].tolist()
     [7, 500]
     """
-    return Model("lasso", {"penalty": check_penalty(penalty), "relax": check_flag("relax", relax)})
+    return constructed("lasso", {"penalty": check_penalty(penalty), "relax": check_flag("relax", relax)})
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted
 from entool.learners.inner_validation import error_curve, first_best, held_out_path, inner_splits
 from entool.learners.linear.class_scores import class_probabilities, class_state
@@ -50,7 +50,7 @@ def lda(shrinkage: float | None = None, calibrate: bool = True) -> Model:
     ['well', 'ill']
     """
     shrinkage = None if shrinkage is None else check_number("shrinkage", shrinkage, 0, 1)
-    return Model("lda", {"shrinkage": shrinkage, "calibrate": check_flag("calibrate", calibrate)})
+    return constructed("lda", {"shrinkage": shrinkage, "calibrate": check_flag("calibrate", calibrate)})
 
 
 class Classes:

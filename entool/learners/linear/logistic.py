@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted
 from entool.learners.inner_validation import error_curve, inner_splits
 from entool.learners.linear.class_scores import class_probabilities, class_state
@@ -50,7 +50,7 @@ def logistic(penalty: Any = None) -> Model:
     >>> et.predict(model, [0, 10]).tolist()
     ['well', 'ill']
     """
-    return Model("logistic", {"penalty": check_penalty(penalty)})
+    return constructed("logistic", {"penalty": check_penalty(penalty)})
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:

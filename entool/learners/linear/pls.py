@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted
 from entool.learners.inner_validation import error_curve, first_best, inner_splits
 from entool.learners.linear.state import LinearState, linear_kind, linear_state
@@ -45,7 +45,7 @@ def pls(components: int | None = None) -> Model:
     >>> et.train(et.pls(), spectra, amounts[:, 0], seed=0).info["components"]
     2
     """
-    return Model("pls", {"components": None if components is None else check_count("components", components)})
+    return constructed("pls", {"components": None if components is None else check_count("components", components)})
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted
 from entool.learners.inner_validation import error_curve, first_best, held_out_path, inner_splits, mean_over
 from entool.learners.linear.eigen_ridge import SCALINGS, Eigenbasis, factorize, in_parts, size_refusal
@@ -63,7 +63,7 @@ def ridge(penalty: Any = None, criterion: str = "loo", loss: str = "squared", sc
         "loss": check_choice("loss", loss, LOSSES),
         "scaling": check_choice("scaling", scaling, SCALINGS),
     }
-    return Model("ridge", params)
+    return constructed("ridge", params)
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:

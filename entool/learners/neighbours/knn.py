@@ -7,7 +7,7 @@ from typing import Any, NotRequired, TypedDict
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.neighbours.local_fits import WEIGHTINGS, local_outputs, store
 from entool.learners.neighbours.tuning import METRICS, candidate_counts, tune
@@ -79,7 +79,7 @@ def knn(
         "weighting": None if weighting is None else check_choice("weighting", weighting, WEIGHTINGS),
         "metric": check_choice("metric", metric, METRICS),
     }
-    return Model("knn", params)
+    return constructed("knn", params)
 
 
 def _check_counts(k: Any) -> int | tuple[int, ...] | None:

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.neural.mlp_settings import OPTIMIZERS, settings_for
 from entool.learners.neural.mlp_training import train_network
@@ -104,7 +104,7 @@ def mlp(
         ),
         "regularization": check_number("regularization", regularization, 0, 1e6),
     }
-    return Model("mlp", params)
+    return constructed("mlp", params)
 
 
 def refusal(params: Fields, data: Data) -> str | None:

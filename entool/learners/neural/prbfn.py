@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.inner_validation import error_curve
 from entool.learners.neural.hybrid_units import ScaledRows, Units, grow, no_units, output_layer, refine
@@ -58,7 +58,7 @@ def prbfn(units: int | None = None) -> Model:
     >>> et.predict(model, [0.0]).round(1)
     array([1.])
     """
-    return Model("prbfn", {"units": None if units is None else check_count("units", units, 1, SIZES[-1])})
+    return constructed("prbfn", {"units": None if units is None else check_count("units", units, 1, SIZES[-1])})
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[HybridState]:

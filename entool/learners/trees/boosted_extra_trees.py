@@ -15,7 +15,7 @@ import numpy as np
 
 from entool.core.changed_inputs import by_evaluation
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Change, Fitted, Kind
 from entool.learners.trees.arrays import changed_inputs, tree_inputs
 from entool.learners.trees.shrinkage import sample_of
@@ -78,7 +78,7 @@ def boosted_extra_trees(size: int | None = None, depth: int = 4, rate: float | N
         "depth": check_count("depth", depth, 1, kernel.DEEPEST),
         "rate": None if rate is None else check_share("rate", rate),
     }
-    return Model("boosted_extra_trees", params)
+    return constructed("boosted_extra_trees", params)
 
 
 class KernelInputs:

@@ -11,7 +11,7 @@ import numpy as np
 
 from entool.core.changed_inputs import by_evaluation
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Change, Fitted, Kind
 from entool.learners.trees.arrays import Trees, changed_inputs, joined, one_tree, summed, tree_inputs
 from entool.learners.trees.shrinkage import sample_of
@@ -72,7 +72,7 @@ def boosted_trees(
         "rate": check_share("rate", rate),
         "loss": None if loss is None else check_choice("loss", loss, OBJECTIVES),
     }
-    return Model("boosted_trees", params)
+    return constructed("boosted_trees", params)
 
 
 def settings_for(params: Fields, data: Data, seed: int) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.trees.arrays import Trees, joined
 from entool.learners.trees.shrinkage import (
@@ -66,7 +66,7 @@ def forest(
         "columns": None if columns is None else check_share("columns", columns),
         "depth": check_depth(depth),
     }
-    return Model("forest", {**own, **shared_params(min_leaf, shrinkage)})
+    return constructed("forest", {**own, **shared_params(min_leaf, shrinkage)})
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[ForestState]:

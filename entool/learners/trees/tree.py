@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model
+from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
 from entool.learners.trees.arrays import Trees, one_tree
 from entool.learners.trees.shrinkage import (
@@ -58,7 +58,7 @@ def tree(depth: int | None = None, min_leaf: int | None = None, shrinkage: float
     >>> et.predict(model, [[3], [30]]).round(3)
     array([1.5, 4.5])
     """
-    return Model("tree", {"depth": check_depth(depth), **shared_params(min_leaf, shrinkage)})
+    return constructed("tree", {"depth": check_depth(depth), **shared_params(min_leaf, shrinkage)})
 
 
 def check_depth(depth: Any) -> int | None:
