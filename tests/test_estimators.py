@@ -1,8 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from sklearn.datasets import load_iris
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.ensemble import AdaBoostClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -39,3 +41,20 @@ def test_the_default_takes_a_table_with_text_groups_and_weights():
     assert np.array_equal(
         fitted.predict(table), et.predict(et.crosstrain(table, y, weights=weights, **arguments), table)
     )
+
+
+def test_a_meta_estimator_sees_that_weights_are_taken():
+    X, y = load_iris(return_X_y=True)
+    boosted = AdaBoostClassifier(EntoolClassifier(et.lda()), n_estimators=2, random_state=0).fit(X, y)
+    assert np.ptp(boosted.estimators_[1].model_.record.rows.weights) > 0
+
+
+def test_groups_are_routed_to_the_inner_splits():
+    X, groups = load_iris(return_X_y=True)[0], np.arange(150) // 5
+    estimator = EntoolRegressor(et.crosstraining([et.ridge()]), random_state=0)
+    with sklearn.config_context(enable_metadata_routing=True):
+        options = {"cv": GroupKFold(2), "params": {"groups": groups}, "return_estimator": True, "return_indices": True}
+        result = cross_validate(estimator, X[:, :3], X[:, 3], **options)
+    for fitted, rows in zip(result["estimator"], result["indices"]["train"], strict=True):
+        for test in fitted.model_.info["test"].T:
+            assert set(groups[rows][test]).isdisjoint(groups[rows][~test])

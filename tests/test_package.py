@@ -1,6 +1,8 @@
 """The shape of the package: its layers, its imports and its public names."""
 
 import ast
+import graphlib
+import importlib.metadata
 import shutil
 import subprocess
 import sys
@@ -29,13 +31,33 @@ LAYERS = [
 ]
 
 
-def test_imports_point_up_the_list_of_layers():
+def imports_by_module():
+    """Those inside functions count too."""
+    found = {}
     for path in (ROOT / "entool").rglob("*.py"):
-        own = path.relative_to(ROOT / "entool").parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))) if own != "__init__" else ():
-            for module in [node.module] if isinstance(node, ast.ImportFrom) else []:
-                if module.partition(".")[0] == "entool":
-                    assert LAYERS.index(module.split(".")[1]) <= LAYERS.index(own), f"{path} imports {module}"
+        nodes = [node for node in ast.walk(ast.parse(path.read_text("utf-8"))) if isinstance(node, ast.ImportFrom)]
+        names = {
+            name for node in nodes for alias in node.names for name in (node.module, f"{node.module}.{alias.name}")
+        }
+        found[".".join(path.relative_to(ROOT).with_suffix("").parts)] = {
+            name for name in names if name.startswith("entool.")
+        }
+    return found
+
+
+def test_imports_point_up_the_list_of_layers():
+    for module, imported in imports_by_module().items():
+        for other in imported if module != "entool.__init__" else ():
+            assert LAYERS.index(other.split(".")[1]) <= LAYERS.index(module.split(".")[1]), f"{module} imports {other}"
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    order = list(graphlib.TopologicalSorter(imports_by_module()).static_order())
+    assert order.index("entool.core.model") < order.index("entool.core.registry") < order.index("entool.core.summary")
+
+
+def test_the_version_is_that_of_the_installed_package():
+    assert et.__version__ == importlib.metadata.version("entool")
 
 
 def test_heavy_libraries_load_only_when_needed():

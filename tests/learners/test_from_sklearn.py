@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
+import sklearn
 from sklearn.cluster import KMeans
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_iris
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.ensemble import StackingRegressor, VotingRegressor
+from sklearn.linear_model import LassoCV, LogisticRegression, Ridge, RidgeClassifier
+from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -69,3 +73,34 @@ def test_a_classifier_refuses_a_regression():
 def test_refuses_what_is_no_estimator(wrong, message):
     with pytest.raises(TypeError, match=message):
         et.from_sklearn(wrong)
+
+
+WEIGHTS = np.linspace(0.1, 1.9, 150)
+META_ESTIMATORS = [
+    GridSearchCV(Ridge(), {"alpha": [30]}),
+    VotingRegressor([("ridge", Ridge(30))]),
+    TransformedTargetRegressor(Ridge(30)),
+    StackingRegressor([("ridge", Ridge(30))]),
+]
+
+
+@pytest.mark.parametrize("estimator", META_ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def test_a_meta_estimator_gets_the_weights(estimator):
+    own = sklearn.clone(estimator).fit(X[:, :2], X[:, 3], sample_weight=WEIGHTS)
+    model = et.train(et.from_sklearn(estimator), X[:, :2], X[:, 3], weights=WEIGHTS)
+    np.testing.assert_allclose(et.predict(model, X[:, :2]), own.predict(X[:, :2]))
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_weights_are_routed_where_routing_is_on(n_jobs):
+    own = Ridge(30).fit(X[:, :2], X[:, 3], WEIGHTS)
+    with sklearn.config_context(enable_metadata_routing=True):
+        one = et.from_sklearn(make_pipeline(Ridge(30).set_fit_request(sample_weight=True)))
+        model = et.train(et.ensemble([one] * 4), X[:, :2], X[:, 3], weights=WEIGHTS, n_jobs=n_jobs)
+    np.testing.assert_allclose(et.predict(model, X[:, :2]), own.predict(X[:, :2]))
+
+
+def test_the_seed_reaches_an_estimators_splitter():
+    model = et.from_sklearn(LassoCV(cv=KFold(3, shuffle=True)))
+    paths = [et.train(model, X[:, :2], X[:, 3], seed=seed).state["estimator"].mse_path_ for seed in (0, 0, 1)]
+    assert np.array_equal(paths[0], paths[1]) and not np.array_equal(paths[0], paths[2])

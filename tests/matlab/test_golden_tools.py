@@ -115,3 +115,7 @@ def test_analyses_of_time_series(golden):
     same(ml.largelyap(P, queries, g.largelyap_steps, g.largelyap_k, g.exclude), g.largelyap)
     for mode in range(4):
         same(ml.predict(P, g.predict_length, g.predict_k, 1, mode), vars(g)[f"predict_mode{mode}"])
+
+
+def test_an_akima_spline_through_two_points_is_their_line():
+    np.testing.assert_allclose(ml.akimaspline([1, 3], [2, 8], [1, 1.5, 2, 3]), [2, 3.5, 5, 8])

@@ -66,3 +66,10 @@ def test_the_curves_hold_the_right_numbers():
 def test_the_wrong_task_is_explained():
     with pytest.raises(ValueError, match="plot_predictions"):
         et.plot_roc(VALUES)
+
+
+def test_names_stay_plain_text_on_shared_axes():
+    figure, axes = plt.subplots(2, sharey=True)
+    et.plot_importance(et.importance(VALUES, TABLE, Y), ax=axes[0])
+    figure.canvas.draw()
+    assert all(HOSTILE in [label.get_text().replace("\\$", "$") for label in ax.get_yticklabels()] for ax in axes)

@@ -1,14 +1,16 @@
-"""Write one small saved model of every built-in kind, and what it predicts.
+"""Write the samples that the present file format lacks, and what each of them answers.
 
-    python tests/saved/make_samples.py          # only the kinds that have no sample yet
-    python tests/saved/make_samples.py --all    # all anew. Never after a release: the old files are the test
+    python tests/saved/make_samples.py
 
-A new kind needs no change here, unless its constructor requires an argument that REQUIRED lacks.
+It never replaces a file: the old ones are the test. A kind's sample has the version of its state in its name, so a new
+version gets a new one. A new kind needs no change here, unless it requires an argument that REQUIRED lacks.
+The kinds of format version 1 are beside this script, and its studies in version_1.
 """
 
 import inspect
 import json
-import sys
+import runpy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +19,10 @@ import entool as et
 from entool.core.gate.admission import admit
 from entool.core.model import trained_parts
 from entool.core.registry import KINDS, refusal
+from entool.storage.archive import FORMAT_VERSION
 
 FOLDER = Path(__file__).parent
-EXPECTED = FOLDER / "expected.json"
+PRESENT = FOLDER / f"version_{FORMAT_VERSION}"
 
 REQUIRED = {"model": et.ridge(), "models": [et.ridge(), et.tree()], "steps": [et.select_inputs(3), et.pca(2)]}
 # These replace a default that is None or larger.
@@ -96,18 +99,27 @@ def answers(model, X):
     return found
 
 
-def main(anew):
-    expected = {} if anew or not EXPECTED.exists() else json.loads(EXPECTED.read_text())
-    for name in sorted(set(sample_names()) - expected.keys()):
-        model = trained(name)
-        et.save(model, FOLDER / f"{name}.entool")
-        expected[name] = {"X": queries(model).tolist(), "answers": answers(model, queries(model))}
-    for path in FOLDER.glob("*.entool"):
-        if anew and path.stem not in expected:
-            path.unlink()
-    lines = [f"{json.dumps(name)}: {json.dumps(entry)}" for name, entry in sorted(expected.items())]
-    EXPECTED.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+def file_stem(name):
+    return f"{name}_{KINDS[name].version}" if name in KINDS else name
+
+
+def add_samples(index, makers, describe):
+    """Save beside the index each model that it lacks."""
+    index.parent.mkdir(parents=True, exist_ok=True)
+    entries = json.loads(index.read_text()) if index.exists() else {}
+    for stem in sorted(makers.keys() - entries.keys()):
+        model = makers[stem]()
+        et.save(model, index.with_name(f"{stem}.entool"))
+        entries[stem] = describe(model)
+    lines = [f"{json.dumps(stem)}: {json.dumps(entry)}" for stem, entry in sorted(entries.items())]
+    index.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":
-    main("--all" in sys.argv)
+    add_samples(
+        PRESENT / "kinds" / "expected.json",
+        {file_stem(name): partial(trained, name) for name in sample_names()},
+        lambda model: {"X": queries(model).tolist(), "answers": answers(model, queries(model))},
+    )
+    studies = runpy.run_path(str(FOLDER / "studies.py"))
+    add_samples(PRESENT / "findings.json", studies["STUDIES"], studies["findings"])

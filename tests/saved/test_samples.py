@@ -1,7 +1,9 @@
-"""Files of earlier releases keep predicting as they did, and so does every kind after a round trip."""
+"""Files of every format version keep answering as they did when they were saved."""
 
 import json
+import pickle
 import runpy
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -11,31 +13,21 @@ import entool as et
 
 FOLDER = Path(__file__).parent
 samples = runpy.run_path(str(FOLDER / "make_samples.py"))
-EXPECTED = json.loads(samples["EXPECTED"].read_text()) if samples["EXPECTED"].exists() else {}
-
-
-def test_every_kind_has_a_sample():
-    covered = {"from_sklearn"}.union(*(samples["kinds_in"](et.load(FOLDER / f"{name}.entool")) for name in EXPECTED))
-    lacking = set(samples["built_in_kinds"]()) - covered
-    assert not lacking, f"Run tests/saved/make_samples.py, to add {sorted(lacking)}."
-
-
-@pytest.mark.parametrize("name", EXPECTED)
-def test_a_sample_predicts_as_when_it_was_saved(name):
-    found = samples["answers"](et.load(FOLDER / f"{name}.entool"), EXPECTED[name]["X"])
-    for call, expected in EXPECTED[name]["answers"].items():
-        if np.array(expected).dtype == float:
-            np.testing.assert_allclose(found[call], expected, rtol=1e-6, atol=1e-9)
-        else:
-            assert found[call] == expected
-
-
 studies = runpy.run_path(str(FOLDER / "studies.py"))
-FINDINGS = {path.parent.name: json.loads(path.read_text()) for path in sorted(FOLDER.glob("version_*/findings.json"))}
 
 
-def assert_finds(model, expected):
-    found = studies["findings"](model)
+def listed_in(index_name):
+    return {
+        index.with_name(f"{stem}.entool").relative_to(FOLDER).as_posix(): entry
+        for index in sorted(FOLDER.rglob(index_name))
+        for stem, entry in json.loads(index.read_text()).items()
+    }
+
+
+EXPECTED, FINDINGS = listed_in("expected.json"), listed_in("findings.json")
+
+
+def assert_answers(found, expected):
     for question, answer in expected.items():
         if np.array(answer).dtype == float:
             np.testing.assert_allclose(found[question], answer, rtol=1e-6, atol=1e-9, err_msg=question)
@@ -43,7 +35,37 @@ def assert_finds(model, expected):
             assert found[question] == answer, question
 
 
-@pytest.mark.parametrize(("version", "name"), [(version, name) for version in FINDINGS for name in FINDINGS[version]])
-def test_a_sample_answers_every_question_as_when_it_was_saved(version, name):
+def test_every_kind_has_a_sample_of_its_present_version():
+    paths = [
+        samples["PRESENT"] / "kinds" / f"{samples['file_stem'](name)}.entool" for name in samples["sample_names"]()
+    ]
+    assert [path.name for path in paths if not path.exists()] == [], "Run tests/saved/make_samples.py."
+    covered = {"from_sklearn"}.union(*(samples["kinds_in"](et.load(path)) for path in paths))
+    assert covered >= set(samples["built_in_kinds"]())
+
+
+def test_no_sample_is_forgotten_or_saved_anew():
+    for path in FOLDER.rglob("*.entool"):
+        name = path.relative_to(FOLDER).as_posix()
+        with zipfile.ZipFile(path) as archive:
+            version = json.loads(archive.read("header.json"))["version"]
+        assert name in EXPECTED | FINDINGS
+        assert name.startswith(f"version_{version}/") or (version == 1 and path.parent == FOLDER)
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_sample_predicts_as_when_it_was_saved(name):
+    assert_answers(samples["answers"](et.load(FOLDER / name), EXPECTED[name]["X"]), EXPECTED[name]["answers"])
+
+
+@pytest.mark.parametrize("name", FINDINGS)
+def test_a_study_answers_every_question_as_when_it_was_saved_and_after_saving_again(name, tmp_path):
     studies["register_mean"]()
-    assert_finds(et.load(FOLDER / version / f"{name}.entool"), FINDINGS[version][name])
+    et.save(model := et.load(FOLDER / name), tmp_path / "again")
+    for loaded in (model, et.load(tmp_path / "again")):
+        assert_answers(studies["findings"](loaded), FINDINGS[name])
+
+
+def test_a_pickle_of_the_first_release_keeps_its_links():
+    model = pickle.loads((FOLDER / "version_1" / "boosted_classes.pickle").read_bytes())
+    assert_answers(studies["findings"](model), FINDINGS["version_1/boosted_classes.entool"])

@@ -4,18 +4,23 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
 
 import entool as et
+from entool.core.frozen import Checked
 from entool.core.gate.admission import admit
 from entool.core.registry import KINDS, refusal
+from entool.storage.archive import FORMAT_VERSION
 
 
 def again(model, path):
@@ -24,7 +29,7 @@ def again(model, path):
 
 
 def assert_same(first, second):
-    assert type(first) is type(second) or isinstance(first, str)
+    assert type(first) is type(second) or isinstance(first, str | Checked)
     if is_dataclass(first):
         for field in fields(first):
             assert_same(getattr(first, field.name), getattr(second, field.name))
@@ -55,6 +60,61 @@ def test_every_kind_comes_back_as_a_classifier_and_untrained(samples, table_kind
     if refusal(untrained, admit(X, y > 0)) is None:
         model = et.train(untrained, X, y > 0, seed=0)
         assert samples.answers(again(model, path), X) == samples.answers(model, X)
+
+
+plain_types = arrays.boolean_dtypes() | arrays.integer_dtypes(endianness="=") | arrays.floating_dtypes(endianness="=")
+leaves = st.one_of(
+    st.none(), st.booleans(), st.integers(), st.floats(), st.text(), st.binary(), st.dates(),
+    arrays.arrays(plain_types, arrays.array_shapes(min_dims=0, min_side=0, max_side=3)),
+)  # fmt: skip
+keys = st.text(max_size=3) | st.integers() | st.sampled_from(["$array", "$model", "packed", "fill", "link", "each"])
+plain_data = st.recursive(leaves, lambda inner: st.lists(inner) | st.dictionaries(keys, inner), max_leaves=8)
+
+
+@given(state=st.dictionaries(keys, plain_data, max_size=4), note=plain_data)
+def test_any_plain_data_in_a_users_kind_come_back(state, note, path):
+    def fit(params, data, context):
+        return state, {"note": note}
+
+    kind = et.register_kind("any_state", fit=fit, evaluate=lambda state, X: X[:, 0])
+    model = et.train(et.ensemble([kind(note=note)]), [1, 2], [0.5, 1.5])
+    assert_same(model, again(model, path))
+    assert model.members[0].state.keys() == state.keys()
+
+
+def test_the_file_names_the_release_and_each_kinds_version(samples, contents_of, path):
+    et.save(samples.trained("rbf"), path)
+    contents = contents_of(path)
+    assert (contents.header["entool"], contents.header["version"]) == (et.__version__, FORMAT_VERSION)
+    assert contents.document["model"]["$model"]["version"] == KINDS["rbf"].version
+    contents.document["model"]["$model"]["version"] += 1
+    contents.write(path)
+    with pytest.raises(ValueError, match="version . of rbf.*Upgrade entool"):
+        et.load(path)
+
+
+def test_a_kinds_upgrades_run_in_order_from_the_files_version(path, monkeypatch):
+    kind = et.register_kind("growing", fit=lambda *_: ({"steps": "0"}, {}), evaluate=lambda state, X: X[:, 0])
+    upgrades = [lambda state, mark=mark: {"steps": state["steps"] + mark} for mark in "abc"]
+    monkeypatch.setitem(KINDS, "growing", replace(KINDS["growing"], upgrades=upgrades[:1]))
+    et.save(et.train(et.bagging(kind(), size=2), np.arange(9), np.arange(9) / 2), path)
+    monkeypatch.setitem(KINDS, "growing", replace(KINDS["growing"], upgrades=upgrades))
+    assert [member.state["steps"] for member in et.load(path).members] == ["0bc", "0bc"]
+
+
+def test_loading_does_not_depend_on_repr(samples, sample_name, path, monkeypatch):
+    et.save(samples.trained(sample_name), path)
+    monkeypatch.setattr(et.Model, "__repr__", None)
+    assert et.load(path).trained
+
+
+def test_the_params_of_a_file_are_checked_before_they_train(contents_of, path):
+    et.save(et.ridge(), path)
+    contents = contents_of(path)
+    contents.document["model"]["$model"]["params"]["penalty"] = -1
+    contents.write(path)
+    with pytest.raises(ValueError, match="penalty"):
+        et.train(et.load(path), [1, 2, 3], [0.5, 1.5, 2.0])
 
 
 def test_a_new_process_knows_every_kind(samples, tmp_path):

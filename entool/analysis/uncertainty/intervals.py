@@ -90,7 +90,8 @@ def predict_interval(
     schema = check_trained(model)[1]
     level = check_number("level", level, 0, 1, strict=True)
     if not task_of(schema).quantities:
-        raise ValueError("predict_interval is for regression. For classes, predict_proba says how sure the model is.")
+        remedy = "" if schema.classes is None else " For classes, predict_proba says how sure the model is."
+        raise ValueError(f"predict_interval is for regression, and this model does {schema.task}.{remedy}")
     matrix = encode_inputs(schema, X)
     outputs, half = pool.run(lambda: _outputs_and_half_widths(model, matrix, level), n_jobs=n_jobs)
     return task_of(schema).in_layout(outputs - half), task_of(schema).in_layout(outputs + half)

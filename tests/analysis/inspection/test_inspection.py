@@ -4,6 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import entool as et
+from entool.core.registry import KINDS
 
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(
@@ -57,3 +58,30 @@ def test_a_threshold_changes_predict_alone_and_is_saved(tmp_path):
     careful, p = et.load(tmp_path / "model"), et.predict_proba(model, TABLE)
     assert np.array_equal(et.predict_proba(careful, TABLE), p)
     assert np.array_equal(et.predict(careful, TABLE) == "ill", p[:, 0] >= 0.1)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        et.pipeline([et.pca(2)], et.pipeline([et.select_inputs(2)], et.ridge(0))),
+        KINDS["framed"].constructor(et.ridge(0)),
+        et.ensemble([et.pipeline([et.select_inputs(2)], et.ridge(0)), et.bagging(et.ridge(0), size=3)]),
+        KINDS["tolerant"].constructor(et.ridge(0), 1e-6),
+    ],
+    ids=lambda model: model.kind,
+)
+def test_coefficients_see_through_wrappers(model):
+    X = TABLE[["dose", "noise"]]
+    found = et.coefficients(et.train(model, X, 3 * X["dose"] - X["noise"] + 1, seed=0))
+    assert_allclose([*found.values, found.intercept], [3, -1, 1], atol=1e-4)
+
+
+def test_a_logarithm_of_y_has_no_slopes_in_its_units():
+    model = et.train(et.unskewed(et.ridge()), TABLE[["noise"]], np.exp(2 * TABLE["noise"]), seed=0)
+    with pytest.raises(ValueError, match="linear"):
+        et.coefficients(model)
+
+
+def test_a_wrapper_that_leaves_classes_alone_has_the_coefficients_of_its_model():
+    plain, wrapped = (et.train(model, TABLE, Y > 17, seed=0) for model in (et.logistic(1), et.unskewed(et.logistic(1))))
+    assert_allclose(et.coefficients(wrapped).values, et.coefficients(plain).values)

@@ -7,7 +7,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.model_selection import ShuffleSplit
 
 import entool as et
-from entool.runtime.deadlines import checkpoint
+from entool.runtime.deadlines import afford, checkpoint
 
 X, Y = make_friedman1(90, 6, noise=0.5, random_state=0)
 X_NEW, Y_NEW = make_friedman1(400, 6, random_state=1)
@@ -198,3 +198,34 @@ def test_without_rows_no_training_row_is_in_the_file(labels, tmp_path):
     private = et.crosstrain(X, y, keep_rows=False, partitions=3, seed=0)
     assert et.stored_rows(private) == 0 and not leaks(private)
     assert leaks(et.crosstrain(X, y, QUICK, partitions=3, seed=0))
+
+
+def test_keep_rows_holds_by_every_way_in():
+    frugal = et.crosstraining([et.ridge()], keep_rows=False)
+    for model in (frugal, et.pipeline([et.pca(2)], frugal), et.ensemble([frugal, et.ridge()])):
+        assert et.stored_rows(et.train(model, X, Y, seed=0)) == 0
+
+
+def test_ordered_repeats_move_their_blocks():
+    tests = et.crosstrain(X, Y, [et.ridge()], partitions=3, repeats=3, ordered=True, seed=0).info["test"]
+    assert len(np.unique(tests, axis=1).T) == 9 and (tests.sum(axis=1) == 3).all()
+
+
+def test_work_that_a_time_limit_would_discard_is_not_started():
+    started = []
+
+    def dear(params, data, context):
+        afford(1e18)
+        started.append(True)
+        return {}, {}
+
+    kind = et.register_kind("dear", fit=dear, evaluate=lambda state, X: X[:, 0])
+    model = et.crosstrain(X, Y, [kind(), et.ridge()], time_limit=60, seed=0)
+    assert not started and {member.kind for member in model.members} == {"ridge"}
+
+
+@pytest.mark.parametrize("model", [et.crosstraining(), et.logistic(), et.bagging(et.logistic(), size=2)], ids=str)
+def test_too_many_classes_are_refused_before_the_work(model, monkeypatch):
+    monkeypatch.setattr("entool.core.training.fit_model", None)
+    with pytest.raises(ValueError, match="100,000 rows with 200 classes.*GiB"):
+        et.train(model, np.linspace(0, 1, 100_000), np.arange(100_000) % 200, task="classification")

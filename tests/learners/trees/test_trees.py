@@ -5,6 +5,7 @@ from sklearn.datasets import make_friedman1
 from sklearn.tree import DecisionTreeRegressor
 
 import entool as et
+from entool.core.data import Data
 from entool.learners.trees.arrays import summed
 from entool.learners.trees.boosted_trees import plain_trees
 from entool_ext import random_splits
@@ -56,3 +57,32 @@ def test_many_trees_beat_one():
     one = error(et.tree())
     for model in et.forest(32), et.boosted_trees(), et.bagging(et.tree(), 15), et.boosting(et.tree(), 50):
         assert error(model) < 0.75 * one
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_boosting_goes_on_after_a_round_that_drew_only_useless_columns(seed):
+    rng = np.random.default_rng(0)
+    dose = rng.normal(size=300)
+    inputs = np.c_[dose, rng.random((300, 30)) < 0.01]
+    model = et.train(et.boosted_trees(size=100), inputs, 3 * dose, seed=seed)
+    assert np.mean((et.predict(model, inputs) - 3 * dose) ** 2) < 0.05 * 9
+
+
+def test_one_row_gets_exactly_what_it_gets_among_many(vector_level):
+    for y in (Y, np.digitize(Y, [11, 17]).astype(str)):
+        model = et.train(et.boosted_extra_trees(size=700), X, y, seed=0)
+        among_many = et.predict_members(model, X_NEW[:5])
+        assert_allclose([et.predict_members(model, row)[0] for row in X_NEW[:5]], among_many, rtol=1e-14)
+
+
+@pytest.mark.parametrize("model", [et.tree(), et.forest(size=5)], ids=["tree", "forest"])
+def test_inner_splits_of_classes_are_stratified(model, monkeypatch):
+    rare, seen, splits = np.arange(300) % 30 == 0, [], Data.splits
+
+    def watched(data, *arguments):
+        seen.extend(found := splits(data, *arguments))
+        return found
+
+    monkeypatch.setattr(Data, "splits", watched)
+    et.train(model, X, rare, groups=np.arange(300), seed=0)
+    assert seen and np.ptp([rare[test].sum() for _, test in seen]) <= 1
