@@ -40,7 +40,12 @@ def contents_of(file: str) -> Contents | None:
 
 def _of_version_5(stream: IO[bytes]) -> Contents:
     """One variable at a time: before SciPy 1.18 every object is named "None", and they overwrite each other."""
-    from scipy.io.matlab import MatlabOpaque, loadmat, varmats_from_mat, whosmat
+    from scipy.io.matlab import MatlabOpaque, loadmat, whosmat
+
+    try:
+        from scipy.io.matlab import varmats_from_mat
+    except ImportError:  # SciPy 1.13 does not export it yet
+        from scipy.io.matlab._mio5 import varmats_from_mat
 
     contents = Contents({}, [])
     for name, alone in varmats_from_mat(stream):
