@@ -7,17 +7,24 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import _safe_indexing, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from entool.core.model import Model
+from entool.core.model import Model, check_model
 from entool.core.prediction import predict, predict_proba
+from entool.core.registry import takes_weights
 from entool.core.training import train
 from entool.ensembles.crosstraining.default_population import FEWEST_ROWS
 from entool.ensembles.crosstraining.fit import crosstraining
 
 __all__ = ["EntoolClassifier", "EntoolRegressor"]
+
+
+def _are_counts(weights: np.ndarray, n_rows: int) -> bool:
+    """As a bootstrap gives them. BaggingRegressor and its like hand those over as weights to whatever takes any."""
+    numbers = weights.shape == (n_rows,) and weights.dtype.kind in "biuf"
+    return bool(numbers and (weights >= 0).all() and 0 < weights.sum() <= n_rows and not (weights % 1).any())
 
 
 class _Estimator(BaseEstimator):
@@ -46,7 +53,8 @@ class _Estimator(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, **arguments: Any) -> Self:
         """Train. `sample_weight` is the `weights` of `entool.train`, and `arguments` are its others, such as eps.
 
-        A weight of 2 is not the same as a repeated row, which could land on both sides of a split.
+        A weight of 2 is not the same as a repeated row, which could land on both sides of a split. For a model that
+        takes no weights, the counts of a bootstrap sample repeat the rows, each as one group.
         """
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
@@ -56,11 +64,19 @@ class _Estimator(BaseEstimator):
             check_classification_targets(y)
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
+        model = crosstraining() if self.model is None else check_model(self.model)
+        if self._task == "classification":
+            self._classes = np.unique(y)
         if sample_weight is not None:
-            arguments["weights"], weights = sample_weight, np.asarray(sample_weight)
+            weights = np.asarray(sample_weight)
             if self._task == "classification" and weights.shape == y.shape and len(set(y[weights != 0])) == 1:
                 raise ValueError("Only one class has a sample_weight above 0. Give weight to two or more.")
-        model = crosstraining() if self.model is None else self.model
+            if _are_counts(weights, len(X)) and not takes_weights(model) and "sampleclass" not in arguments:
+                rows = np.repeat(np.arange(len(X)), weights.astype(np.intp))
+                X, y = _safe_indexing(X, rows), _safe_indexing(y, rows)
+                groups = rows if groups is None else _safe_indexing(groups, rows)  # copies stay together
+            else:
+                arguments["weights"] = sample_weight
         self.model_ = train(
             model, X, y, groups=groups, task=self._task, seed=int(seed), n_jobs=self.n_jobs, **arguments
         )
@@ -111,8 +127,12 @@ class EntoolClassifier(ClassifierMixin, _Estimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        return np.asarray(self.model_.classes)
+        """All labels of y. The model lacks any whose rows all had the weight 0."""
+        return np.asarray(getattr(self, "_classes", self.model_.classes))
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return predict_proba(self.model_, self._inputs(X, reset=False), n_jobs=self.n_jobs)
+        known = predict_proba(self.model_, self._inputs(X, reset=False), n_jobs=self.n_jobs)
+        probabilities = np.zeros((len(known), len(self.classes_)))
+        probabilities[:, np.searchsorted(self.classes_, np.asarray(self.model_.classes))] = known
+        return probabilities

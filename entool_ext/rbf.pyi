@@ -8,6 +8,15 @@ def matrix(family: int, shape: np.ndarray, Z: np.ndarray, centers: np.ndarray, o
 def evaluate(
     family: int, shape: np.ndarray, Z: np.ndarray, centers: np.ndarray, amplitudes: np.ndarray
 ) -> np.ndarray: ...
+def moved(
+    family: int,
+    shape: np.ndarray,
+    squares: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    centers: np.ndarray,
+    amplitudes: np.ndarray,
+) -> np.ndarray: ...
 def solve(C: np.ndarray, y: np.ndarray, with_diagonal: bool) -> np.ndarray | None: ...
 
 class Blocks:

@@ -36,6 +36,9 @@ cdef extern from "rbf.h" nogil:
         const Kernel*, const double*, Py_ssize_t, Py_ssize_t, const double*, Py_ssize_t, double*, Py_ssize_t)
     void fill_outputs "ET_PICK(rbf_evaluate)"(
         const Kernel*, const double*, Py_ssize_t, const double*, Py_ssize_t, const double*, Py_ssize_t, double*, double*)
+    void fill_moved "ET_PICK(rbf_moved)"(
+        const Kernel*, const double*, const double*, const double*, Py_ssize_t, const double*, Py_ssize_t, const double*,
+        Py_ssize_t, double*, double*)
     double factor_block "ET_PICK(rbf_factor)"(const Kernel*, const Block*)
     void add_gradient "ET_PICK(rbf_gradient)"(const Kernel*, const Block*, double, double*, double*, double*)
     void fill_packs "ET_PICK(rbf_pack)"(const Kernel*, const double*, Py_ssize_t, double*)
@@ -128,6 +131,29 @@ def evaluate(int family, const double[::1] shape, const double[:, ::1] Z, const 
             fill_outputs(&kernel, work + 4 * m, count, &centers[0, 0, 0], m, &amplitudes[0, 0], outputs, work,
                          &out[start, 0])
     free(work)
+    return result
+
+
+def moved(int family, const double[::1] shape, const double[:, ::1] squares not None,
+          const double[:, ::1] before not None, const double[:, ::1] after not None,
+          const double[:, ::1] centers not None, const double[:, ::1] amplitudes not None):
+    """K amplitudes' from squared distances to the padded centers, after a few coordinates moved.
+
+    `before` and `after` are (rows, those coordinates), and `centers` is (those coordinates, centers).
+    """
+    cdef Kernel kernel = kernel_from(family, shape, before.shape[1])
+    cdef Py_ssize_t n = squares.shape[0], m = squares.shape[1], outputs = amplitudes.shape[0]
+    if family == ANOVA or not (
+        0 < n == before.shape[0] == after.shape[0] and kernel.d == after.shape[1] == centers.shape[0]
+        and 0 < m == centers.shape[1] == amplitudes.shape[1] and m % PACK == 0 and outputs > 0
+    ):
+        raise ValueError("The distances, the coordinates and the amplitudes do not match.")
+    result = np.empty((n, outputs))
+    cdef double[:, ::1] out = result
+    cdef double[::1] work = np.empty(m)
+    with nogil:
+        fill_moved(&kernel, &squares[0, 0], &before[0, 0], &after[0, 0], n, &centers[0, 0], m, &amplitudes[0, 0],
+                   outputs, &work[0], &out[0, 0])
     return result
 
 

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 import sklearn
 from sklearn.datasets import load_iris
-from sklearn.ensemble import AdaBoostClassifier
+from sklearn.ensemble import AdaBoostClassifier, BaggingRegressor, VotingClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score, cross_validate
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -58,3 +59,20 @@ def test_groups_are_routed_to_the_inner_splits():
     for fitted, rows in zip(result["estimator"], result["indices"]["train"], strict=True):
         for test in fitted.model_.info["test"].T:
             assert set(groups[rows][test]).isdisjoint(groups[rows][~test])
+
+
+def test_a_class_without_weight_keeps_its_column():
+    X, y = load_iris(return_X_y=True)
+    vote = VotingClassifier([("lda", EntoolClassifier(et.lda()))], voting="soft").fit(X, y, sample_weight=y != 1)
+    assert (vote.predict(X)[y != 1] == y[y != 1]).all() and not vote.predict_proba(X)[:, 1].any()
+
+
+def test_bagging_works_around_a_model_that_takes_no_weights():
+    X = load_iris(return_X_y=True)[0]
+    estimator = EntoolRegressor(et.from_sklearn(KNeighborsRegressor()))
+    bag = BaggingRegressor(estimator, 2, random_state=0).fit(X[:, :3], X[:, 3])
+    for fitted, rows in zip(bag.estimators_, map(np.sort, bag.estimators_samples_), strict=True):
+        own = KNeighborsRegressor().fit(X[rows, :3], X[rows, 3])
+        assert np.array_equal(fitted.predict(X[:, :3]), own.predict(X[:, :3]))
+    with pytest.raises(ValueError, match="cannot honour weights"):
+        estimator.fit(X[:, :3], X[:, 3], sample_weight=X[:, 0])

@@ -53,7 +53,7 @@ def training_rows(model: Model, purpose: str) -> TrainingRows:
         raise ValueError(
             f"{purpose} needs the record of the training rows, and this {model.kind} has none: it was stripped "
             "(strip, keep_rows=False), is a member of an ensemble, or joins models with different training rows. "
-            "Use the model as train or crosstrain returned it, or judge it with crossvalidate(model, X, y)."
+            "Train it with keep_rows=True and ask before strip, or judge it with crossvalidate(model, X, y)."
         )
     return model.record.rows
 

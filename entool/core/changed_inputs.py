@@ -32,7 +32,10 @@ def changed_outputs(model: Model, X: np.ndarray, changes: Iterable[Change]) -> I
     X, fill = filled(model, X), core.fill
     if fill is not None:
         changes = (Change(columns, np.where(np.isnan(values), fill[columns], values)) for columns, values in changes)
-    if kind.changed is None:
+    if kind.constant:
+        same = kind_outputs(kind, model.state, core, X)
+        outputs: Iterator[np.ndarray] = (same for _ in changes)
+    elif kind.changed is None:
         outputs = by_evaluation(partial(kind_outputs, kind, model.state, core), X, changes)
     elif core.copies:
         changes = list(changes)
@@ -49,6 +52,14 @@ def _finished_each(model: Model, outputs: Iterable[np.ndarray]) -> Iterator[np.n
         if raw is not last:
             last, result = raw, finished(model, raw)
         yield result
+
+
+def only_in(used: np.ndarray, n_columns: int, changes: Iterable[Change]) -> Iterator[Change]:
+    """Without the columns that a model never reads. `used` lists the others."""
+    read = np.zeros(n_columns, dtype=bool)
+    read[used] = True
+    for columns, values in changes:
+        yield Change(columns[read[columns]], values[:, read[columns]])
 
 
 def by_evaluation(

@@ -80,6 +80,7 @@ class Data:
         return reduced.regressing_on(self.task.regression_targets(self.y, self.weights))
 
     def regressing_on(self, y: np.ndarray) -> Data:
+        """Any classes stay in the schema, where a user's kind can read them."""
         schema = replace(
             self.schema, task="regression", n_outputs=y.shape[1], output_shape=y.shape[1:], output_names=None
         )

@@ -24,7 +24,8 @@ def evaluate_model(model: Model, X: np.ndarray) -> np.ndarray:
 
 
 def filled(model: Model, X: np.ndarray) -> np.ndarray:
-    X, fill = np.ascontiguousarray(X), model.core.fill
+    X = np.ascontiguousarray(X)
+    fill = model.core.fill
     return np.where(np.isnan(X), fill, X) if fill is not None and has_missing(X) else X
 
 
@@ -60,12 +61,16 @@ def model_task(model: Model) -> Task:
 
 def coefficients_of(model: Model, n_columns: int) -> np.ndarray | None:
     """(columns + 1, outputs) slopes above the intercepts, or None. For classes they are of the log probabilities."""
-    task, own, combination = model_task(model), kind_of(model).coefficients, model.core.combination
+    task, kind = model_task(model), kind_of(model)
+    combination = model.core.combination
+    if kind.constant:
+        intercepts = task.linear_scale(evaluate_model(model, np.zeros((1, n_columns))))
+        return np.vstack([np.zeros((n_columns, intercepts.shape[1])), intercepts])
     if combination is None:
-        tables = [own(state, n_columns) if own else None for state in states_of(model)]
-    elif len(combination.members) == 1 or combination.rule in (("mean", "sum") if task.quantities else ("product",)):
+        tables = [kind.coefficients(state, n_columns) if kind.coefficients else None for state in states_of(model)]
+    elif len(combination.members) == 1 or combination.rule in task.linear_rules:
         tables = [coefficients_of(member, n_columns) for member in combination.members]
-    else:  # a mean of probabilities is not linear in their logarithms, nor is a median linear
+    else:
         return None
     linear = [table for table in tables if table is not None]
     if len(linear) < len(tables):

@@ -27,7 +27,8 @@ CALIBRATION_SPLITS = 3
 def fit_model(model: Model, data: Data, context: Context) -> Model:
     """Train afresh."""
     checkpoint()
-    kind, fill = kind_of(model), None
+    kind = kind_of(model)
+    fill = None
     if not kind.missing:
         fill, data = _filled(data)
     fit = _fit_outputs if data.schema.task in kind.own_tasks(model.params) else _fit_as_regression

@@ -35,7 +35,10 @@ class NoState(TypedDict):
 
 @dataclass(frozen=True)
 class Fitted(Generic[State]):
-    """What a built-in kind's fit returns. What has an entry for each row has a field here, and stays out of `info`."""
+    """What a built-in kind's fit returns. What has an entry for each row has a field here, so that `strip` finds it.
+
+    The exception is `rotating_cv`'s "sampleclasses", which the original's `strip` keeps too.
+    """
 
     state: State
     info: Fields = field(default_factory=dict)
@@ -69,6 +72,7 @@ class Kind(Generic[State]):
     # The most tables of (rows, outputs) that a fit holds at once. These figures are peaks measured with 40 classes.
     tables: float | Callable[[Fields, Data], float] = 12
     stored_rows: Callable[[State], int] | None = None  # for kinds whose state holds training rows: how many
+    constant: bool = False  # its outputs do not depend on X
     # From a state and the number of columns: (columns + 1, outputs) slopes above intercepts, or None if not linear.
     coefficients: Callable[[State, int], np.ndarray | None] | None = None
     # `changed_outputs` of a state, for a kind that can give them in less time than it takes to read all columns.
@@ -135,10 +139,11 @@ def _honours_weights(model: Model) -> bool:
 
 def tables_refusal(what: str, count: float, data: Data) -> str | None:
     """Why so many tables of (rows, outputs) are too large, or None."""
+    wide = data.n_outputs > 1
     return memory_refusal(
         8.0 * count * len(data) * data.n_outputs,
-        f"{what} on {len(data):,} rows with {data.n_outputs:,} classes or outputs",
-        "Use fewer rows, classes, models or repeats, or a single kind that needs less, such as mlp().",
+        f"{what} on {len(data):,} rows" + (f" with {data.n_outputs:,} classes or outputs" if wide else ""),
+        f"Use fewer rows, {'classes, ' if wide else ''}models or repeats, less effort, or a single kind such as mlp().",
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from entool.core.frozen import RECORDS
 from entool.core.model import Model, check_trained, models_in, own_info, states_of, trained_parts
 from entool.core.registry import kind_of
+from entool.runtime.warnings import warn
 
 __all__ = ["stored_rows", "strip"]
 
@@ -79,7 +80,20 @@ def needs_rows(model: Model) -> bool:
     return kind_of(model).stored_rows is not None or any(map(needs_rows, models_in(model.params)))
 
 
-def forgoes_rows(model: Model) -> bool:
-    """Whether this model, or one inside it, was given keep_rows=False."""
-    own = kind_of(model).built_in and model.params.get("keep_rows") is False
-    return own or any(map(forgoes_rows, models_in(model.params)))
+def as_asked(trained: Model) -> Model:
+    """Stripped, if it or a model inside it was given keep_rows=False."""
+    if not _forgoes_rows(trained):
+        return trained
+    stripped = strip(trained)
+    if keeping := [part for part in trained_parts(stripped) if stored_rows(part)]:
+        warn(
+            f"keep_rows=False holds for one part of this {trained.kind}, but its {keeping[0].kind} needs training rows "
+            "to predict, so the model stores them. Leave that part out if the model is to be shared."
+        )
+        return trained
+    return stripped
+
+
+def _forgoes_rows(model: Model) -> bool:
+    own = model.params.get("keep_rows") is False and kind_of(model).built_in
+    return own or any(map(_forgoes_rows, models_in(model.params)))

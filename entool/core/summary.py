@@ -14,6 +14,7 @@ from entool.core.model import Model
 from entool.core.registry import KINDS
 from entool.core.stripping import stored_rows
 from entool.core.tasks.task import task_of
+from entool.runtime.messages import plural
 from entool.runtime.report import Report, report_of
 
 
@@ -29,7 +30,7 @@ def brief(value: Any) -> str:
     if isinstance(value, np.ndarray) and value.size > 4:
         return f"<{' x '.join(map(str, value.shape))} values>"
     if isinstance(value, tuple | np.ndarray) and np.ndim(value if isinstance(value, np.ndarray) else [0]):
-        return f"[{', '.join([*map(brief, value[:4]), *['...'] * (len(value) > 4)])}]"
+        return f"[{', '.join(map(brief, value[:4]))}{', ...' if len(value) > 4 else ''}]"
     return f"{value:.4g}" if isinstance(value, float) else repr(value)
 
 
@@ -64,7 +65,7 @@ def name_of(model: Model) -> str:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {plural(noun, number)}"
 
 
 def member_table(names: Sequence[str], weights: np.ndarray) -> Report:

@@ -14,7 +14,7 @@ from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model, evolved
 from entool.core.record import Partitions, TrainingRows
 from entool.core.registry import refusal, with_params
-from entool.core.stripping import forgoes_rows, strip
+from entool.core.stripping import as_asked
 from entool.runtime import pool
 from entool.runtime.checks import check_count
 
@@ -87,8 +87,7 @@ def train(
         raise ValueError(reason)
     long = len(data) > SHORT_ROWS or data.X.size > SHORT_CELLS
     trained = pool.run(lambda: fit_model(model, data, context), n_jobs=n_jobs, progress=progress, long=long)
-    trained = with_training_rows(trained, data, context)
-    return strip(trained) if forgoes_rows(model) else trained
+    return as_asked(with_training_rows(trained, data, context))
 
 
 def context_for(seed: int | None) -> Context:

@@ -23,7 +23,7 @@ from entool.ensembles.combination import combined, ensemble_kind
 from entool.ensembles.member_fits import MemberFit, Outcome, attempt, report_failures
 from entool.ensembles.partitioning import in_order
 from entool.numerics.calibration import Link
-from entool.numerics.losses import Absolute, Huber, LogLoss, Loss, loss_named, loss_refusal
+from entool.numerics.losses import Absolute, Huber, Loss, loss_refusal
 from entool.numerics.probabilities import scores_of
 from entool.numerics.splits import Split, clear_of
 from entool.numerics.statistics import ROUNDING, moments, reciprocal
@@ -101,7 +101,7 @@ def refusal(params: Fields, data: Data) -> str | None:
 def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     data = in_order(params, data)
     regression, units, everything = _stage_data(data), units_of(data), np.arange(len(data))
-    loss = LogLoss() if data.classify else loss_named(params["loss"], data.eps)
+    loss = data.task.training_loss(params["loss"], data.eps)
     start = loss.best_constant(regression.y, data.weights)
     scores = np.tile(start, (len(data), 1))
     gains = np.ones(len(start)) if data.classify else reciprocal(moments(data.y, data.weights)[1])

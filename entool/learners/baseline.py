@@ -9,7 +9,7 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Fitted, Kind
-from entool.numerics.losses import LOSSES, LogLoss, loss_named, loss_refusal
+from entool.numerics.losses import LOSSES, loss_refusal
 from entool.runtime.checks import check_choice
 
 __all__ = ["baseline"]
@@ -43,7 +43,7 @@ def baseline(loss: str = "squared") -> Model:
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[ConstantState]:
-    loss = LogLoss() if data.classify else loss_named(params["loss"], data.eps)
+    loss = data.task.training_loss(params["loss"], data.eps)
     return Fitted({"value": loss.outputs(loss.best_constant(loss.targets(data.y), data.weights)[None])[0]})
 
 
@@ -56,5 +56,13 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 
 KINDS["baseline"] = Kind(
-    baseline, fit, evaluate, ConstantState, tasks=("regression", "classification"), eps=True, refusal=refusal, tables=3
+    baseline,
+    fit,
+    evaluate,
+    ConstantState,
+    tasks=("regression", "classification"),
+    eps=True,
+    refusal=refusal,
+    tables=3,
+    constant=True,
 )

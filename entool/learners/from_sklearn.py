@@ -29,7 +29,7 @@ def from_sklearn(estimator: Any) -> Model:
     Each fit trains a clone, on the encoded and filled inputs, which are not scaled. Classes arrive as 0, 1, ... in
     sorted order. A ``random_state`` of None follows train's `seed`. So does that of a splitter.
     Weights are honoured if ``fit`` takes ``sample_weight`` or passes it on. In a pipeline they go to the last step,
-    unless you have routed them with ``set_fit_request``. `groups` reach only a search whose ``cv`` asks for them.
+    unless you have routed them with ``set_fit_request``. `groups` reach any part that asks, such as a ``GroupKFold``.
     Such a model can be pickled, and `save` refuses it. `stored_rows` assumes that it holds every training row.
 
     Parameters
@@ -87,11 +87,13 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[EstimatorState]:
-    estimator, classifier = _seeded_clone(params["estimator"], context), _is(params["estimator"], "classifier")
+    estimator = _seeded_clone(params["estimator"], context)
+    classifier = _is(estimator, "classifier")
     target = data.labels if data.classify else data.y[:, 0]
     if classifier and not np.ptp(target):  # most classifiers refuse a single class
         return Fitted({"constant": data.y[0], "rows": 0})
-    weights, groups = data.weights.copy() if data.weighted else None, data.groups if data.grouped else None
+    weights = data.weights.copy() if data.weighted else None
+    groups = data.groups if data.grouped else None
     with guarded_filters():
         fit_with_metadata(estimator, data.X.copy(), target.copy(), weights, groups)  # some estimators work in place
     method = "predict_proba" if data.classify else "predict"

@@ -24,7 +24,7 @@ from entool.runtime.messages import suggestion
 
 
 @dataclass(frozen=True)
-class Link:
+class Trainparam:
     """A trainparam that is not simply another name for `param`."""
 
     param: str
@@ -36,7 +36,7 @@ class Link:
 class Class:
     constructor: Callable[..., Model]
     kind: str
-    links: Mapping[str, Link] | None = None  # None: the trainparams are the kind's own parameters
+    links: Mapping[str, Trainparam] | None = None  # None: the trainparams are the kind's own parameters
     idle: Fields = field(default_factory=dict)  # trainparams without effect, and their defaults
     arguments: Callable[[Fields], list[Any]] = lambda params: []
 
@@ -53,10 +53,10 @@ def class_name(model: Model) -> str | None:
     return notes(model).get("class") or next((name for name, c in CLASSES.items() if c.kind == model.kind), None)
 
 
-def _links(model: Model) -> tuple[Mapping[str, Link], Fields]:
+def _links(model: Model) -> tuple[Mapping[str, Trainparam], Fields]:
     known = CLASSES.get(class_name(model) or "")
     if known is None or known.links is None:
-        return {name: Link(name) for name in model.params}, {}
+        return {name: Trainparam(name) for name in model.params}, {}
     return known.links, known.idle
 
 
@@ -79,14 +79,15 @@ def with_trainparams(model: Model, changes: Any) -> Model:
         elif name not in links:
             raise ValueError(f"{class_name(model)} has no trainparam {name!r}. {suggestion(name, [*links, *idle])}")
     wanted = {name: links[name].to_param(given(changes[name], None)) for name in changes if name in links}
-    try:
-        params = {links[name].param: value for name, value in wanted.items() if value is not None}
-        return replace(model, params=with_params(model, params).params) if params else model
-    except (TypeError, ValueError) as error:
-        message = str(error)
-        for name, link in links.items():  # the user knows it by the original's name
-            message = name + message[len(link.param) :] if message.startswith(f"{link.param} ") else message
-        raise type(error)(message) from None
+    params = {}
+    for name, value in wanted.items():
+        if value is not None:
+            params[links[name].param] = value
+            try:
+                with_params(model, params)
+            except (TypeError, ValueError) as error:  # the user knows it by the original's name
+                raise type(error)(str(error).replace(links[name].param, name, 1)) from None
+    return replace(model, params=with_params(model, params).params) if params else model
 
 
 def _to_model(row: Any) -> Model:
@@ -125,19 +126,21 @@ def _vicinal2_arguments(params: Fields) -> list[Any]:
     return [*arguments, int(params["linear"])] if params["linear"] or not all(map(is_empty, arguments)) else []
 
 
-def _switch(param: str, on: bool = True) -> Link:
-    return Link(param, lambda value: flag(param, value) == on, lambda value: int(value == on))
+def _switch(param: str, on: bool = True) -> Trainparam:
+    return Trainparam(param, lambda value: flag(param, value) == on, lambda value: int(value == on))
 
 
-def _errormode(losses: tuple[str, ...]) -> Link:
-    return Link("loss", lambda mode: losses[check_count("errormode", mode or 0, 0, len(losses) - 1)], losses.index)
+def _errormode(losses: tuple[str, ...]) -> Trainparam:
+    return Trainparam(
+        "loss", lambda mode: losses[check_count("errormode", mode or 0, 0, len(losses) - 1)], losses.index
+    )
 
 
-def _renamed(**params: str) -> dict[str, Link]:
-    return {name: Link(param) for name, param in params.items()}
+def _renamed(**params: str) -> dict[str, Trainparam]:
+    return {name: Trainparam(param) for name, param in params.items()}
 
 
-MODELS = {"modelclasses": Link("models", _to_models, lambda models: [_to_row(model) for model in models or ()])}
+MODELS = {"modelclasses": Trainparam("models", _to_models, lambda models: [_to_row(model) for model in models or ()])}
 POPULATION = {"scaledata": _switch("scale"), **MODELS}
 PARTITIONS = {
     **_renamed(nr_cv_partitions="partitions", frac_test="test_share"),
@@ -146,14 +149,14 @@ PARTITIONS = {
 NETWORK = {
     **_renamed(maxiter="epochs", weightdecay="decay", initweights="initial_size", initialstepsize="first_step"),
     **_renamed(minstepsize="least_step", maxstepsize="most_step", nplus="growth", nminus="shrinkage"),
-    "weightlimit": Link("limit"),
+    "weightlimit": Trainparam("limit"),
     "errormode": _errormode(LOSSES),
     "dont_scale_outputs": _switch("scale_outputs", on=False),
 }
 SCREENING = _renamed(accept_thresh="accept", remove_worst="remove_worst")
 SELECTION = {
     **_renamed(minimum_testsamples="least_test_rows", use_models="use_models"),
-    "minimum_improvement": Link("minimum_improvement"),
+    "minimum_improvement": Trainparam("minimum_improvement"),
     "weight_models": _switch("search_weights"),
 }
 
@@ -185,7 +188,7 @@ CLASSES: dict[str, Class] = {
     "crosstrainensemble2": Class(
         make.crosstrainensemble2,
         "crosstraining",
-        {"nr_cv_partitions": Link("partitions"), "correlated_testsamples": _switch("ordered"), **MODELS},
+        {"nr_cv_partitions": Trainparam("partitions"), "correlated_testsamples": _switch("ordered"), **MODELS},
     ),
     "ares": Class(make.ares, "mars"),
     "perceptron2": Class(make.perceptron2, "mlp"),

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.model import Model
-from entool.matlab.mat_contents import PLAIN_TYPES, Unreadable, contents_of
+from entool.matlab.mat_contents import PLAIN_TYPES, Path, Unreadable, contents_of
 from entool.runtime.filters import guarded_filters
 from entool.runtime.warnings import warn
 from entool.storage.files import name_of_file, replacing
@@ -82,7 +82,7 @@ def load(path: str | os.PathLike[str], option: str | None = None) -> Any:
         variables, unreadable = _readable_part(file, read_mat)
     if unreadable:
         parts = "; ".join(
-            f"{'.'.join(path)}, of the type {kind}: {REMEDIES.get(kind, ANY_REMEDY)}" for path, kind in unreadable
+            f"{part} holds the type {part.type}: {REMEDIES.get(part.type, ANY_REMEDY)}" for part in unreadable
         )
         warn(
             f"Some of {file} cannot be read outside MATLAB, and is left out. Convert it there and save again. {parts}."
@@ -112,14 +112,22 @@ def _readable_part(file: str, read_mat: Callable[..., dict[str, Any]]) -> tuple[
     return {name: variables[name] for name in wanted if name in variables}, unreadable
 
 
-def _remove(value: Any, path: tuple[str, ...]) -> None:
-    if isinstance(value, list):
-        for item in value:
-            _remove(item, path)
-    elif isinstance(value, dict) and len(path) > 1:
-        _remove(value.get(path[0]), path[1:])
-    elif isinstance(value, dict):
-        value.pop(path[0], None)
+def _remove(value: Any, path: Path) -> None:
+    """A field goes, and a cell's item becomes None, so that the others keep their places."""
+    step, rest = path[0], path[1:]
+    if isinstance(value, dict):
+        if rest:
+            _remove(value.get(step), rest)
+        else:
+            value.pop(step, None)
+    elif isinstance(value, list):
+        if isinstance(step, str):  # an array of structs
+            for item in value:
+                _remove(item, path)
+        elif rest:
+            _remove(value[step], rest)
+        else:
+            value[step] = None
 
 
 def _as_doubles(value: Any) -> Any:
@@ -130,7 +138,7 @@ def _as_doubles(value: Any) -> Any:
         return [_as_doubles(item) for item in value]
     if isinstance(value, np.ndarray) and value.dtype.kind in "iu" and value.itemsize < 8:
         return value.astype(float)
-    return value
+    return float(value) if type(value) is int and abs(value) < 2**32 else value
 
 
 def save(path: str | os.PathLike[str], variables: Mapping[str, Any] | None = None, **more: Any) -> None:

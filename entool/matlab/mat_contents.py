@@ -6,7 +6,8 @@ readers return those references as if they were the data.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any, NamedTuple
 
 import numpy as np
@@ -16,10 +17,16 @@ PLAIN_TYPES = frozenset(
     | {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
 )
 
+Path = tuple[str | int, ...]
+
 
 class Unreadable(NamedTuple):
-    path: tuple[str, ...]  # the variable, and the fields that lead to the part
+    path: Path  # the variable, and the fields and the positions in cells that lead to the part
     type: str
+
+    def __str__(self) -> str:
+        """As MATLAB would index it."""
+        return "".join(f".{step}" if isinstance(step, str) else f"{{{step + 1}}}" for step in self.path)[1:]
 
 
 class Contents(NamedTuple):
@@ -64,7 +71,7 @@ def _of_version_5(stream: IO[bytes]) -> Contents:
     return contents
 
 
-def _unreadable_in_array(value: Any, path: tuple[str, ...]) -> Iterator[Unreadable]:
+def _unreadable_in_array(value: Any, path: Path) -> Iterator[Unreadable]:
     from scipy.io.matlab import MatlabFunction, MatlabOpaque
 
     if isinstance(value, MatlabOpaque):
@@ -73,10 +80,21 @@ def _unreadable_in_array(value: Any, path: tuple[str, ...]) -> Iterator[Unreadab
         yield Unreadable(path, "function_handle")
     elif isinstance(value, np.ndarray) and value.dtype.names:
         for name in value.dtype.names:
-            yield from _unreadable_in_array(np.asarray(value)[name], (*path, name))
+            for item in np.asarray(value)[name].flat:
+                yield from _unreadable_in_array(item, (*path, name))
     elif isinstance(value, np.ndarray) and value.dtype == object:
-        for item in value.flat:
-            yield from _unreadable_in_array(item, path)
+        yield from _in_cell(value.shape, path, value.flat, _unreadable_in_array)
+
+
+def _in_cell(
+    shape: tuple[int, ...], path: Path, items: Iterable[Any], search: Callable[[Any, Path], Iterator[Unreadable]]
+) -> Iterator[Unreadable]:
+    """Only a row or a column is read as one flat list, from which single items can be taken."""
+    if 1 < max(shape) == math.prod(shape):
+        for at, item in enumerate(items):
+            yield from search(item, (*path, at))
+    else:
+        yield from (Unreadable(path, part.type) for item in items for part in search(item, path))
 
 
 def _of_hdf5(file: str) -> Contents:
@@ -91,7 +109,7 @@ def _of_hdf5(file: str) -> Contents:
     return contents
 
 
-def _unreadable_in_node(node: Any, path: tuple[str, ...]) -> Iterator[Unreadable]:
+def _unreadable_in_node(node: Any, path: Path) -> Iterator[Unreadable]:
     import h5py
 
     kind = _text(node.attrs.get("MATLAB_class", ""))
@@ -101,9 +119,12 @@ def _unreadable_in_node(node: Any, path: tuple[str, ...]) -> Iterator[Unreadable
         elif "MATLAB_sparse" not in node.attrs:
             for name, child in node.items():
                 yield from _unreadable_in_node(child, (*path, name))
-    elif node.dtype == object:  # a cell, or a field of an array of structs
-        for reference in node[()].flat:
-            yield from _unreadable_in_node(node.file[reference], path)
+    elif node.dtype == object:
+        items = [node.file[reference] for reference in node[()].flat]
+        if kind == "cell":
+            yield from _in_cell(node.shape, path, items, _unreadable_in_node)
+        else:  # a field of an array of structs
+            yield from (part for item in items for part in _unreadable_in_node(item, path))
     elif kind not in PLAIN_TYPES | {"", "cell", "struct"}:
         yield Unreadable(path, kind)
 

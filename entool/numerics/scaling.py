@@ -45,6 +45,10 @@ def scale(scaler: Scaler, X: np.ndarray) -> np.ndarray:
     return kernel.scaled(np.ascontiguousarray(X), scaler["center"], scaler["gain"], FARTHEST, scaler.get("bound", 0.0))
 
 
+def of_columns(scaler: Scaler, columns: np.ndarray) -> Scaler:
+    return {**scaler, "center": scaler["center"][columns], "gain": scaler["gain"][columns]}
+
+
 def on_grid(Z: np.ndarray) -> np.ndarray:
     """Scaled values rounded to 2^-16. Iterative fits magnify the last digits, and those depend on the units."""
     return np.rint(Z * 65536.0) / 65536.0

@@ -50,7 +50,8 @@ def fold_of_blocks(count: int, n_rows: int, groups: np.ndarray | None, shift: fl
     else:
         _, first_row, group = np.unique(groups, return_index=True, return_inverse=True)
         unit, n_units = np.argsort(np.argsort(first_row))[group], len(first_row)
-    return np.clip((unit - int(shift * n_units / count)) * count // n_units, 0, count - 1)
+    offset = min(round(shift * n_units), n_units - count)  # in 1/count of a unit; more would empty the last block
+    return np.clip((unit * count - offset) // n_units, 0, count - 1)
 
 
 def clear_of(test: np.ndarray, positions: np.ndarray, gap: int) -> np.ndarray:

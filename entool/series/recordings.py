@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from entool.core.gate.tables import as_frame
 from entool.runtime.messages import listing
 from entool.series.spacing import check_index, check_times
 
@@ -60,7 +61,7 @@ def read_recording(series: Any, name: str, wanted: Sequence[str] | None = None) 
     """`wanted` picks a frame's columns, in that order."""
     import narwhals as nw
 
-    table = nw.from_native(series, eager_only=True, allow_series=True, pass_through=True)
+    table = as_frame(series)
     names: tuple[str, ...] | None = None
     if isinstance(table, nw.DataFrame | nw.Series) and (index := nw.maybe_get_index(table)) is not None:
         check_index(index, name)
@@ -125,7 +126,7 @@ def with_values(series: Any, values: np.ndarray) -> Any:
     """New (time, channels) values in the form of the user's recording: its shape, or its frame's index and names."""
     import narwhals as nw
 
-    table = nw.from_native(series, eager_only=True, allow_series=True, pass_through=True)
+    table = as_frame(series)
     if isinstance(table, nw.Series):
         return _refilled(table, values[:, 0]).to_native()
     if not isinstance(table, nw.DataFrame):

@@ -31,8 +31,9 @@ def fields_of_model(model: Model) -> dict[str, Any]:
 
 
 def model_from(fields: Fields) -> Model:
-    name, state, core, record = fields["kind"], fields["state"], dict(fields["core"]), dict(fields["record"])
-    kind, version = registered_kind(name), fields["version"]
+    name, version, state = fields["kind"], fields["version"], fields["state"]
+    core, record = dict(fields["core"]), dict(fields["record"])
+    kind = registered_kind(name)
     if type(version) is not int or version < 1:
         raise Refused(f"it is damaged: a {name} has the version {version!r:.40}.")
     if version > kind.version:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import Any
 
 from entool.core.model import UNPICKLERS, Fields, Model
-from entool.storage.structs import model_from
+from entool.storage.structs import model_from, registered_kind
 
 ENSEMBLES = frozenset({
     "bagging", "boosting", "bumping", "crosstraining", "cv_ensemble", "ensemble", "forecaster", "subspaces",
@@ -21,7 +21,8 @@ LOGS_PER_SCORE = 4.0  # a pipeline's calibration divided the log probabilities b
 def from_version_1(fields: Fields) -> dict[str, Any]:
     name, info = fields["kind"], dict(fields["info"])
     state = None if fields["state"] is None else dict(fields["state"])
-    core = {} if state is None else _take_core(name, state)
+    # A user's `evaluate` saw the core's entries among its own, and may read them, so its state keeps a copy.
+    core = {} if state is None else _take_core(name, state if registered_kind(name).built_in else dict(state))
     return {**fields, "version": 1, "state": state, "record": _take_record(info), "info": info, "core": core}
 
 

@@ -96,6 +96,29 @@ void ET_NAME(rbf_evaluate)(const Kernel *kernel, const double *points, ptrdiff_t
     }
 }
 
+void ET_NAME(rbf_moved)(const Kernel *given, const double *squares, const double *before, const double *after,
+                        ptrdiff_t n_points, const double *centers, ptrdiff_t n_centers, const double *amplitudes,
+                        ptrdiff_t n_outputs, double *work, double *out) {
+    const Kernel copy = *given, *kernel = &copy;
+    for (ptrdiff_t i = 0; i < n_points; i++, before += kernel->d, after += kernel->d) {
+        for (ptrdiff_t k = 0; k < n_centers; k += WIDTH) {
+            Tile tile;
+            HALVES(h) {
+                vd square = d_load(squares + i * n_centers + k + h * D_LANES);
+                for (ptrdiff_t j = 0; j < kernel->d; j++) {
+                    const vd center = d_load(centers + j * n_centers + k + h * D_LANES);
+                    const vd from = d_sub(center, d_set(before[j])), to = d_sub(center, d_set(after[j]));
+                    square = d_fma(to, to, d_fnma(from, from, square));
+                }
+                tile[0][h] = d_max(square, d_zero());
+            }
+            finish_tile(kernel, 1, tile);
+            HALVES(h) d_store(work + k + h * D_LANES, tile[0][h]);
+        }
+        for (ptrdiff_t o = 0; o < n_outputs; o++) out[i * n_outputs + o] = dot(work, amplitudes + o * n_centers, n_centers);
+    }
+}
+
 void ET_NAME(rbf_pack)(const Kernel *kernel, const double *Z, ptrdiff_t n_rows, double *points) {
     const ptrdiff_t d = kernel->d, size = d * PACK;
     for (ptrdiff_t start = 0; start < n_rows; start += PACK, points += fields_of(kernel) * PACK) {

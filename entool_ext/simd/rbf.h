@@ -41,6 +41,13 @@ ET_DECLARE(void, rbf_evaluate,
            (const Kernel *kernel, const double *points, ptrdiff_t n_points, const double *centers, ptrdiff_t n_centers,
             const double *amplitudes, ptrdiff_t n_outputs, double *work, double *out));
 
+/* The same outputs from the (points, n_centers) squared distances, after kernel->d of the coordinates moved from
+ * `before` to `after`, both (points, d). `centers` is (d, n_centers), and work holds n_centers. Not for ANOVA. */
+ET_DECLARE(void, rbf_moved,
+           (const Kernel *kernel, const double *squares, const double *before, const double *after, ptrdiff_t n_points,
+            const double *centers, ptrdiff_t n_centers, const double *amplitudes, ptrdiff_t n_outputs, double *work,
+            double *out));
+
 /* Returns the log determinant of the covariance, or NaN if it is not positive definite. */
 ET_DECLARE(double, rbf_factor, (const Kernel *kernel, const Block *block));
 

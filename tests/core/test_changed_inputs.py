@@ -24,6 +24,11 @@ MODELS = [
     *(kind(size=10) for kind in (et.forest, et.extra_trees, et.boosted_trees, et.boosted_extra_trees)),
     *(et.pipeline([step], et.ridge()) for step in STEPS),
     et.pipeline(STEPS[::-1][1:3], et.rbf()),
+    et.pipeline([et.snv(), et.pca(3)], et.ridge()),
+    et.baseline(),
+    et.mlp(hidden=(5, 4), epochs=5),
+    et.mlp(hidden=(), epochs=5),
+    et.rbf("anova"),
     et.unskewed(et.ridge()),
     et.subspaces(et.ridge(), size=3),
     et.boosting(et.tree(2), size=3),
@@ -62,3 +67,30 @@ def test_inputs_that_a_pipeline_drops_cost_no_evaluation():
         return sum(cells)
 
     assert cost(800) <= 4 * cost(200) < 50 * 200 * 5
+
+
+@pytest.mark.parametrize("wild", [0.0, 1e9])
+@pytest.mark.parametrize(
+    "model",
+    [
+        et.rbf(),
+        et.rbf("gaussian", centers=20, scaling="robust", warp=True),
+        et.rbf(widths="full"),
+        et.pipeline([et.snv(), et.pca(4)], et.ridge()),
+    ],
+    ids=str,
+)
+def test_wide_rows_get_what_evaluation_gives_also_if_one_is_wild_or_flat(model, wild, vector_level):
+    rng = np.random.default_rng(2)
+    inputs = 100 + rng.normal(size=(45, 50))
+    trained = et.train(model, inputs, np.sin(inputs[:, :2]), seed=0)
+    inputs[0, 1] += wild
+    inputs[1] = 100.0
+    changes = [
+        Change(np.arange(*ends), inputs[::-1, slice(*ends)]) for ends in [(0, 0), (1, 2), (0, 2), (0, 30), (7, 8)]
+    ]
+    changes.append(Change(np.array([1]), inputs[:, [1]]))
+    for (columns, values), found in zip(changes, list(changed_outputs(trained, inputs, changes)), strict=True):
+        changed = inputs.copy()
+        changed[:, columns] = values
+        assert_allclose(found, evaluate_model(trained, changed), rtol=1e-6, atol=1e-6)

@@ -4,16 +4,19 @@ import sklearn
 from sklearn.cluster import KMeans
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.datasets import load_iris
-from sklearn.ensemble import StackingRegressor, VotingRegressor
+from sklearn.ensemble import BaggingRegressor, StackingRegressor, VotingRegressor
+from sklearn.feature_selection import RFECV
 from sklearn.linear_model import LassoCV, LogisticRegression, Ridge, RidgeClassifier
-from sklearn.model_selection import GridSearchCV, KFold
-from sklearn.neighbors import KNeighborsRegressor
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, TunedThresholdClassifierCV
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import ExtraTreeRegressor
 
 import entool as et
 from entool.core.registry import takes_weights
+from entool.estimators import EntoolRegressor
 
 X, LABELS = load_iris(return_X_y=True)
 NAMES = np.array(["setosa", "versicolor", "virginica"])[LABELS]
@@ -104,3 +107,36 @@ def test_the_seed_reaches_an_estimators_splitter():
     model = et.from_sklearn(LassoCV(cv=KFold(3, shuffle=True)))
     paths = [et.train(model, X[:, :2], X[:, 3], seed=seed).state["estimator"].mse_path_ for seed in (0, 0, 1)]
     assert np.array_equal(paths[0], paths[1]) and not np.array_equal(paths[0], paths[2])
+
+
+BY_GROUP = GridSearchCV(Ridge(), {"alpha": [30]}, cv=GroupKFold(3), scoring="neg_mean_absolute_error")
+SCALED_RIDGE = make_pipeline(StandardScaler(), Ridge(30))
+NEEDING_ROUTES = [
+    (BY_GROUP, Ridge(30)),
+    (make_pipeline(StandardScaler(), BY_GROUP), SCALED_RIDGE),
+    (LassoCV(alphas=[0.1], cv=GroupKFold(3)), LassoCV(alphas=[0.1])),
+    (RFECV(Ridge(30), min_features_to_select=2, cv=GroupKFold(3)), Ridge(30)),
+    (make_pipeline(StandardScaler(), EntoolRegressor(et.ridge(30, scaling="none"))), SCALED_RIDGE),
+]
+
+
+@pytest.mark.parametrize(("estimator", "equal"), NEEDING_ROUTES)
+def test_weights_and_groups_arrive_together(estimator, equal):
+    argument = "ridge__sample_weight" if equal is SCALED_RIDGE else "sample_weight"
+    own = sklearn.clone(equal).fit(X[:, :2], X[:, 3], **{argument: WEIGHTS})
+    model = et.train(et.from_sklearn(estimator), X[:, :2], X[:, 3], weights=WEIGHTS, groups=np.arange(150) % 15)
+    np.testing.assert_allclose(et.predict(model, X[:, :2]), own.predict(X[:, :2]), rtol=1e-6)
+
+
+def test_a_bag_of_entools_estimators_takes_weights_and_groups():
+    bag = et.from_sklearn(BaggingRegressor(EntoolRegressor(et.ridge()), 2))
+    model = et.train(bag, X[:, :3], X[:, 3], weights=WEIGHTS, groups=np.arange(150) % 15, seed=0)
+    assert np.std(et.predict(model, X[:, :3]) - X[:, 3]) < 0.25
+
+
+@pytest.mark.parametrize("wrapper", [OneVsRestClassifier, TunedThresholdClassifierCV])
+def test_weights_reach_what_only_routing_reaches(wrapper):
+    own = LogisticRegression().fit(X[:, :2], LABELS == 2, WEIGHTS)
+    model = et.train(et.from_sklearn(wrapper(LogisticRegression())), X[:, :2], LABELS == 2, weights=WEIGHTS)
+    np.testing.assert_allclose(et.predict_proba(model, X[:, :2]), own.predict_proba(X[:, :2]), atol=1e-6)
+    assert not takes_weights(et.from_sklearn(wrapper(KNeighborsClassifier())))

@@ -40,6 +40,7 @@ def version_5(path):
     with path.open("ab") as file:
         file.write(an_object("patients", "table") + an_object("title", "string"))
         file.write(matrix(2, shape_and_name((1, 1), "study"), *fields, dose, an_object("", "datetime")))
+        file.write(matrix(1, shape_and_name((1, 3), "mixed"), dose, an_object("", "string"), dose))
 
 
 def version_7_3(path):
@@ -52,8 +53,12 @@ def version_7_3(path):
             ("title", REFERENCE[None], "string"),
             ("study/dose", [[2.5]], "double"),
             ("study/when", REFERENCE[None], "datetime"),
+            ("#refs#/a", [[2.5]], "double"),
+            ("#refs#/b", REFERENCE[None], "string"),
         ]:
             root.create_dataset(name, data=value).attrs["MATLAB_class"] = np.bytes_(kind)
+        items = [[root[f"#refs#/{name}"].ref] for name in "aba"]
+        root.create_dataset("mixed", data=items, dtype=h5py.ref_dtype).attrs["MATLAB_class"] = np.bytes_("cell")
     with path.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
 
@@ -64,10 +69,15 @@ def test_what_cannot_be_read_is_named_and_the_rest_loads(write, tmp_path):
     with pytest.warns(et.EntoolWarning) as caught:
         variables = ml.load(tmp_path / "study.mat")
     (message,) = (str(warning.message) for warning in caught)
-    for part in ("patients, of the type table: use table2struct", "title, of the type string", "study.when"):
+    for part in (
+        "patients holds the type table: use table2struct",
+        "title holds the type string",
+        "study.when",
+        "mixed{2}",
+    ):
         assert part in message
     assert_array_equal(variables.pop("X"), X)
-    assert variables == {"note": "kept", "study": {"dose": 2.5}}
+    assert variables == {"note": "kept", "study": {"dose": 2.5}, "mixed": [2.5, None, 2.5]}
 
 
 def test_a_model_with_whole_numbers_loads(tmp_path):

@@ -62,3 +62,10 @@ def test_rotating_test_sets_are_full_and_use_every_unit_about_as_often(units, co
     size = 1 + int(share * (units - 2))
     tests = rotating_tests(units, count, size, None if seed is None else np.random.default_rng(seed))
     assert (tests.sum(axis=0) == size).all() and np.ptp(tests.sum(axis=1)) <= 1
+
+
+@pytest.mark.parametrize("n_groups", [8, 11, 12, 13, 14, 21])
+def test_ordered_repeats_differ_with_few_groups_too(n_groups):
+    rows, options = np.arange(5 * n_groups), {"groups": np.arange(5 * n_groups) // 5, "ordered": True}
+    schemes = {tuple(test[0] for _, test in disjoint_splits(5, None, rows, repeat=at, **options)) for at in range(3)}
+    assert len(schemes) == 3

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 import entool as et
+from entool.core.schema import Schema
+from entool.storage.version_1 import unpickled
 
 FOLDER = Path(__file__).parent
 samples = runpy.run_path(str(FOLDER / "make_samples.py"))
@@ -69,3 +71,15 @@ def test_a_study_answers_every_question_as_when_it_was_saved_and_after_saving_ag
 def test_a_pickle_of_the_first_release_keeps_its_links():
     model = pickle.loads((FOLDER / "version_1" / "boosted_classes.pickle").read_bytes())
     assert_answers(studies["findings"](model), FINDINGS["version_1/boosted_classes.entool"])
+
+
+def test_a_users_kind_of_version_1_still_sees_the_entries_that_it_saw():
+    et.register_kind("scaled_first_input", fit=print, evaluate=lambda state, X: X[:, 0] * 0 + state["fill"][0])
+    fields = {
+        "kind": "scaled_first_input",
+        "params": {},
+        "state": {"fill": np.ones(1)},
+        "schema": Schema(1),
+        "info": {},
+    }
+    assert et.predict(unpickled(fields), [np.nan]) == 1

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 import entool as et
@@ -114,3 +115,11 @@ def test_bad_forecast_input():
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             call()
+
+
+def test_a_record_batch_matches_by_name():
+    wave = np.sin(np.arange(150) / 3)
+    columns = {"a": wave, "b": 100 + wave**2}
+    model = et.train_forecaster(pa.record_batch(columns), 2, models=[et.ridge()], target="a", dim=4, delay=1, seed=0)
+    swapped = pa.record_batch(dict(reversed(columns.items())))
+    assert np.array_equal(et.forecast(model, 2, swapped), et.forecast(model, 2, pd.DataFrame(columns)))

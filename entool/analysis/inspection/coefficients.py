@@ -9,7 +9,7 @@ import numpy as np
 
 from entool.analysis.validation.estimate import position_of
 from entool.core.evaluation import coefficients_of, model_task
-from entool.core.model import Model
+from entool.core.model import Model, trained_parts
 from entool.core.schema import Schema
 from entool.runtime.report import Report, Reported
 
@@ -68,14 +68,34 @@ def coefficients(model: Model) -> Coefficients:
     task = model_task(model)
     table = coefficients_of(model, len(task.schema.input_of_column))
     if table is None:
-        raise ValueError(
-            f"This {model.kind} is not linear, so it has no coefficients. Use importance and partial_dependence, "
-            "or a linear kind such as ridge, lasso, pls, logistic or lda."
-        )
+        raise ValueError(_why_none(model))
     table, names = task.shown_coefficients(table)
     return Coefficients(
         _column_names(task.schema), table[:-1], table[-1] if table.ndim > 1 else float(table[-1]), names
     )
+
+
+def _why_none(model: Model) -> str:
+    part = _first_without(model)
+    name = f"This {model.kind}" if part is model else f"The {part.kind} in this {model.kind}"
+    if combination := part.core.combination:
+        what = "values" if model_task(part).quantities else "probabilities"
+        return (
+            f"{name} is a {combination.rule} of {what}, which is not linear though its members are. "
+            "Ask for the coefficients of each of model.members, or train one of them alone."
+        )
+    return (
+        f"{name} is not linear, so it has no coefficients. Use importance and partial_dependence, "
+        "or a linear kind such as ridge, lasso, pls, logistic or lda."
+    )
+
+
+def _first_without(model: Model) -> Model:
+    """The innermost part that has no coefficients."""
+    for part in trained_parts(model):
+        if coefficients_of(part, len(model_task(part).schema.input_of_column)) is None:
+            return _first_without(part)
+    return model
 
 
 def _column_names(schema: Schema) -> tuple[str, ...]:

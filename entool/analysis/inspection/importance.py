@@ -66,7 +66,8 @@ def importance(
     """How much the error rises when one input is shuffled among the rows.
 
     A training row is scored only by members that did not train on it. A model that has no such members, and is given
-    its training data, is refitted on five partitions. Inputs that carry the same information share their importance.
+    its training data, is refitted on five partitions. A model without the record of its rows (`strip`,
+    ``keep_rows=False``) needs new rows. Inputs that carry the same information share their importance.
 
     Parameters
     ----------

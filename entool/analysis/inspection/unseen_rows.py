@@ -15,6 +15,7 @@ from entool.core.model import Model, untrained
 from entool.core.registry import takes_weights
 from entool.numerics.splits import Split, as_columns
 from entool.runtime.cluster import cluster_map
+from entool.runtime.warnings import warn
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ def scorers_for(model: Model, data: Data, numbers: np.ndarray, complete: bool, c
     whole, seen = Scorers((model,), np.ones((len(data), 1))), numbers >= 0
     record, partitions, combination = model.record.rows, model.record.partitions, model.core.combination
     if record is None:
+        if model.info.get("rows") in (len(data), data.n_given):
+            warn(
+                f"These {len(data):,} rows may be the training rows, of which this model has no record (strip, "
+                "keep_rows=False). On those, even noise looks important. Give new rows, or train with keep_rows=True."
+            )
         return replace(whole, note="The model has no record of its training rows, so all rows count as new.")
     if not seen.any():
         return whole

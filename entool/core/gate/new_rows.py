@@ -13,7 +13,7 @@ from entool.core.gate.magnitudes import refuse_huge
 from entool.core.gate.tables import Table, index_of, of_array, of_columns, open_table, title
 from entool.core.gate.training_inputs import plain_category, with_indicators
 from entool.core.schema import Schema
-from entool.runtime.messages import listing, suggestion
+from entool.runtime.messages import did_you_mean, listing, plural
 from entool.runtime.warnings import warn
 
 
@@ -60,7 +60,7 @@ def positions_by_name(table: Table, wanted: tuple[str, ...], name: str) -> list[
     if absent := [label for label in wanted if label not in position]:
         spare = [label for label in position if label not in wanted]
         advice = misreading.header_advice(table) or _about_absent(absent[0], spare)
-        columns = f"column{'s' * (len(absent) > 1)} {listing(absent)}"
+        columns = f"{plural('column', len(absent))} {listing(absent)}"
         raise ValueError(f"{name} lacks the {columns}, which the model was trained on. {advice}")
     return [position[label] for label in wanted]
 
@@ -80,8 +80,7 @@ def _about_absent(label: str, spare: list[str]) -> str:
     alike = [other for other in spare if misreading.plain_spelling(other) == misreading.plain_spelling(label)]
     if alike:
         return f"It has {alike[0]!r}, which differs in letter case or spaces. Rename it."
-    hint = suggestion(label, spare).partition("Choose from")[0] if spare else ""
-    return f"{hint}Rename a column, or add it, with NaN where it was not measured."
+    return f"{did_you_mean(label, spare)}Rename a column, or add it, with NaN where it was not measured."
 
 
 def _from_one_dimension(schema: Schema, X: Any, opened: np.ndarray | Table) -> np.ndarray | Table:

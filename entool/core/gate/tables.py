@@ -120,6 +120,18 @@ def _distinct_names(labels: Any, name: str) -> tuple[str, ...]:
     return names
 
 
+def as_frame(given: Any) -> Any:
+    """A narwhals frame or series, or what was given if it is neither."""
+    import narwhals as nw
+
+    if arrow := nw.dependencies.get_pyarrow():  # narwhals passes these through, and NumPy would drop names and types
+        if isinstance(given, arrow.RecordBatch):
+            given = arrow.Table.from_batches([given])
+        elif isinstance(given, arrow.Array):
+            given = arrow.chunked_array([given])
+    return nw.from_native(given, allow_series=True, pass_through=True)
+
+
 def _open_named(given: Any, name: str) -> Table | None:
     import narwhals as nw
 
@@ -129,9 +141,7 @@ def _open_named(given: Any, name: str) -> Table | None:
         given = given.set_axis(_distinct_names(given.columns, name), axis=1)
     elif (pandas := nw.dependencies.get_pandas()) and isinstance(given, pandas.Categorical | pandas.CategoricalIndex):
         given = pandas.Series(given)
-    elif (arrow := nw.dependencies.get_pyarrow()) and isinstance(given, arrow.RecordBatch):
-        given = arrow.Table.from_batches([given])  # narwhals passes a batch through, and NumPy would drop its names
-    frame = nw.from_native(given, allow_series=True, pass_through=True)
+    frame = as_frame(given)
     if isinstance(frame, nw.LazyFrame):
         raise TypeError(f"{name} is a lazy frame. Collect it first.")
     if isinstance(frame, nw.Series):

@@ -15,8 +15,8 @@ from entool.core.tasks.task import TASKS, Task
 from entool.numerics import calibration, scores
 from entool.numerics.calibration import Link
 from entool.numerics.ensemble_weights import mixture_weights
-from entool.numerics.losses import LogLoss
-from entool.numerics.probabilities import LEAST_PROBABILITY
+from entool.numerics.losses import LogLoss, Loss
+from entool.numerics.probabilities import LEAST_PROBABILITY, log_of
 from entool.numerics.scores import Metric
 from entool.runtime.messages import Refusal, listing
 
@@ -25,6 +25,7 @@ class Classification(Task):
     name = "classification"
     measure, squared_measure, second_metric = "log loss", "Brier score", "accuracy"
     indicators = calibrated = True
+    linear_rules = ("product",)  # a mean of probabilities is not linear in their logarithms
 
     @property
     def classes(self) -> np.ndarray:
@@ -53,6 +54,9 @@ class Classification(Task):
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return y.argmax(axis=1)
+
+    def training_loss(self, name: str | None, eps: float) -> Loss:
+        return LogLoss()
 
     def regression_targets(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return LogLoss().targets(y)
@@ -128,6 +132,9 @@ class Classification(Task):
 
     def facts(self) -> list[str]:
         return [f"classes {listing(self.classes.tolist())}"]
+
+    def linear_scale(self, outputs: np.ndarray) -> np.ndarray:
+        return log_of(outputs)
 
     def linked_coefficients(self, link: Fields | None, temperature: float | None, table: np.ndarray) -> np.ndarray:
         """Of the log probabilities, up to what all classes share."""

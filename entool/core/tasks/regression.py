@@ -13,19 +13,21 @@ from entool.core.model import Decision
 from entool.core.tasks.task import TASKS, Task
 from entool.numerics import scores
 from entool.numerics.ensemble_weights import DOUBT, convex_weights
-from entool.numerics.losses import Squared
+from entool.numerics.losses import Loss, Squared, loss_named
 from entool.numerics.outliers import wild_rows
+from entool.numerics.scaling import standard_scaler
 from entool.numerics.scores import Metric
 from entool.runtime.messages import Refusal
 from entool.runtime.warnings import warn
 
-TAMED_ROWS = 4
+TAMED_ROWS = 4  # a judgement: enough for a few typing errors, and too few to hide a real tail
 
 
 class Regression(Task):
     name = "regression"
     measure, squared_measure, second_metric = "MSE", "squared error", "q2"
     quantities = True
+    linear_rules = ("mean", "sum")
 
     @classmethod
     def learn(cls, y: Targets) -> tuple[np.ndarray, dict[str, Any]]:
@@ -48,6 +50,9 @@ class Regression(Task):
 
     def wild_rows(self, y: np.ndarray) -> np.ndarray:
         return wild_rows(y)
+
+    def training_loss(self, name: str | None, eps: float) -> Loss:
+        return loss_named(name or "squared", eps)
 
     def refusal(self, kind: str, its_tasks: Collection[str]) -> str:
         if set(its_tasks) != {"classification"}:
@@ -92,8 +97,10 @@ class Regression(Task):
 
 def _output_gains(y: np.ndarray) -> np.ndarray:
     """Several outputs count alike, whatever their units."""
-    spread = y.std(axis=0) if y.shape[1] > 1 and len(y) else np.ones(y.shape[1])
-    return 1 / np.where(spread > 0, spread, 1.0)
+    if y.shape[1] == 1 or not len(y):
+        return np.ones(y.shape[1])
+    gains = standard_scaler(y, np.ones(len(y)))["gain"]
+    return np.where(gains > 0, gains, 1.0)
 
 
 def _tamed(residuals: np.ndarray) -> np.ndarray:

@@ -17,6 +17,7 @@ from entool.core.gate.targets import Targets
 from entool.core.model import Decision, Fields
 from entool.core.schema import Schema
 from entool.numerics.ensemble_weights import DOUBT, convex_weights
+from entool.numerics.losses import Loss
 from entool.numerics.scores import Metric
 from entool.runtime.messages import Refusal
 
@@ -65,6 +66,10 @@ class Task(ABC):
     def strata(self, y: np.ndarray) -> np.ndarray | None:
         """A number from 0 for each row. Every split keeps their shares."""
         return None
+
+    def training_loss(self, name: str | None, eps: float) -> Loss:
+        """For a kind that fits this task itself. `name` is what the user chose, if the task leaves a choice."""
+        raise NotImplementedError(f"A kind claims to fit {self.name}, which has no training loss.")
 
     # Kinds that do not fit the task themselves
 
@@ -163,6 +168,14 @@ class Task(ABC):
     def facts(self) -> list[str]:
         """For the title of print(model)."""
         return []
+
+    # Coefficients
+
+    linear_rules: ClassVar[tuple[str, ...]] = ()  # the ways of combining linear members that give a linear model
+
+    def linear_scale(self, outputs: np.ndarray) -> np.ndarray:
+        """What coefficients are the slopes of."""
+        return outputs
 
     def linked_coefficients(
         self, link: Fields | None, temperature: float | None, table: np.ndarray

@@ -13,7 +13,7 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, check_models, untrained
 from entool.core.record import Partitions
-from entool.core.registry import KINDS, Fitted, NoState, refusal
+from entool.core.registry import KINDS, Fitted, NoState, kind_of, refusal
 from entool.core.stripping import needs_rows
 from entool.core.summary import name_of
 from entool.ensembles.combination import combined, ensemble_kind, with_temperature
@@ -28,7 +28,7 @@ from entool.numerics.splits import Split, as_columns
 from entool.runtime import deadlines, pool
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
 from entool.runtime.deadlines import seconds_left
-from entool.runtime.messages import Refusal, listing
+from entool.runtime.messages import Refusal, listing, plural
 from entool.runtime.warnings import warn
 
 __all__ = ["crosstraining"]
@@ -171,7 +171,7 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
 
 def _warn_if_only_constants(models: Sequence[Model], outcomes: list[list[Outcome]]) -> None:
     learners = [
-        outcome for row in outcomes for model, outcome in zip(models, row, strict=True) if model.kind != "baseline"
+        outcome for row in outcomes for model, outcome in zip(models, row, strict=True) if not kind_of(model).constant
     ]
     if not any(outcome.member for outcome in learners) and not all(outcome.failure for outcome in learners):
         warn(
@@ -206,7 +206,7 @@ def _set_wild_rows_aside(splits: list[Split], data: Data) -> tuple[list[Split], 
     wild = np.flatnonzero(data.task.wild_rows(data.y))
     if len(wild):
         warn(
-            f"y is far from all other values in row{'s' * (len(wild) > 1)} {listing(data.rows[wild].tolist())} "
+            f"y is far from all other values in {plural('row', len(wild))} {listing(data.rows[wild].tolist())} "
             "(counted from 0), which the members leave out. Check for a typing error or a code for 'missing'. "
             "If the value is real, transform y, for example with a logarithm."
         )

@@ -70,5 +70,13 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 VARIETY: dict[str, Any] = {"structure": {"degree": [1, 2, 3]}, "training": {"criterion": ["loo", "aic", "bic"]}}
 KINDS["mars"] = Kind(
-    mars, fit, terms.evaluate, terms.TermsState, eps=True, outputs="each", refusal=refusal, variety=VARIETY
+    mars,
+    fit,
+    terms.evaluate,
+    terms.TermsState,
+    eps=True,
+    outputs="each",
+    refusal=refusal,
+    variety=VARIETY,
+    changed=terms.changed,
 )

@@ -60,5 +60,13 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 VARIETY: dict[str, Any] = {"structure": {"degree": [2, 3, 4]}, "training": {"criterion": ["loo", "aic", "bic"]}}
 KINDS["polynomial"] = Kind(
-    polynomial, fit, terms.evaluate, terms.TermsState, eps=True, outputs="each", refusal=refusal, variety=VARIETY
+    polynomial,
+    fit,
+    terms.evaluate,
+    terms.TermsState,
+    eps=True,
+    outputs="each",
+    refusal=refusal,
+    variety=VARIETY,
+    changed=terms.changed,
 )

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypedDict
 
 import numpy as np
 
+from entool.core.changed_inputs import by_evaluation, only_in
 from entool.core.data import Context, Data
 from entool.core.model import Fields
-from entool.core.registry import Fitted
+from entool.core.registry import Change, Fitted
 from entool.learners.additive.bases import Factors, Hinges, Term
 from entool.learners.additive.stepwise import select_terms
 from entool.learners.inner_validation import error_curve
@@ -131,7 +133,7 @@ def _state(
         "columns": np.append(inputs[at], 0),
         "knots": np.append(center[at] + knots / gain[at], 0),
         "gains": np.append(signs * gain[at], 0),
-        "floors": np.append(ends[0] * (not hinged), 1),
+        "floors": np.append(np.zeros(len(at)) if hinged else ends[0], 1),
         "ceilings": np.append(ends[1], 1),
         "factors": members.T,
         "reach": reach,
@@ -149,6 +151,10 @@ def _term_values(state: TermsState, X: np.ndarray) -> np.ndarray:
 
 def evaluate(state: TermsState, X: np.ndarray) -> np.ndarray:
     return _term_values(state, X) @ state["slopes"] + state["offset"]
+
+
+def changed(state: TermsState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
+    return by_evaluation(partial(evaluate, state), X, only_in(state["columns"], X.shape[1], changes))
 
 
 def refusal(kind: str, params: Fields, data: Data) -> str | None:

@@ -14,8 +14,7 @@ from entool.core.evaluation import coefficients_of, evaluate_model
 from entool.core.fitting import CALIBRATION_SPLITS, fit_model
 from entool.core.model import CoreState, Fields, Model, as_member, check_model, models_in, untrained
 from entool.core.registry import EVERY_TASK, KINDS, Change, Fitted, Kind
-from entool.learners.compose.steps import STEPS, check_steps
-from entool.learners.compose.wrapping import among_all_columns
+from entool.learners.compose.steps import STEPS, check_steps, follow_snv_and_pca
 from entool.learners.inner_validation import held_out_path
 from entool.learners.linear.eigen_ridge import size_refusal
 from entool.runtime.checks import check_flag
@@ -87,7 +86,7 @@ def _fit_in_turn(params: Fields, data: Data, context: Context) -> tuple[Pipeline
     steps = []
     for step in params["steps"]:
         steps.append({"step": step["step"], **STEPS[step["step"]].learn(step, data)})
-        data = data.with_inputs(STEPS[step["step"]].apply(steps[-1], data.X))
+        data = data.with_inputs(_applied(steps[-1], data.X))
     model = fit_model(params["model"], data, context)
     return {"steps": steps, "model": as_member(model)}, model
 
@@ -96,44 +95,48 @@ def _kept_columns(steps: Sequence[Fields], width: int) -> dict[str, Any]:
     """{"columns": those of X that reach the model}, if a step dropped some and none mixed them before."""
     columns = None
     for step in steps:
-        if "axes" in step:
+        if STEPS[step["step"]].mixes:
             break
-        if "columns" in step:
+        if STEPS[step["step"]].selects:
             columns = (np.arange(width) if columns is None else columns)[step["columns"]]
     return {} if columns is None else {"columns": columns}
 
 
 def evaluate(state: PipelineState, X: np.ndarray) -> np.ndarray:
     for step in state["steps"]:
-        X = STEPS[step["step"]].apply(step, X)
+        X = _applied(step, X)
     return evaluate_model(state["model"], X)
 
 
 def changed(state: PipelineState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
-    for learned in state["steps"]:
-        step = STEPS[learned["step"]]
-        Z = step.apply(learned, X)
-        X, changes = Z, map(partial(step.follow, learned, X, Z), changes)
+    waiting = list(state["steps"])
+    while waiting:
+        learned = waiting.pop(0)
+        Z = _applied(learned, X)
+        if learned["step"] == "snv" and waiting and waiting[0]["step"] == "pca":
+            changes = follow_snv_and_pca(waiting[0], X, changes)
+            Z = _applied(waiting.pop(0), Z)
+        else:
+            changes = map(partial(STEPS[learned["step"]].follow, learned, X, Z), changes)
+        X = Z
     return changed_outputs(state["model"], X, changes)
+
+
+def _applied(learned: Fields, X: np.ndarray) -> np.ndarray:
+    return STEPS[learned["step"]].apply(learned, X)
 
 
 def coefficients(state: PipelineState, n_columns: int) -> np.ndarray | None:
     """From the columns that the steps give, back to those that they take."""
-    if not all("columns" in step or "axes" in step for step in state["steps"]):
-        return None
-    widths = [
-        n_columns,
-        *(len(step["columns"]) if "columns" in step else step["axes"].shape[1] for step in state["steps"]),
-    ]
-    table = coefficients_of(state["model"], widths[-1])
-    if table is None:
-        return None
-    for step, width in zip(state["steps"][::-1], widths[-2::-1], strict=True):
-        if "axes" in step:
-            slopes = step["axes"] @ table[:-1]
-            table = np.vstack([slopes, table[-1] - step["center"] @ slopes])
-        else:
-            table = among_all_columns(table, step["columns"], width)
+    widths = [n_columns]
+    for learned in state["steps"]:
+        widths.append(_applied(learned, np.zeros((1, widths[-1]))).shape[1])
+    table = coefficients_of(state["model"], widths.pop())
+    for learned in reversed(state["steps"]):
+        back = STEPS[learned["step"]].back
+        if table is None or back is None:
+            return None
+        table = back(learned, table, widths.pop())
     return table
 
 

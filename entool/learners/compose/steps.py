@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 from entool.core.data import Data
 from entool.core.model import Fields
 from entool.core.registry import Change
+from entool.learners.compose.wrapping import among_all_columns
 from entool.learners.linear.eigen_ridge import factorize
 from entool.numerics.relevance import rank_inputs
 from entool.numerics.statistics import ROUNDING, quantiles, reciprocal
@@ -192,6 +193,38 @@ def _follow_rows(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Change) 
     return Change(np.arange(X.shape[1]), _normalize_rows(learned, X))
 
 
+def follow_snv_and_pca(learned: Fields, X: np.ndarray, changes: Iterable[Change]) -> Iterator[Change]:
+    """snv moves a whole row, but its components follow from three sums over it: of x, of x², and of x axes."""
+    axes, d = learned["axes"], X.shape[1]
+    origin = X.mean(axis=1, keepdims=True)
+    D = X - origin
+    sums, squares, products = D.sum(axis=1), np.square(D).sum(axis=1), D @ axes
+    totals, offsets, every = axes.sum(axis=0), learned["center"] @ axes, np.arange(axes.shape[1])
+    for change in changes:
+        if not len(change.columns):
+            yield change
+            continue
+        old, new = D[:, change.columns], change.values - origin
+        mean = (sums + (new - old).sum(axis=1)) / d
+        scatter = squares + (new**2 - old**2).sum(axis=1) - d * mean**2
+        # Where the subtraction cancels, or the row is flat, those sums have too few digits.
+        exact = scatter <= 1e-6 * (squares + origin[:, 0] ** 2)
+        spread = np.sqrt(np.where(exact, 1.0, scatter) / (d - 1))
+        scores = (products + (new - old) @ axes[change.columns] - np.outer(mean, totals)) / spread[:, None]
+        if exact.any():
+            scores[exact] = _follow_rows({}, X[exact], X, Change(change.columns, change.values[exact])).values @ axes
+        yield Change(every, scores - offsets)
+
+
+def _back_through_columns(learned: Fields, table: np.ndarray, width: int) -> np.ndarray:
+    return among_all_columns(table, learned["columns"], width)
+
+
+def _back_through_components(learned: Fields, table: np.ndarray, width: int) -> np.ndarray:
+    slopes = learned["axes"] @ table[:-1]
+    return np.vstack([slopes, table[-1] - learned["center"] @ slopes])
+
+
 def _follow_ranks(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Change) -> Change:
     own = {key: learned[key][change.columns] for key in ("low", "gain", "shift")}
     return Change(change.columns, _to_ranks({**learned, **own}, change.values))
@@ -205,6 +238,10 @@ class Step:
     follow: Callable[[Fields, np.ndarray, np.ndarray, Change], Change]  # a change of X, as one of Z = apply(X)
     width: Callable[[Fields, int], int] = lambda step, before: before  # the most columns that it gives
     sees_y: bool = False
+    # For a linear step: from the coefficients of the columns that it gives, those of the so many that it takes.
+    back: Callable[[Fields, np.ndarray, int], np.ndarray] | None = None
+    selects: bool = False  # it gives the columns that its learned "columns" lists
+    mixes: bool = False  # the columns that it gives do not stand for single inputs
 
 
 STEPS = {
@@ -214,7 +251,9 @@ STEPS = {
         _take,
         _follow_columns,
         lambda step, before: min(step["k"] or MOST_SELECTED, before),
-        True,
+        sees_y=True,
+        back=_back_through_columns,
+        selects=True,
     ),
     "take_columns": Step(
         take_columns,
@@ -222,6 +261,8 @@ STEPS = {
         _take,
         _follow_columns,
         lambda step, _: len(step["columns"]),
+        back=_back_through_columns,
+        selects=True,
     ),
     "pca": Step(
         pca,
@@ -229,6 +270,8 @@ STEPS = {
         lambda learned, X: (X - learned["center"]) @ learned["axes"],
         _follow_components,
         lambda step, before: min(step["n"], before),
+        back=_back_through_components,
+        mixes=True,
     ),
     "snv": Step(snv, lambda step, data: {}, _normalize_rows, _follow_rows),
     "ranks": Step(ranks, _learn_ranks, _to_ranks, _follow_ranks),

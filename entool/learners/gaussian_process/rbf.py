@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
+from entool.core.changed_inputs import by_evaluation
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, constructed
-from entool.core.registry import KINDS, Fitted, Kind
+from entool.core.registry import KINDS, Change, Fitted, Kind
 from entool.learners.gaussian_process.amplitudes import (
     KernelRows,
     Network,
@@ -21,7 +24,8 @@ from entool.learners.gaussian_process.amplitudes import (
 )
 from entool.learners.gaussian_process.covariance import FAMILIES, Covariance
 from entool.learners.gaussian_process.marginal_likelihood import Form, learn_covariance
-from entool.numerics.scaling import Scaler, robust_scaler, scale, standard_scaler
+from entool.learners.gaussian_process.moved_rows import is_separable, moved_outputs
+from entool.numerics.scaling import Scaler, of_columns, robust_scaler, scale, standard_scaler
 from entool.numerics.statistics import moments, reciprocal
 from entool.runtime.checks import check_choice, check_count, check_flag, memory_refusal
 
@@ -175,6 +179,15 @@ def evaluate(state: RbfState, X: np.ndarray) -> np.ndarray:
     return network_outputs(state["covariance"], state["network"], state["packed"], scale(state["scaler"], X))
 
 
+def changed(state: RbfState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
+    scaler, S = state["scaler"], scale(state["scaler"], X)
+    parts = state["covariance"], state["network"], state["packed"]
+    changes = (Change(columns, scale(of_columns(scaler, columns), values)) for columns, values in changes)
+    if is_separable(state["covariance"], S):
+        return moved_outputs(*parts, S, changes)
+    return by_evaluation(partial(network_outputs, *parts), S, changes)
+
+
 def refusal(params: Fields, data: Data) -> str | None:
     n, d = data.X.shape
     if params["widths"] == "full" and d > MOST_MIXED_INPUTS:
@@ -211,4 +224,5 @@ KINDS["rbf"] = Kind(
     refusal=refusal,
     stored_rows=stored_rows,
     variety=VARIETY,
+    changed=changed,
 )

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, constructed
-from entool.core.registry import KINDS, Fitted, Kind
+from entool.core.registry import KINDS, Change, Fitted, Kind
 from entool.learners.neural.mlp_settings import OPTIMIZERS, settings_for
 from entool.learners.neural.mlp_training import train_network
 from entool.numerics.calibration import fit_link
-from entool.numerics.losses import LOSSES, LogLoss, loss_named, loss_refusal
+from entool.numerics.losses import LOSSES, loss_refusal
 from entool.numerics.probabilities import softmax
-from entool.numerics.scaling import Scaler, on_grid, scale, standard_scaler
+from entool.numerics.scaling import Scaler, of_columns, on_grid, scale, standard_scaler
 from entool.numerics.statistics import reciprocal
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
+from entool.runtime.deadlines import checkpoint
 from entool_ext import mlp as kernel
 
 __all__ = ["mlp"]
@@ -119,9 +120,7 @@ def refusal(params: Fields, data: Data) -> str | None:
 def fit(params: Fields, data: Data, context: Context) -> Fitted[NetworkState]:
     settings = settings_for(params, data)
     scaler: Scaler = {**standard_scaler(data.X, data.weights), "bound": INPUT_BOUND}
-    center, spread = (LogLoss() if data.classify else loss_named(settings.loss)).location_and_spread(
-        data.y, data.weights
-    )
+    center, spread = data.task.training_loss(params["loss"], data.eps).location_and_spread(data.y, data.weights)
     inputs = on_grid(scale(scaler, data.X))
     gain = reciprocal(spread)
     targets = on_grid(np.clip((data.y - center) * gain, -FARTHEST_TARGET, FARTHEST_TARGET))
@@ -145,8 +144,26 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NetworkState]:
 
 
 def evaluate(state: NetworkState, X: np.ndarray) -> np.ndarray:
-    outputs = kernel.evaluate(state["sizes"], state["activation"], state["parameters"], scale(state["scaler"], X))
+    return _outputs(state, scale(state["scaler"], X))
+
+
+def _outputs(state: NetworkState, S: np.ndarray) -> np.ndarray:
+    outputs = kernel.evaluate(state["sizes"], state["activation"], state["parameters"], S)
     return softmax(outputs) if state["softmax"] else outputs
+
+
+def changed(state: NetworkState, X: np.ndarray, changes: Iterable[Change]) -> Iterator[np.ndarray]:
+    """The inputs S act only through S W. The rest is the same network with the identity in the place of W."""
+    d, width = state["sizes"][:2].tolist()
+    W, others = np.split(state["parameters"], [d * width])
+    W, S = W.reshape(d, width), scale(state["scaler"], X)
+    rest = state.copy()
+    rest["sizes"], rest["parameters"] = np.r_[width, state["sizes"][1:]], np.r_[np.eye(width).ravel(), others]
+    sums = S @ W
+    for columns, values in changes:
+        checkpoint()
+        moves = scale(of_columns(state["scaler"], columns), values) - S[:, columns]
+        yield _outputs(rest, sums + moves @ W[columns])
 
 
 VARIETY: dict[str, Any] = {
@@ -167,4 +184,5 @@ KINDS["mlp"] = Kind(
     refusal=refusal,
     variety=VARIETY,
     tables=5,
+    changed=changed,
 )

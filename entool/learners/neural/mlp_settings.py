@@ -52,7 +52,7 @@ def settings_for(params: Fields, data: Data) -> Settings:
     return Settings(
         sizes=sizes,
         activation=params["activation"],
-        loss=params["loss"] or ("logistic" if data.classify else "squared"),
+        loss=params["loss"] or data.task.training_loss(None, data.eps).name,
         optimizer=optimizer,
         rate=params["learning_rate"] or rate,
         batch=batch,

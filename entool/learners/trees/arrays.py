@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from entool.core.changed_inputs import only_in
 from entool.core.registry import Change
-from entool.numerics.scaling import Scaler, scale
+from entool.numerics.scaling import Scaler, of_columns, scale
 from entool.numerics.statistics import ROUNDING, moments, reciprocal
 from entool_ext import trees as kernel
 
@@ -65,7 +66,7 @@ def joined(parts: Sequence[Trees]) -> dict[str, np.ndarray]:
         roots = whole["roots"][n_roots : n_roots + len(part["roots"])]
         splits = whole["splits"][n_splits : n_splits + len(part["splits"])]
         for links in (roots, splits[:, 1], splits[:, 2]):
-            links += n_splits - (links < 0) * np.int32(n_splits + n_leaves)
+            links += np.where(links < 0, np.int32(-n_leaves), np.int32(n_splits))
         n_roots, n_splits, n_leaves = n_roots + len(roots), n_splits + len(splits), n_leaves + len(part["values"])
     return whole
 
@@ -83,12 +84,5 @@ def shrunk(trees: Trees, strength: float) -> dict[str, np.ndarray]:
 
 def changed_inputs(scaler: Scaler, used: np.ndarray, changes: Iterable[Change]) -> Iterator[Change]:
     """Changes of X as changes of `tree_inputs`, without the columns that no split reads. `used` lists the others."""
-    read = np.zeros(len(scaler["gain"]), dtype=bool)
-    read[used] = True
-    for columns, values in changes:
-        kept = read[columns]
-        columns = columns[kept]
-        yield Change(
-            columns,
-            tree_inputs({"center": scaler["center"][columns], "gain": scaler["gain"][columns]}, values[:, kept]),
-        )
+    for columns, values in only_in(used, len(scaler["gain"]), changes):
+        yield Change(columns, tree_inputs(of_columns(scaler, columns), values))

@@ -20,7 +20,6 @@ from entool.core.registry import KINDS, Change, Fitted, Kind
 from entool.learners.trees.arrays import changed_inputs, tree_inputs
 from entool.learners.trees.shrinkage import sample_of
 from entool.learners.trees.vector_layout import cuts_of, vector_layout_of
-from entool.numerics.losses import LogLoss, Loss, Squared
 from entool.numerics.probabilities import softmax_of_scores
 from entool.numerics.scaling import Scaler
 from entool.runtime import pool
@@ -89,10 +88,9 @@ class KernelInputs:
         self.lanes = vector_layout_of(self.sample.inputs, rng)
         self.cuts = cuts_of(self.lanes, self.sample.inputs, rng)
         self.inputs = np.ascontiguousarray(self.sample.inputs.T)
-        self.loss: Loss = Squared()
+        self.loss = data.task.training_loss(None, 0.0)
         targets, self.start = self.sample.targets, np.zeros(data.y.shape[1])
         if data.classify:
-            self.loss = LogLoss()
             targets = self.loss.targets(data.y)
             self.start = self.loss.best_constant(targets, data.weights)
         self.targets = np.ascontiguousarray(targets.T, dtype=np.float32)

@@ -76,11 +76,11 @@ def boosted_trees(
 
 
 def settings_for(params: Fields, data: Data, seed: int) -> dict[str, Any]:
-    n, several = len(data), data.classify and data.y.shape[1] > 2
+    n = len(data)
+    several = data.classify and data.y.shape[1] > 2
+    loss = data.task.training_loss(params["loss"], data.eps)
     return {
-        "objective": "multiclass"
-        if several
-        else OBJECTIVES[params["loss"] or ("logistic" if data.classify else "squared")],
+        "objective": "multiclass" if several else OBJECTIVES[loss.name],
         "num_class": data.y.shape[1] if several else 1,
         "alpha": HUBER_THRESHOLD,
         "boost_from_average": data.classify,  # values are centered already, and robustly where the loss is

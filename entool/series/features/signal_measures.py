@@ -42,12 +42,17 @@ def hjorth(W: np.ndarray) -> Columns:
 
 
 def spectrum(W: np.ndarray, fs: float, segment: int) -> tuple[np.ndarray, np.ndarray]:
-    """Welch's frequencies, and the power in each of their bins."""
-    from scipy.signal import welch
+    """Welch's frequencies, and the power in each of their bins.
+
+    Segments overlap by half or more, and the last one ends with the window. `scipy.signal.welch` would drop the rest.
+    """
+    from scipy.signal import periodogram
 
     segment = min(segment, W.shape[1])
-    frequencies, density = welch(_centered(W), fs, nperseg=segment)
-    return frequencies, density * fs / segment
+    last = W.shape[1] - segment
+    starts = np.rint(np.linspace(0, last, 1 + math.ceil(last / math.ceil(segment / 2)))).astype(np.intp)
+    frequencies, density = periodogram(_centered(W)[:, starts[:, None] + np.arange(segment)], fs, "hann")
+    return frequencies, density.mean(axis=1) * fs / segment
 
 
 def band_powers(frequencies: np.ndarray, powers: np.ndarray, bands: Bands) -> Columns:

@@ -13,7 +13,7 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, check_models
 from entool.core.record import Partitions, Record
 from entool.core.registry import KINDS, Kind
-from entool.core.stripping import stored_rows
+from entool.core.stripping import as_asked, stored_rows
 from entool.core.training import context_for, rows_to_keep
 from entool.ensembles.combination import combined
 from entool.ensembles.leaderboard import leaderboard
@@ -27,6 +27,7 @@ from entool.series.forecast.layout import Layout, as_rows, layout_of
 from entool.series.forecast.search import longest_span, search, shortest_span
 from entool.series.forecast.stepper import NOT_FROM_TABLES, TrainingSeries, refuse_tables, train_stepper
 from entool.series.forecast.trend_and_period import trend_and_period
+from entool.series.forecast.windows import PERSISTENCE
 from entool.series.recordings import read_recordings
 from entool.series.timeline import Timeline
 
@@ -102,9 +103,10 @@ def train_forecaster(
         "delay": None if delay is None else check_count("delay", delay),
     }
     timeline, context = Timeline([recording.values for recording in recordings]), context_for(seed)
-    return pool.run(
+    trained = pool.run(
         lambda: fit_forecaster(timeline, layout, choices, context), n_jobs=n_jobs, progress=progress, long=True
     )
+    return as_asked(trained)
 
 
 def fit_forecaster(timeline: Timeline, layout: Layout, choices: Fields, context: Context) -> Model:
@@ -207,7 +209,7 @@ def report(model: Model) -> Report:
     info, layout = model.info, Layout(**(model.state or {})["layout"])
     board = info["leaderboard"]
     losers = [entry for entry in board if not entry["kept"]]
-    hidden = [entry for entry in losers[SHOWN_LOSERS:] if entry["name"] != "persistence"]
+    hidden = [entry for entry in losers[SHOWN_LOSERS:] if entry["name"] != PERSISTENCE]
     rows = [(entry["name"], entry["error"], f"{entry['weight']:.2f}") for entry in board if entry not in hidden]
     measure = "test RMSE" if len(layout.target) == 1 else "test RMSE / naive"
     targets, known = (", ".join(layout.labels[at] for at in role) for role in (layout.target, layout.known))

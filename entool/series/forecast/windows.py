@@ -9,6 +9,7 @@ import numpy as np
 from entool.core.model import Model
 from entool.core.summary import name_of
 
+PERSISTENCE = "persistence"
 GROWTH = 6  # an averaged run of old values is about this many times shorter than its age
 
 
@@ -36,7 +37,7 @@ class WindowedModel:
     @property
     def name(self) -> str:
         if self.model is None:
-            return "persistence"
+            return PERSISTENCE
         lags = [
             (f"{self.dim} lags", True),
             (f"by {self.delay}", self.delay > 1),
@@ -65,7 +66,8 @@ class WindowedModel:
         if self.period:
             for phase in range(-min(singles, 4), min(self.block + 2, self.period)):
                 ages = np.arange(self.period - 1 - phase, self.span, self.period)
-                runs += [ages] * (len(ages) > 0)
+                if len(ages):
+                    runs.append(ages)
         means = np.zeros((len(runs), self.span))
         for row, ages in zip(means, runs, strict=True):
             row[self.span - 1 - ages] = 1 / len(ages)

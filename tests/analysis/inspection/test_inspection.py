@@ -85,3 +85,24 @@ def test_a_logarithm_of_y_has_no_slopes_in_its_units():
 def test_a_wrapper_that_leaves_classes_alone_has_the_coefficients_of_its_model():
     plain, wrapped = (et.train(model, TABLE, Y > 17, seed=0) for model in (et.logistic(1), et.unskewed(et.logistic(1))))
     assert_allclose(et.coefficients(wrapped).values, et.coefficients(plain).values)
+
+
+def test_a_model_without_its_record_warns_of_what_may_be_its_training_rows():
+    with pytest.warns(et.EntoolWarning, match="may be the training rows"):
+        et.importance(et.strip(LINE), TABLE, Y)
+    assert et.importance(et.strip(LINE), TABLE[:100], Y[:100]).values.argmax() == 0
+
+
+def test_a_constant_is_linear_and_what_is_not_is_named():
+    X, y = TABLE[["dose"]], 3 * TABLE["dose"]
+    found = et.coefficients(et.train(et.ensemble([et.ridge(0), et.baseline()]), X, y))
+    assert_allclose([*found.values, found.intercept], [1.5, y.mean() / 2])
+    with pytest.raises(ValueError, match="knn in this ensemble is not linear"):
+        et.coefficients(et.train(et.ensemble([et.ridge(), et.pipeline([et.pca(1)], et.knn())]), X, y))
+    with pytest.raises(ValueError, match="mean of probabilities.*model.members"):
+        et.coefficients(et.train(et.ensemble([et.lda(), et.logistic()]), X, y > 15))
+
+
+def test_the_coefficients_of_constant_probabilities_are_their_log_odds():
+    found = et.coefficients(et.train(et.baseline(), np.arange(8), np.arange(8) < 2))
+    assert_allclose([*found.values, found.intercept], [0, np.log(2 / 6)])

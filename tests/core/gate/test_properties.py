@@ -90,3 +90,7 @@ def test_anything_is_admitted_whole_or_refused_with_a_sentence(X, y):
         assert str(error).endswith((".", "?")) and len(str(error).split()) > 5
     else:
         assert len(data) == len(X) == len(y) and np.isfinite(data.y).all() and not np.isinf(data.X).any()
+
+
+def test_an_arrow_array_of_categories_holds_labels():
+    assert admit(Y, pa.array([10, 20, 35] * 4).dictionary_encode()).schema.classes.tolist() == [10, 20, 35]

@@ -204,6 +204,10 @@ def test_keep_rows_holds_by_every_way_in():
     frugal = et.crosstraining([et.ridge()], keep_rows=False)
     for model in (frugal, et.pipeline([et.pca(2)], frugal), et.ensemble([frugal, et.ridge()])):
         assert et.stored_rows(et.train(model, X, Y, seed=0)) == 0
+    forecaster = et.train_forecaster(np.sin(np.arange(120) / 3), 2, models=[frugal], dim=4, delay=1, seed=0)
+    assert et.stored_rows(forecaster) == forecaster.info["span"] and et.forecast(forecaster, 3).shape == (3,)
+    with pytest.warns(et.EntoolWarning, match="its knn needs training rows"):
+        assert et.stored_rows(et.train(et.ensemble([frugal, et.knn()]), X, Y, seed=0)) == len(X)
 
 
 def test_ordered_repeats_move_their_blocks():
