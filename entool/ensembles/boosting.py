@@ -100,7 +100,9 @@ def refusal(params: Fields, data: Data) -> str | None:
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     data = in_order(params, data)
-    regression, units, everything = _stage_data(data), units_of(data), np.arange(len(data))
+    regression = _stage_data(data)
+    units = units_of(data)
+    everything = np.arange(len(data))
     loss = data.task.training_loss(params["loss"], data.eps)
     start = loss.best_constant(regression.y, data.weights)
     scores = np.tile(start, (len(data), 1))

@@ -85,7 +85,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
 
     best = ranking(everything)[0]
     tests = [outputs[job.test, at] for at, job in enumerate(jobs)]
-    info, partitions = describe(survivors, jobs, tests, 1.0 * (np.arange(len(jobs)) == best), data)
+    info, partitions = describe(survivors, jobs, tests, np.where(np.arange(len(jobs)) == best, 1.0, 0.0), data)
     info["candidate_errors"] = error(outputs, everything)
     return Fitted({}, info, held_out, partitions, combined([survivors.members[best]]))
 

@@ -148,9 +148,9 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[SvmState]:
     center, spread = np.full((2, data.y.shape[1]), 0.5) if classes else robust_moments(data.y, data.weights)
     Z, targets = on_grid(scale(scaler, data.X)), on_grid((data.y - center) * reciprocal(spread))
     tube = None if classes else on_grid(data.eps * reciprocal(spread))
-    problem = _ScaledRows(Z, targets, on_grid(data.weights).clip(1e-6), tube, params["kernel"])
-    (C, gamma), held_out = _tune(params, problem, data, context)
-    duals, intercepts, converged = problem.solve((C, gamma), max(200_000 + 50 * len(data), 2 * 10**8 // len(data)))
+    scaled = _ScaledRows(Z, targets, on_grid(data.weights).clip(1e-6), tube, params["kernel"])
+    (C, gamma), held_out = _tune(params, scaled, data, context)
+    duals, intercepts, converged = scaled.solve((C, gamma), max(200_000 + 50 * len(data), 2 * 10**8 // len(data)))
     if not converged and params["C"] is not None:
         warn(f"svm stopped before it converged with C={C:g}. Use a smaller C, or leave it out.")
     used = duals.any(axis=1)
@@ -167,9 +167,9 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[SvmState]:
     return Fitted(state, info, None if held_out is None else held_out * spread + center)
 
 
-def _tune(params: Fields, problem: _ScaledRows, data: Data, context: Context) -> tuple[Setting, np.ndarray | None]:
+def _tune(params: Fields, scaled: _ScaledRows, data: Data, context: Context) -> tuple[Setting, np.ndarray | None]:
     """The given or best setting, and if there was a choice its scaled outputs for the rows that judged it."""
-    inputs, is_linear = max(1, int(np.count_nonzero(problem.Z.any(axis=0)))), problem.kernel == "linear"
+    inputs, is_linear = max(1, int(np.count_nonzero(scaled.Z.any(axis=0)))), scaled.kernel == "linear"
     Cs = [params["C"]] if params["C"] else 4.0 ** np.arange(-3, 6) / (inputs if is_linear else 1)
     gammas = [params["gamma"] or 1.0] if params["gamma"] or is_linear else 3.0 ** np.arange(-5, 4) / inputs
     rows = np.sort(context.rng.permutation(len(data))[:TUNING_ROWS])
@@ -180,12 +180,12 @@ def _tune(params: Fields, problem: _ScaledRows, data: Data, context: Context) ->
 
     def judge(at: tuple[int, int]) -> tuple[float, np.ndarray]:
         def outputs(training: np.ndarray, test: np.ndarray) -> np.ndarray:
-            part, gamma = problem.take(training), gammas[at[1]]
+            part, gamma = scaled.take(training), gammas[at[1]]
             duals, intercepts, _ = part.solve((Cs[at[0]], gamma), 1000 + 30 * len(training))
-            return _gram(problem.kernel, gamma, problem.Z[test], part.Z, _squares(part.Z)) @ duals + intercepts
+            return _gram(scaled.kernel, gamma, scaled.Z[test], part.Z, _squares(part.Z)) @ duals + intercepts
 
         held_out = held_out_path(splits, data.y.shape, outputs)
-        return float(mean_over(splits, problem.error(held_out), data.weights)), held_out
+        return float(mean_over(splits, scaled.error(held_out), data.weights)), held_out
 
     best, held_out = _walk_downhill(judge, len(Cs), len(gammas))
     return (Cs[best[0]], gammas[best[1]]), held_out

@@ -38,7 +38,7 @@ def grid_ridge(penalty: Any = 1.0, cutoff: float = 1e-9, least_spread: float = 0
 
 
 def _eigenbasis(params: Fields, X: np.ndarray, y: np.ndarray, weights: np.ndarray, least_penalty: float) -> Eigenbasis:
-    X = X * (moments(X, np.ones(len(X)))[1] >= params["least_spread"])
+    X = np.where(moments(X, np.ones(len(X)))[1] >= params["least_spread"], X, 0.0)
     whole = factorize(X, y, weights, "unweighted", least_penalty)
     kept = np.sqrt(whole.eigenvalues * params["mean_weight"] / len(X)) > params["cutoff"]
     basis, scores = (None if part is None else part.compress(kept, axis=1) for part in (whole.basis, whole.scores))

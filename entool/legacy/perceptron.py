@@ -139,7 +139,10 @@ def _useful_epochs(
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[PerceptronState]:
     inputs = range_factors(data.X)
-    X, y, eps, outputs = SHRINK * scaled(data.X, inputs), data.y[:, 0], data.eps, None
+    X = SHRINK * scaled(data.X, inputs)
+    y = data.y[:, 0]
+    eps = data.eps
+    outputs = None
     if params["scale_outputs"] and params["loss"] not in LABEL_LOSSES:
         outputs = range_factors(data.y)
         y, eps = SHRINK * scaled(y, outputs), SHRINK * eps / outputs[1, 0]

@@ -137,7 +137,9 @@ def _held_out(clusters: Sequence[Cluster], test: np.ndarray) -> np.ndarray:
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
-    models, count, make = params["models"], params["partitions"], population.job_maker(params, data)
+    models = params["models"]
+    count = params["partitions"]
+    make = population.job_maker(params, data)
     training, test = population.draw_partitions(params, data, count, context.rng)
     jobs = [make(model, context.child(p, at), training[:, p]) for at, model in enumerate(models) for p in range(count)]
     outcomes = fit_members(data, jobs, "crosstraining")

@@ -112,7 +112,9 @@ def pack(state: Fields) -> Tree:
 
 def _other_neighbours(state: Fields, count: int) -> tuple[np.ndarray, np.ndarray]:
     """For each stored row, the nearest that lie outside its window and its unit."""
-    own, reach, units = np.arange(len(state["images"]))[:, None], state["exclude"], state["units"]
+    own = np.arange(len(state["images"]))[:, None]
+    reach = state["exclude"]
+    units = state["units"]
     if units is None:
         return nearest(state["packed"], state["dataset"], count, own + [-reach, reach])
     spare = min(2 * reach, len(own))

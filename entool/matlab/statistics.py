@@ -9,7 +9,7 @@ import numpy as np
 from entool.analysis.inspection.coefficients import coefficients
 from entool.core.training import train
 from entool.learners.linear.ridge import ridge
-from entool.legacy import histograms as boxes
+from entool.legacy import histograms
 from entool.legacy import scale_factors as factors
 from entool.legacy.dead_zone import median_deviation
 from entool.matlab import constructors
@@ -72,7 +72,7 @@ def ranktransform(X: Any, *, nargout: int = 1) -> Any:
     >>> ml.ranktransform([7, 100, 7, 8])
     array([0. , 1. , 0. , 0.5])
     """
-    ranks = boxes.dense_ranks(columns("X", X))
+    ranks = histograms.dense_ranks(columns("X", X))
     return results(nargout, flattened(ranks), np.flatnonzero(~ranks.any(axis=0)))
 
 
@@ -85,7 +85,7 @@ def fastmutinfo(X: Any, y: Any) -> np.ndarray:
     array([1.])
     """
     y = vector("y", y)
-    return boxes.mutual_information(matrix("X", samples(X, len(y))), y)
+    return histograms.mutual_information(matrix("X", samples(X, len(y))), y)
 
 
 def boxcount(P: Any, Bs: Any, *, nargout: int = 1) -> Any:
@@ -97,7 +97,7 @@ def boxcount(P: Any, Bs: Any, *, nargout: int = 1) -> Any:
     array([-1., -2.])
     """
     counts = [check_count("Each of Bs", count, 1, MOST_BOXES) for count in vector("Bs", Bs).tolist()]
-    return results(nargout, *map(flattened, boxes.box_sums(columns("P", P), counts)))
+    return results(nargout, *map(flattened, histograms.box_sums(columns("P", P), counts)))
 
 
 def weightedmedian(X: Any, w: Any) -> np.ndarray:

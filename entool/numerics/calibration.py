@@ -93,6 +93,7 @@ def fit_temperature(outputs: np.ndarray, shares: np.ndarray, indicators: np.ndar
     weights = weights[some] / weights[some].mean()
 
     def loss(log_temperature: float) -> float:
+        """Of `tempered`, only the true class is needed."""
         sharpness = np.exp(-log_temperature)
         p = np.exp(sharpness * of_true_class) / np.exp(sharpness * logs).sum(axis=0)
         return float(log_temperature**2 / (2 * TEMPERATURE_PRIOR**2) - weights @ log_of(shares[used] @ p))

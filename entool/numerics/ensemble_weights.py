@@ -6,11 +6,12 @@ import numpy as np
 
 from entool.numerics.probabilities import LEAST_PROBABILITY
 
-GREEDY_STEPS = 24
+GREEDY_STEPS = 24  # one resample's weights are multiples of its inverse
 RESAMPLES = 24
-LEAST_WEIGHT = 0.02
-DOUBT = 15.0
-MIXTURE_STEPS, MIXTURE_ROWS = 60, 5000
+LEAST_WEIGHT = 0.02  # a model with less is not worth its time in every prediction
+DOUBT = 15.0  # imaginary rows; set with the default population (docs/method.md), not derived
+MIXTURE_STEPS = 60
+MIXTURE_ROWS = 5000  # bounds the time
 
 
 def _bootstraps(row_weights: np.ndarray, units: np.ndarray, seed: int) -> np.ndarray:

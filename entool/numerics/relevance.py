@@ -27,7 +27,9 @@ def rank_inputs(X: np.ndarray, y: np.ndarray, weights: np.ndarray, wanted: int) 
     blocks = pool.chunks(X.shape[1], max(16, BLOCK_CELLS // len(X)))
     cubics = np.empty((DEGREE, *X.shape), dtype=np.float32)
     pool.parallel_map(lambda columns: _fill_cubics(cubics[:, :, columns], X[:, columns], root), blocks)
-    rows, explained, residuals = 1 / np.sum(root**4), root[:, None], _tamed(y, weights, root)
+    rows = 1 / np.sum(root**4)
+    explained = root[:, None]
+    residuals = _tamed(y, weights, root)
     marginal = evidence = _evidence(cubics, residuals, rows)
     chosen: list[int] = []
     for _ in range(MOST_ROUNDS):

@@ -18,7 +18,7 @@ class Scaler(TypedDict):
 
 # Scaled values are cut here, so that their squares fit single precision whatever a new row holds.
 FARTHEST = 1e12
-IQR_OF_NORMAL = 1.349
+IQR_OF_NORMAL = 1.349  # in standard deviations
 ROBUST_BOUND = 3.0
 
 

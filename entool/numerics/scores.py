@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import logit
 
 from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
 from entool.numerics.losses import Absolute, LogLoss, Squared
@@ -25,7 +26,7 @@ def mae(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def q2(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centered = y - y[0]
     variance = weights @ centered**2 - (weights @ centered) ** 2
-    return (1 - weights @ (outputs - y) ** 2 / np.where(variance > 0, variance, np.nan)).mean(axis=1)
+    return (1 - weights @ Squared().value(y, outputs) / np.where(variance > 0, variance, np.nan)).mean(axis=1)
 
 
 def accuracy(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -63,7 +64,7 @@ def average_precision(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) 
 def calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """b in the logistic regression logit P(positive) = a + b logit p. NaN where it is infinite or undefined."""
     p = np.clip(p, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-    x = np.log(p / (1 - p))
+    x = logit(p)
     # A finite maximum exists exactly if the two classes overlap along x.
     hits, misses = (np.where((weights > 0) & (positive == side), x, np.nan) for side in (1, 0))
     finite = (np.fmax.reduce(hits, 1) > np.fmin.reduce(misses, 1)) & (

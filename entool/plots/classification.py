@@ -98,7 +98,10 @@ def plot_calibration(
 
 
 def _joined_bins(bin_of_row: np.ndarray, fewest: int = 10) -> np.ndarray:
-    joined, number, held, counts = [], 0, 0, np.bincount(bin_of_row)
+    joined = []
+    number = 0
+    held = 0
+    counts = np.bincount(bin_of_row)
     for at, count in enumerate(counts):
         if held >= fewest and counts[at:].sum() >= fewest:
             number, held = number + 1, 0

@@ -101,7 +101,9 @@ def plot_partial_dependence(result: Dependence, *, ax: Any = None) -> Axes:
     """
     if not isinstance(result, Dependence):
         raise TypeError("plot_partial_dependence draws what partial_dependence(model, X, column) returns.")
-    ax, numeric, names = axes(ax), result.grid.dtype.kind == "f", result.output_names
+    ax = axes(ax)
+    numeric = result.grid.dtype.kind == "f"
+    names = result.output_names
     places, legend = result.grid if numeric else np.arange(len(result.grid)), []
     for at, values in enumerate(result.values.reshape(len(places), -1).T):
         style = line_style(at) | ({} if numeric else {"linestyle": "none", "marker": "osD^v"[at % 5]})

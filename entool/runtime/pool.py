@@ -59,8 +59,9 @@ def _claim_core(this_run: Run) -> bool:
     global _busy_in_process
     with _lock:
         free = this_run.busy < this_run.threads and _busy_in_process < max(cores.allowed(), this_run.threads)
-        this_run.busy += free
-        _busy_in_process += free
+        if free:
+            this_run.busy += 1
+            _busy_in_process += 1
     return free
 
 
@@ -103,7 +104,8 @@ def run(
     """
     if current_run.get() is not None:
         return work()
-    this_run, interrupt = Run(cores.threads_for(n_jobs), Progress(progress), dask.active_client()), Interrupt()
+    this_run = Run(cores.threads_for(n_jobs), Progress(progress), dask.active_client())
+    interrupt = Interrupt()
     tokens = current_run.set(this_run), deadlines.interrupt.set(interrupt)
     _count_busy(this_run, 1)
     try:

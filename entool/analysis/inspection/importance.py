@@ -97,7 +97,8 @@ def importance(
     >>> result.names[result.values.argmax()]
     'x1'
     """
-    repeats, context = check_count("repeats", repeats, 1, 10_000), context_for(seed)
+    repeats = check_count("repeats", repeats, 1, 10_000)
+    context = context_for(seed)
     data = _rows_to_score(model, X, y, weights, groups)
     return pool.run(lambda: _importance(model, data, repeats, context), n_jobs=n_jobs, progress=progress, long=True)
 
@@ -119,8 +120,11 @@ def _importance(model: Model, data: Data, repeats: int, context: Context) -> Imp
     data = with_training_groups(model, data, numbers)
     scorers = scorers_for(model, data, numbers, complete, context.child(0))
     scored = np.flatnonzero(scorers.shares.any(axis=1))
-    weights, units, n_inputs = data.weights[scored], units_of(data)[scored], data.schema.n_inputs
-    input_of_column, cells = data.schema.input_of_column, len(scored) * data.n_outputs
+    weights = data.weights[scored]
+    units = units_of(data)[scored]
+    n_inputs = data.schema.n_inputs
+    input_of_column = data.schema.input_of_column
+    cells = len(scored) * data.n_outputs
     columns = np.split(np.arange(len(input_of_column)), np.flatnonzero(np.diff(input_of_column)) + 1)
     batches = pool.chunks(repeats, max(1, OUTPUT_CELLS // cells))
 

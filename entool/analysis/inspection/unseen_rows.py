@@ -56,7 +56,8 @@ def with_training_groups(model: Model, data: Data, numbers: np.ndarray) -> Data:
 
 
 def scorers_for(model: Model, data: Data, numbers: np.ndarray, complete: bool, context: Context) -> Scorers:
-    whole, seen = Scorers((model,), np.ones((len(data), 1))), numbers >= 0
+    whole = Scorers((model,), np.ones((len(data), 1)))
+    seen = numbers >= 0
     record, partitions, combination = model.record.rows, model.record.partitions, model.core.combination
     if record is None:
         if model.info.get("rows") in (len(data), data.n_given):
@@ -82,7 +83,7 @@ def scorers_for(model: Model, data: Data, numbers: np.ndarray, complete: bool, c
         jobs = [(untrained(model), split, context.child(1, at)) for at, split in enumerate(splits)]
         refits = tuple(cluster_map(_refit, training, jobs))
         note = f"These are the training rows, so each is scored by one of {len(refits)} refits that left it out."
-        return Scorers(refits, 1.0 * as_columns([test for _, test in splits], len(data)), note)
+        return Scorers(refits, as_columns([test for _, test in splits], len(data)).astype(float), note)
     return replace(whole, note=f"{seen.sum():,} of these rows equal training rows, which may flatter an input.")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from entool.analysis.validation.estimate import Estimate
-from entool.analysis.validation.folds import checked_design, held_out_by
+from entool.analysis.validation.folds import checked_scheme, held_out_by
 from entool.core.gate.admission import admit
 from entool.core.model import Model, check_models
 from entool.core.summary import name_of
@@ -107,8 +107,8 @@ def compare(
         raise ValueError(f"Two of the models are both {max(names, key=names.count)}. Name them: {{name: model}}.")
     context = context_for(seed)
     data = admit(X, y, sampleclass, eps, weights, groups, task)
-    design = checked_design(checked, data, partitions, repeats, ordered, gap)
+    scheme = checked_scheme(checked, data, partitions, repeats, ordered, gap)
     column = data.task.positive_column(positive)
-    judged = pool.run(lambda: held_out_by(design, context, "compare"), n_jobs=n_jobs, progress=progress, long=True)
+    judged = pool.run(lambda: held_out_by(scheme, context, "compare"), n_jobs=n_jobs, progress=progress, long=True)
     pairs = zip(names, judged, strict=True)
     return Comparison({name: Estimate(f"Cross-validation of {name}", data.schema, own, column) for name, own in pairs})

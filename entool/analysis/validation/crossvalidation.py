@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from entool.analysis.validation.estimate import Estimate
-from entool.analysis.validation.folds import checked_design, held_out_by
+from entool.analysis.validation.folds import checked_scheme, held_out_by
 from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model
 from entool.core.registry import with_params
@@ -68,9 +68,9 @@ def crossvalidate(
     model = with_params(check_model(model), {} if trainparams is None else trainparams)
     context = context_for(seed)
     data = admit(X, y, sampleclass, eps, weights, groups, task)
-    design = checked_design([model], data, partitions, repeats, ordered, gap)
+    scheme = checked_scheme([model], data, partitions, repeats, ordered, gap)
     column = data.task.positive_column(positive)
     judged = pool.run(
-        lambda: held_out_by(design, context, "crossvalidate"), n_jobs=n_jobs, progress=progress, long=True
+        lambda: held_out_by(scheme, context, "crossvalidate"), n_jobs=n_jobs, progress=progress, long=True
     )
     return Estimate(f"Cross-validation of {model.kind}", data.schema, judged[0], column)

@@ -26,7 +26,7 @@ USUAL_PARTITIONS = 5
 
 
 @dataclass(frozen=True)
-class Design:
+class ValidationScheme:
     """What to retrain, on which data, and how those are cut."""
 
     models: tuple[Model, ...]
@@ -35,9 +35,9 @@ class Design:
     repeats: int
 
 
-def checked_design(
+def checked_scheme(
     models: Sequence[Model], data: Data, partitions: Any, repeats: int, ordered: bool, gap: int
-) -> Design:
+) -> ValidationScheme:
     """A model's own `ordered` and `gap` bind these partitions too."""
     inner_ordered, inner_gap = order_of(*models)
     params = {
@@ -45,7 +45,8 @@ def checked_design(
         "ordered": check_flag("ordered", ordered) or inner_ordered,
         "gap": max(check_count("gap", gap, 0, 2**40), inner_gap),
     }
-    data, repeats = in_order(params, data), check_count("repeats", repeats, 1, 1000)
+    data = in_order(params, data)
+    repeats = check_count("repeats", repeats, 1, 1000)
     too_large = tables_refusal("Validation", 2 + 3 * repeats * len(models), data)
     if len(data) < 2:
         raise ValueError("Validation needs at least 2 rows, one to train on and one to test. Add rows.")
@@ -55,15 +56,15 @@ def checked_design(
     partitions = USUAL_PARTITIONS if partitions is None else params["partitions"]
     count = repeats * (partitions if isinstance(partitions, int) else USUAL_PARTITIONS)
     check_memory(8 * count * len(data), f"{count:,} partitions", "Use fewer partitions or repeats.")
-    return Design(tuple(untrained(model) for model in models), data, partitions, repeats)
+    return ValidationScheme(tuple(untrained(model) for model in models), data, partitions, repeats)
 
 
-def held_out_by(design: Design, context: Context, label: str | None) -> list[Judged]:
+def held_out_by(scheme: ValidationScheme, context: Context, label: str | None) -> list[Judged]:
     """For each model, its outputs on the test rows. All get the same partitions and seeds."""
-    data = design.data
-    splits = make_splits(design.partitions, design.repeats, data, context.child(0))
+    data = scheme.data
+    splits = make_splits(scheme.partitions, scheme.repeats, data, context.child(0))
     jobs = [
-        MemberFit(model, context.child(1, at), *split) for model in design.models for at, split in enumerate(splits)
+        MemberFit(model, context.child(1, at), *split) for model in scheme.models for at, split in enumerate(splits)
     ]
     outputs = cluster_map(_test_outputs, data, jobs, label)
     rows = np.concatenate([test for _, test in splits])

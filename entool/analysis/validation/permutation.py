@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.validation.folds import Design, checked_design, held_out_by
+from entool.analysis.validation.folds import ValidationScheme, checked_scheme, held_out_by
 from entool.core.data import Context, Data
 from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model
@@ -96,26 +96,26 @@ def permutation_test(
     model = with_params(check_model(model), {} if trainparams is None else trainparams)
     context, n = context_for(seed), check_count("n", n, 1, MOST_PERMUTATIONS)
     data = admit(X, y, sampleclass, eps, weights, groups, task)
-    design = checked_design([model], data, partitions, repeats, ordered, gap)
+    scheme = checked_scheme([model], data, partitions, repeats, ordered, gap)
 
     def errors() -> tuple[float, list[float]]:
         scrambles = [context.child(2, at) for at in range(n)]
-        return _error(design, context), cluster_map(_scrambled_error, design, scrambles, "permutation_test")
+        return _error(scheme, context), cluster_map(_scrambled_error, scheme, scrambles, "permutation_test")
 
     value, null = pool.run(errors, n_jobs=n_jobs, progress=progress, long=True)
     return PermutationTest(value, np.array(null), data.task.measure)
 
 
-def _error(design: Design, context: Context) -> float:
-    (judged,) = held_out_by(design, context, None)
-    return float(np.average(design.data.task.row_losses(judged.outputs, judged.y), weights=judged.weights))
+def _error(scheme: ValidationScheme, context: Context) -> float:
+    (judged,) = held_out_by(scheme, context, None)
+    return float(np.average(scheme.data.task.row_losses(judged.outputs, judged.y), weights=judged.weights))
 
 
-def _scrambled_error(design: Design, context: Context) -> float:
-    data = design.data
+def _scrambled_error(scheme: ValidationScheme, context: Context) -> float:
+    data = scheme.data
     donors = _donors(data, context.rng)
     weights = data.weights[donors]
-    scrambled = replace(design, data=replace(data, y=data.y[donors], weights=weights / weights.mean()))
+    scrambled = replace(scheme, data=replace(data, y=data.y[donors], weights=weights / weights.mean()))
     return overhear(lambda: _error(scrambled, context))[0]  # warnings about made-up data help nobody
 
 

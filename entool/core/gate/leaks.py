@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from entool.core.gate.training_inputs import Inputs
+from entool.core.gate.training_inputs import TrainingInputs
 from entool.runtime.warnings import warn
 
 FEWEST_ROWS = 20  # below this, chance makes copies
@@ -14,7 +14,7 @@ FEW_COLUMNS = 100  # up to here a set of the first row rules out copies sooner t
 FIRST_ROWS = 32  # few columns get past these, so ordinary data cost next to nothing
 
 
-def warn_of_copies(inputs: Inputs, copies_in: Callable[[np.ndarray], list[int]]) -> None:
+def warn_of_copies(inputs: TrainingInputs, copies_in: Callable[[np.ndarray], list[int]]) -> None:
     X = inputs.values
     if len(X) >= FEWEST_ROWS and X.shape[1] > 1 and (copies := copies_in(X)):
         warn(
@@ -30,7 +30,7 @@ def equal_columns(X: np.ndarray, y: np.ndarray) -> list[int]:
     return [int(at) for output in varying for at in np.flatnonzero(X[0] == output[0]) if (X[:, at] == output).all()]
 
 
-def warn_of_group_names(inputs: Inputs, groups: np.ndarray) -> None:
+def warn_of_group_names(inputs: TrainingInputs, groups: np.ndarray) -> None:
     text = [at for at, levels in enumerate(inputs.categories) if levels]
     if text and len(groups) >= FEWEST_ROWS and groups.max() > 0:
         for at in renamings(inputs.values[:, text], groups)[:1]:

@@ -19,7 +19,7 @@ Categories = tuple[tuple[Any, ...] | None, ...]
 
 
 @dataclass(frozen=True)
-class Inputs:
+class TrainingInputs:
     """The training rows with one column for each input. A category is its number among the input's categories."""
 
     values: np.ndarray
@@ -30,14 +30,16 @@ class Inputs:
         return title("X", self.names, at)
 
 
-def learn_inputs(X: np.ndarray | Table, rows: np.ndarray) -> Inputs:
+def learn_inputs(X: np.ndarray | Table, rows: np.ndarray) -> TrainingInputs:
     """These rows of the opened X."""
     width = X.shape[1] if len(X.shape) == 2 else 1
     check_memory(8.0 * len(rows) * width, f"X, with {len(rows):,} x {width:,} values,", "Train on a sample of it.")
     if isinstance(X, Table):
         inputs = _of_table(X, rows)
     else:
-        inputs = Inputs(np.asarray(X if len(rows) == len(X) else X[rows], dtype=float).reshape(len(rows), width))
+        inputs = TrainingInputs(
+            np.asarray(X if len(rows) == len(X) else X[rows], dtype=float).reshape(len(rows), width)
+        )
     return _without_empty(inputs) if check_training_values(inputs.values, inputs.title, rows) else inputs
 
 
@@ -66,7 +68,7 @@ def plain_category(level: Any) -> Any:
     return level if type(level) in (bool, int, float) else str(level)
 
 
-def _of_table(table: Table, rows: np.ndarray) -> Inputs:
+def _of_table(table: Table, rows: np.ndarray) -> TrainingInputs:
     if advice := misreading.header_advice(table):
         raise ValueError(advice)
     values = np.empty((len(rows), table.width))
@@ -82,7 +84,7 @@ def _of_table(table: Table, rows: np.ndarray) -> Inputs:
             categories.append(None)
             if table.names:
                 misreading.check_row_numbers(table.names[at], column, values[:, at])
-    return Inputs(values, table.names, tuple(categories) if any(categories) else ())
+    return TrainingInputs(values, table.names, tuple(categories) if any(categories) else ())
 
 
 def _categories(column: Column, labels: Labels) -> tuple[Any, ...]:
@@ -103,7 +105,7 @@ def _categories(column: Column, labels: Labels) -> tuple[Any, ...]:
     return levels
 
 
-def _without_empty(inputs: Inputs) -> Inputs:
+def _without_empty(inputs: TrainingInputs) -> TrainingInputs:
     """A table's empty columns go. An array's must keep their places, and count as constant."""
     empty = np.isnan(inputs.values).all(axis=0)
     if not empty.any():
@@ -116,4 +118,4 @@ def _without_empty(inputs: Inputs) -> Inputs:
         return inputs
     kept = np.flatnonzero(~empty).tolist()
     categories = tuple(inputs.categories[at] for at in kept) if inputs.categories else ()
-    return Inputs(inputs.values[:, kept], tuple(inputs.names[at] for at in kept), categories)
+    return TrainingInputs(inputs.values[:, kept], tuple(inputs.names[at] for at in kept), categories)

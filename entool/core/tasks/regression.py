@@ -20,7 +20,7 @@ from entool.numerics.scores import Metric
 from entool.runtime.messages import Refusal
 from entool.runtime.warnings import warn
 
-TAMED_ROWS = 4  # a judgement: enough for a few typing errors, and too few to hide a real tail
+TAMED_ROWS = 4  # set with the default population (docs/method.md), not derived
 
 
 class Regression(Task):

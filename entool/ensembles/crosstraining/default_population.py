@@ -23,6 +23,7 @@ from entool.learners.trees.boosted_extra_trees import boosted_extra_trees
 from entool.learners.trees.extra_trees import extra_trees
 
 FEWEST_ROWS = 5
+# These borders, and the settings below, were chosen on the data sets that docs/method.md names.
 SHORT, MIDDLE, LONG, VERY_LONG = 150, 1200, 2500, 30_000  # rows
 NARROW, WIDE, VERY_WIDE = 30, 100, 2000  # columns
 COMPONENTS = 16

@@ -121,7 +121,10 @@ def _prune(forward: Forward, y: np.ndarray, judge: Callable[[np.ndarray, np.ndar
     count, costs = len(forward.terms), forward.term_costs()
     Q, residuals, leverages = forward.Q[:count], forward.residuals, forward.leverages
     A = np.linalg.inv(np.triu(Q @ forward.columns[:count].T))
-    loadings, kept, errors, least = Q @ y, np.arange(count), np.empty(count), np.inf
+    loadings = Q @ y
+    kept = np.arange(count)
+    errors = np.empty(count)
+    least = np.inf
     while True:
         coefficients = A @ loadings
         errors[len(kept) - 1] = error = judge(costs[kept], residuals, leverages)

@@ -66,36 +66,36 @@ def network_outputs(covariance: Covariance, network: Network, layout: Packed, S:
     return outputs
 
 
-def fit_all_centers(problem: KernelRows, leave_one_out: bool) -> tuple[Network, np.ndarray | None]:
+def fit_all_centers(given: KernelRows, leave_one_out: bool) -> tuple[Network, np.ndarray | None]:
     """alpha = inverse(C) y. Without row i, the output there would be y[i] - alpha[i] / inverse(C)[i, i]."""
-    covariance, n = problem.covariance, len(problem.S)
+    covariance, n = given.covariance, len(given.S)
     afford(float(n) ** 3 * (2 if leave_one_out else 1))  # as measured for a Cholesky factor, and its inverse
-    Z, F = coordinates(covariance, problem.S), linear_features(covariance, problem.S)
+    Z, F = coordinates(covariance, given.S), linear_features(covariance, given.S)
     C = kernel_matrix(covariance, Z, packed(covariance, Z), lower=True)
     for rows in pool.chunks(n, 128):
         C[rows, : rows.stop] += F[rows] @ F[: rows.stop].T
-    C[np.arange(n), np.arange(n)] += problem.noise + JITTER * C.diagonal()  # a strong trend could swamp the noise
-    alpha = problem.y.T.copy()
+    C[np.arange(n), np.arange(n)] += given.noise + JITTER * C.diagonal()  # a strong trend could swamp the noise
+    alpha = given.y.T.copy()
     diagonal = rbf.solve(C, alpha, leave_one_out)
-    held_out = None if diagonal is None else problem.y - (alpha / diagonal).T
+    held_out = None if diagonal is None else given.y - (alpha / diagonal).T
     return _network(covariance, Z, alpha.T, F.T @ alpha.T), held_out
 
 
 def fit_some_centers(
-    problem: KernelRows, chosen: np.ndarray, leave_one_out: bool, criterion: str | None = None
+    given: KernelRows, chosen: np.ndarray, leave_one_out: bool, criterion: str | None = None
 ) -> tuple[Network, np.ndarray | None]:
     """Least squares on [linear features, kernels at the chosen rows], penalized by the process's own norm.
 
     With a `criterion`, forward selection keeps only some of the chosen rows.
     """
-    covariance, (n, d) = problem.covariance, problem.S.shape
-    Z = coordinates(covariance, problem.S[chosen])
-    centers, root = packed(covariance, Z), problem.noise[:, None] ** -0.5
+    covariance, (n, d) = given.covariance, given.S.shape
+    Z = coordinates(covariance, given.S[chosen])
+    centers, root = packed(covariance, Z), given.noise[:, None] ** -0.5
 
     def design(rows: slice) -> np.ndarray:
-        S = problem.S[rows]
+        S = given.S[rows]
         K = kernel_matrix(covariance, coordinates(covariance, S), centers)
-        weighted = np.hstack([linear_features(covariance, S), K[:, : len(Z)], problem.y[rows]])
+        weighted = np.hstack([linear_features(covariance, S), K[:, : len(Z)], given.y[rows]])
         return np.multiply(weighted, root[rows], out=weighted)
 
     def scatter(rows: slice) -> np.ndarray:
@@ -103,13 +103,13 @@ def fit_some_centers(
         return part.T @ part
 
     size, runs = 1 + d + len(Z), pool.chunks(n, ROWS_OF_A_JOB)
-    products = np.zeros((size + problem.y.shape[1],) * 2)
+    products = np.zeros((size + given.y.shape[1],) * 2)
     for batch in pool.chunks(len(runs), JOBS_AT_ONCE):
         for part in pool.parallel_map(scatter, runs[batch]):
             products += part
     A, b = products[:size, :size], products[:size, size:]
     A[1 + d :, 1 + d :] += kernel_matrix(covariance, Z, centers)[:, : len(Z)]
-    A[np.diag_indices(size)] += JITTER * A.diagonal() + (np.arange(size) <= d)
+    A[np.diag_indices(size)] += JITTER * A.diagonal() + np.where(np.arange(size) <= d, 1.0, 0.0)
     kept = np.arange(size)
     if criterion:
         kept = _forward_selection(A, b, np.trace(products[size:, size:]), 1 + d, n, criterion)
@@ -126,7 +126,7 @@ def fit_some_centers(
         leverage = np.square(part[:, kept] @ whitening).sum(axis=1, keepdims=True)
         return (part[:, size:] - part[:, kept] @ solution.T) / np.maximum(1 - leverage, 1e-9) / root[rows]
 
-    return network, problem.y - np.concatenate(pool.parallel_map(left_out, runs))
+    return network, given.y - np.concatenate(pool.parallel_map(left_out, runs))
 
 
 def _forward_selection(A: np.ndarray, b: np.ndarray, total: float, n_fixed: int, n: int, criterion: str) -> np.ndarray:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from entool.learners.gaussian_process.covariance import BENDS, FAMILIES, OFFSET, place_bends, warp_basis
 from entool.learners.gaussian_process.lbfgs import minimize
@@ -48,20 +49,16 @@ def priors(form: Form, n_rows: int, d: int) -> dict[str, Prior]:
     own_spread = 1.0 if n_rows > 4 * d else 0.6  # wide data would overfit with freer gains
     return {
         "gain": Prior(1, np.log(0.7 if anova else d**-0.5), 1.5, 0.5),
-        "own_gains": Prior(d * (form.widths != "one"), 0.0, own_spread, own_spread),
+        "own_gains": Prior(0 if form.widths == "one" else d, 0.0, own_spread, own_spread),
         "noise": Prior(1, -2.5, 3.0, 1.0),
         "trend": Prior(int(form.linear), -2.0, 3.0, 2.0),
         "smooth": Prior(int(not smooth), 1.5, 1.5, 1.5),
         "smoother": Prior(int(not smooth), 0.0, 1.5, 1.5),
         "share": Prior(int(anova), -np.log(d / 3), 2.0, 0.7),
-        "own_shares": Prior(d * anova, 0.0, 1.5, 1.5),
-        "warp": Prior((1 + BENDS) * d * form.warp, 0.0, 0.25, 0.25),
-        "mixing": Prior(d * d * (form.widths == "full"), 0.0, 0.3 / d**0.5, 0.3 / d**0.5),
+        "own_shares": Prior(d if anova else 0, 0.0, 1.5, 1.5),
+        "warp": Prior((1 + BENDS) * d if form.warp else 0, 0.0, 0.25, 0.25),
+        "mixing": Prior(d * d if form.widths == "full" else 0, 0.0, 0.3 / d**0.5, 0.3 / d**0.5),
     }
-
-
-def _logistic(t: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-t))
 
 
 class Posterior:
@@ -84,8 +81,8 @@ class Posterior:
         """At these distances from the priors' means."""
         values, d = self.mean + self.unit * steps, self.d
         p = {name: values[where] for name, where in self.where.items()}
-        b = _logistic(p["smooth"])  # 1 >= b >= c >= 0 makes a mixture of Matern functions
-        shape = [b, b * _logistic(p["smoother"]), _logistic(p["share"] + p["own_shares"])]
+        b = expit(p["smooth"])  # 1 >= b >= c >= 0 makes a mixture of Matern functions
+        shape = [b, b * expit(p["smoother"]), expit(p["share"] + p["own_shares"])]
         found = {
             "family": FAMILIES[self.form.kernel],
             "shape": np.concatenate(shape) if len(b) else np.zeros(2),

@@ -118,13 +118,13 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[RbfState]:
     form = Form(params["kernel"], params["widths"], params["warp"], params["linear"])
     rows = _one_of_each_group(data, context.rng)
     covariance = learn_covariance(form, S[rows], y[rows], data.weights[rows], context.rng)
-    problem = KernelRows(covariance, S, y, covariance["noise"] / data.weights)
+    given = KernelRows(covariance, S, y, covariance["noise"] / data.weights)
 
     inflation, held_out = 1.0, None
     if data.grouped or (data.ordered and context.held_out):
-        inflation, held_out = _noise_by_splits(params, problem, data, context)
-        problem = replace(problem, noise=inflation * problem.noise)
-    network, left_out = _solve(params, problem, context.child(0), data.independent and context.held_out)
+        inflation, held_out = _noise_by_splits(params, given, data, context)
+        given = replace(given, noise=inflation * given.noise)
+    network, left_out = _solve(params, given, context.child(0), data.independent and context.held_out)
     held_out = left_out if held_out is None else held_out
     network["intercepts"] = network["intercepts"] * spread + mean
     network["slopes"], network["amplitudes"] = network["slopes"] * spread, network["amplitudes"] * spread
@@ -142,29 +142,27 @@ def _one_of_each_group(data: Data, rng: np.random.Generator) -> np.ndarray | sli
     return np.sort(rows) if len(rows) >= FEWEST_GROUPS else slice(None)
 
 
-def _solve(params: Fields, problem: KernelRows, context: Context, leave_one_out: bool) -> tuple[Network, Any]:
-    n, forward = len(problem.S), params["centers"] == "forward"
+def _solve(params: Fields, given: KernelRows, context: Context, leave_one_out: bool) -> tuple[Network, Any]:
+    n, forward = len(given.S), params["centers"] == "forward"
     count = center_count(params["centers"], n)
     if count == n and not forward:
-        return fit_all_centers(problem, leave_one_out)
+        return fit_all_centers(given, leave_one_out)
     chosen = context.rng.choice(n, count, replace=False)
-    return fit_some_centers(problem, chosen, leave_one_out, params["criterion"] if forward else None)
+    return fit_some_centers(given, chosen, leave_one_out, params["criterion"] if forward else None)
 
 
-def _noise_by_splits(params: Fields, problem: KernelRows, data: Data, context: Context) -> tuple[float, np.ndarray]:
+def _noise_by_splits(params: Fields, given: KernelRows, data: Data, context: Context) -> tuple[float, np.ndarray]:
     """The factor on the noise that tests best on whole groups, and the outputs on those test rows."""
     splits = data.splits(INNER_SPLITS, context.rng)
 
     def tested(inflation: float) -> tuple[float, float, np.ndarray]:
-        outputs = np.full(problem.y.shape, np.nan)
+        outputs = np.full(given.y.shape, np.nan)
         for at, (training, test) in enumerate(splits):
-            part = KernelRows(
-                problem.covariance, problem.S[training], problem.y[training], inflation * problem.noise[training]
-            )
+            part = KernelRows(given.covariance, given.S[training], given.y[training], inflation * given.noise[training])
             network = _solve(params, part, context.child(1, at), False)[0]
-            layout = pack_network(problem.covariance, network)
-            outputs[test] = network_outputs(problem.covariance, network, layout, problem.S[test])
-        return float(np.nansum(np.square(outputs - problem.y) * data.weights[:, None])), inflation, outputs
+            layout = pack_network(given.covariance, network)
+            outputs[test] = network_outputs(given.covariance, network, layout, given.S[test])
+        return float(np.nansum(np.square(outputs - given.y) * data.weights[:, None])), inflation, outputs
 
     best = tested(1.0)
     for _ in range(MOST_NOISE_STEPS if data.grouped else 0):

@@ -71,7 +71,7 @@ class Eigenbasis:
         """Mean squared errors (outputs, penalties), and degrees of freedom (penalties,)."""
         removed, explained, total = self.removed(penalties), np.square(self.loadings), self.weights @ np.square(self.y)
         interpolates = len(self.eigenvalues) >= len(self.y) - 1
-        rest = np.maximum(total - explained.sum(axis=0), ROUNDING * total) * (not interpolates)
+        rest = np.zeros(len(total)) if interpolates else np.maximum(total - explained.sum(axis=0), ROUNDING * total)
         return (rest[:, None] + explained.T @ np.square(removed)) / self.weights.sum(), 1 + (1 - removed).sum(axis=0)
 
     def leave_one_out(self, penalties: np.ndarray, rows: slice = slice(None)) -> tuple[np.ndarray, np.ndarray]:

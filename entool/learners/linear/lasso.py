@@ -60,7 +60,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     Z, gain = scale(scaler, data.X), scaler["gain"]
     mean, spread = (value.item() for value in moments(data.y, weights))
     unit = spread or 1.0
-    y = (data.y[:, 0] - mean) / unit * (spread > 0)
+    y = np.where(spread > 0, (data.y[:, 0] - mean) / unit, 0.0)
     penalties = np.abs(weights * y @ Z).max() / n * RELATIVE_PENALTIES
     candidates = 0
     if given is not None:  # the path still leads up to them, as each solution is the start of the next

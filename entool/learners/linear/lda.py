@@ -15,6 +15,7 @@ from entool.learners.linear.eigen_ridge import factorization_operations, factori
 from entool.learners.linear.state import LinearState, linear_kind
 from entool.numerics.calibration import fit_slope, smoothed
 from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
+from entool.numerics.losses import LogLoss
 from entool.numerics.probabilities import softmax
 from entool.numerics.statistics import reciprocal
 from entool.runtime.checks import check_flag, check_number
@@ -139,7 +140,7 @@ def _best_log_losses(
         design, smoothed(y), weights / weights.sum(), np.full(1, 1e-12), np.zeros((len(unit), 1)), 3e-4
     )
     gains = unit * found.theta[:, 0]
-    no_gain = -(weights @ smoothed(y).T) @ log_priors / weights.sum()
+    no_gain = LogLoss().value(smoothed(y) @ weights / weights.sum(), log_priors).sum()
     return np.where(gains > 0, found.loss, no_gain), np.maximum(gains, 0)
 
 

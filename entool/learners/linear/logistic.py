@@ -14,7 +14,7 @@ from entool.learners.linear.class_scores import class_probabilities, class_state
 from entool.learners.linear.eigen_ridge import factorize, size_refusal
 from entool.learners.linear.logistic_path import large_logistic_fit, logistic_path
 from entool.learners.linear.penalties import check_penalty, strongest_first
-from entool.learners.linear.penalty_search import PATIENCE, default_penalties, design, logistic_problem, search
+from entool.learners.linear.penalty_search import PATIENCE, default_penalties, design, logistic_objective, search
 from entool.learners.linear.state import LinearState, linear_kind
 from entool.numerics.losses import LogLoss
 from entool.numerics.probabilities import softmax
@@ -64,8 +64,8 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     # The curvature of the log loss is at most a quarter of that of the squared loss.
     penalties = default_penalties(eigen, least=1e-6) / 4 if given is None else strongest_first(given)
     splits = [] if data.independent else inner_splits(data, context)
-    problem = logistic_problem(F[:, searched], y, data, SEARCH_TOLERANCE)
-    choice = search(problem, penalties, "loo", splits, PATIENCE if given is None else np.inf)
+    objective = logistic_objective(F[:, searched], y, data, SEARCH_TOLERANCE)
+    choice = search(objective, penalties, "loo", splits, PATIENCE if given is None else np.inf)
 
     logits = np.zeros((F.shape[1], y.shape[1]))
     logits[searched] = choice.coefficients

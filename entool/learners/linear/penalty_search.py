@@ -56,13 +56,15 @@ def default_penalties(eigen: Eigenbasis, least: float = 1e-9) -> np.ndarray:
 
 
 def search(
-    problem: PenalizedFit, penalties: np.ndarray, criterion: str, splits: list[Split], patience: float
+    objective: PenalizedFit, penalties: np.ndarray, criterion: str, splits: list[Split], patience: float
 ) -> Choice:
     """Walk down the penalties, on all rows and on each split in step, until the error has stopped falling."""
-    F, y, weights = problem.F, problem.y, problem.weights
-    whole = problem.path(F, y, weights, penalties) if criterion != "loo" or problem.leaves_out else None
+    F, y, weights = objective.F, objective.y, objective.weights
+    whole = objective.path(F, y, weights, penalties) if criterion != "loo" or objective.leaves_out else None
     paths = (
-        [] if problem.leaves_out else [problem.path(F[rows], y[rows], weights[rows], penalties) for rows, _ in splits]
+        []
+        if objective.leaves_out
+        else [objective.path(F[rows], y[rows], weights[rows], penalties) for rows, _ in splits]
     )
     errors, best = np.full(len(penalties), np.nan), 0
     for at in range(len(penalties)):
@@ -70,28 +72,30 @@ def search(
         for (_, test), inner in zip(splits, pool.parallel_map(next, paths), strict=False):
             held_out[test] = F[test] @ inner.coefficients
         if solution is None:
-            errors[at] = mean_over(splits, problem.row_losses(held_out), weights)
+            errors[at] = mean_over(splits, objective.row_losses(held_out), weights)
         else:
-            held_out = solution.left_out if problem.leaves_out else held_out
-            loss = weights @ problem.row_losses(held_out if criterion == "loo" else F @ solution.coefficients) / len(y)
-            errors[at] = loss if criterion == "loo" else _criterion(criterion, problem, loss, solution.dof)
+            held_out = solution.left_out if objective.leaves_out else held_out
+            loss = (
+                weights @ objective.row_losses(held_out if criterion == "loo" else F @ solution.coefficients) / len(y)
+            )
+            errors[at] = loss if criterion == "loo" else _criterion(criterion, objective, loss, solution.dof)
         if at == 0 or first_best(errors) == at:
             best, kept, kept_held_out = at, solution, held_out
         # Under the strongest penalties nothing is fitted yet, and errors differ by chance.
         if at - max(best, 4) >= patience or seconds_left() < 0:
             break
-    kept = kept or next(problem.path(F, y, weights, penalties[best : best + 1]))
+    kept = kept or next(objective.path(F, y, weights, penalties[best : best + 1]))
     return Choice(float(penalties[best]), kept.coefficients, kept_held_out, errors)
 
 
-def _criterion(criterion: str, problem: PenalizedFit, loss: float, dof: float) -> float:
-    n, n_columns = problem.F.shape
+def _criterion(criterion: str, objective: PenalizedFit, loss: float, dof: float) -> float:
+    n, n_columns = objective.F.shape
     if criterion != "gcv" and n_columns >= n and dof > n / 2:  # log(mse) falls without end as a fit interpolates
         return np.inf
-    return float(penalized(criterion, np.array(problem.as_mse(loss)), np.array(dof), n))
+    return float(penalized(criterion, np.array(objective.as_mse(loss)), np.array(dof), n))
 
 
-def logistic_problem(F: np.ndarray, indicators: np.ndarray, data: Data, tolerance: float = 1e-10) -> PenalizedFit:
+def logistic_objective(F: np.ndarray, indicators: np.ndarray, data: Data, tolerance: float = 1e-10) -> PenalizedFit:
     def path(F: np.ndarray, y: np.ndarray, weights: np.ndarray, penalties: np.ndarray) -> Iterator[Solution]:
         return logistic_path(F, y, weights, penalties, tolerance)
 

@@ -59,7 +59,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     tested_by = np.zeros(n, dtype=np.intp)
     for at, (_, test) in enumerate(splits, 1):
         tested_by[test] = at
-    judged = weights * (tested_by > 0)
+    judged = np.where(tested_by > 0, weights, 0.0)
 
     errors, most = [], min(given or MOST_COMPONENTS, n - 1, Z.shape[1])
     for count, (slopes, outputs) in enumerate(_fits(Z, y, shares / shares.sum(axis=1, keepdims=True), most)):
@@ -92,13 +92,13 @@ def _fits(Z: np.ndarray, y: np.ndarray, shares: np.ndarray, most: int) -> Iterat
         sizes = np.sqrt(np.einsum("fj,fj->f", covariances, covariances))
         if not sizes[0] > NOTHING_LEFT:
             return
-        covariances *= reciprocal(sizes * (sizes > NOTHING_LEFT))[:, None]
+        covariances *= reciprocal(np.where(sizes > NOTHING_LEFT, sizes, 0.0))[:, None]
         new = covariances @ Z.T
         new -= np.einsum("fi,fi->f", shares, new)[:, None]
         overlaps = (shares * new)[:, None] @ scores[:, :count].mT
         new -= (overlaps @ scores[:, :count])[:, 0]
         lengths = np.sqrt(np.einsum("fi,fi->f", shares * new, new))
-        gains = reciprocal(lengths * (lengths > NOTHING_LEFT))
+        gains = reciprocal(np.where(lengths > NOTHING_LEFT, lengths, 0.0))
         scores[:, count] = new * gains[:, None]
         directions[count] = (covariances[0] - overlaps[0, 0] @ directions[:count]) * gains[0]
         amounts = np.einsum("fi,fi->f", residuals, scores[:, count])

@@ -73,7 +73,8 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     if params["loss"] != "squared" or data.eps > 0:
         return fit_penalized(params, given, eigen, data, context)
 
-    penalties, criterion = eigen.largest * RELATIVE_PENALTIES if given is None else given, params["criterion"]
+    penalties = eigen.largest * RELATIVE_PENALTIES if given is None else given
+    criterion = params["criterion"]
     if data.independent:
         errors, residuals = _leave_one_out(eigen, penalties) if criterion == "loo" else (None, None)
     else:
@@ -84,7 +85,8 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     if len(errors) > 1 and data.indicators:  # one penalty keeps the classes' scores comparable
         errors = errors.mean(axis=0, keepdims=True)
 
-    best, outputs = first_best(errors), np.arange(data.y.shape[1])
+    best = first_best(errors)
+    outputs = np.arange(data.y.shape[1])
     if residuals is None:
         distinct, column = np.unique(best, return_inverse=True)
         chosen = _leave_one_out(eigen, penalties[distinct], np.inf)[1]

@@ -20,7 +20,7 @@ from entool.learners.linear.penalty_search import (
     PenalizedFit,
     default_penalties,
     design,
-    logistic_problem,
+    logistic_objective,
     search,
 )
 from entool.learners.linear.state import LinearState, linear_state
@@ -41,13 +41,13 @@ def fit_penalized(
     F, splits = design(eigen), inner_splits(data, context)
     penalties = default_penalties(eigen) if given is None else given
 
-    def choose(problem: PenalizedFit) -> Choice:
-        return search(problem, penalties, criterion, splits, PATIENCE if given is None else np.inf)
+    def choose(objective: PenalizedFit) -> Choice:
+        return search(objective, penalties, criterion, splits, PATIENCE if given is None else np.inf)
 
     def one_output(at: int) -> Choice:
         y = data.y[:, [at]]
         if loss == "logistic":
-            return _in_units(choose(logistic_problem(F, y, data)))
+            return _in_units(choose(logistic_objective(F, y, data)))
         if loss == "hinge":
             return _in_units(choose(_ramp_problem(F, y, data.weights, Hinge())))
         return _regress(F, y, data, loss_named(loss), choose)

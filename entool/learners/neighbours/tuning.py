@@ -12,7 +12,7 @@ from entool.core.model import Fields
 from entool.learners.inner_validation import first_best, inner_splits
 from entool.learners.neighbours.local_fits import grid_of, local_outputs, operations, store
 from entool.learners.neighbours.metric_learning import learn_gains
-from entool.numerics.losses import Absolute
+from entool.numerics.losses import Squared
 from entool.numerics.scaling import standard_scaler
 from entool.numerics.statistics import reciprocal
 from entool.runtime import pool
@@ -134,7 +134,7 @@ def _learned(tuning: Tuning, context: Context) -> list[Candidate]:
     if not wanted or len(varying) < 2 or len(Z) < FEWEST_FOR_METRIC:
         return []
     splits = inner_splits(data, context, METRIC_SPLITS)
-    targets = (data.y - np.average(data.y, axis=0, weights=data.weights)) * _output_gains(data)
+    targets = (data.y - np.average(data.y, axis=0, weights=data.weights)) * _unit_variance_gains(data)
 
     def learn(at: int) -> tuple[np.ndarray, np.ndarray, Fields]:
         (training, test), gains = splits[at], np.zeros(Z.shape[1])
@@ -164,7 +164,7 @@ def _held_out(tuning: Tuning, candidate: Candidate, rows: np.ndarray, grid: Fiel
     return outputs
 
 
-def _output_gains(data: Data) -> np.ndarray:
+def _unit_variance_gains(data: Data) -> np.ndarray:
     """Factors that make the outputs count alike, with a total variance of 1. Classes share one factor."""
     gains = standard_scaler(data.y, data.weights)["gain"]
     if data.indicators:
@@ -176,5 +176,5 @@ def _errors(outputs: np.ndarray, data: Data, judges: np.ndarray) -> np.ndarray:
     """(candidates, weightings, counts, penalties), on the rows that all can predict. NaN if there are none."""
     known = ~np.isnan(outputs[:, :, 0, 0, 0, 0]).any(axis=0)
     y, weights = data.y[judges[known], None, None, None], data.weights[judges[known]]
-    misses = Absolute(data.eps).value(y, outputs[:, known]) * _output_gains(data)
-    return np.einsum("trwkpo,trwkpo,r->twkp", misses, misses, weights) / weights.sum()
+    losses = Squared(data.eps).value(y, outputs[:, known]) @ np.square(_unit_variance_gains(data))
+    return np.einsum("trwkp,r->twkp", losses, weights) / weights.sum()

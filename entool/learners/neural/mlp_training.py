@@ -59,7 +59,7 @@ class Learner:
     def penalties(self, noise: float) -> np.ndarray:
         settings = self.settings
         if settings.weight_decay is not None:
-            return (settings.weight_decay * (self.fan_in > 0)).astype(single)
+            return np.where(self.fan_in > 0, settings.weight_decay, 0.0).astype(single)
         penalties = self.fan_in * settings.regularization * (0.1 if settings.classify else 0.05 * noise) / len(self.y)
         # Dividing by the length of an input's weights makes it a group lasso, which switches idle inputs off.
         inputs, units = settings.sizes[:2]
@@ -105,8 +105,13 @@ def train_network(
     rows_of_a_step = len(y) if learner.rprop else settings.batch
     longest = max(1, min(MOST_STEPS_OF_A_ROUND, MOST_WORK_OF_A_ROUND // (rows_of_a_step * settings.n_parameters)))
     rounds = min(settings.steps, max(FEWEST_ROUNDS, math.ceil(settings.steps / longest)))
-    steps, seconds = math.ceil(settings.steps / rounds), seconds_left()
-    noise, least, best, bad_rounds, done = FIRST_NOISE, math.inf, learner.parameters, 0, 0.0
+    steps = math.ceil(settings.steps / rounds)
+    seconds = seconds_left()
+    noise = FIRST_NOISE
+    least = math.inf
+    best = learner.parameters
+    bad_rounds = 0
+    done = 0.0
     curve: list[tuple[float, float, float]] = []
     while done < 1 - 1e-9 and bad_rounds < PATIENCE and not (curve and seconds_left() < 0):
         checkpoint()

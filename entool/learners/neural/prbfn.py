@@ -86,7 +86,10 @@ def _search(
     training, test = rows.take(split[0]), rows.take(split[1])
     largest = wanted or MOST_CHOSEN
     sizes = [size for size in SIZES if size < largest] + [largest]
-    units, noise, networks, errors = no_units(rows.Z.shape[1]), 0.3, [], []
+    units = no_units(rows.Z.shape[1])
+    noise = 0.3
+    networks = []
+    errors = []
     for size in sizes:
         units = refine(grow(units, size, training, noise, rng), training, noise)
         slopes, offset = output_layer(units.outputs(training.Z), training, noise)

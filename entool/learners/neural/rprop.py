@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-GROWTH, SHRINKAGE = 1.2, 0.5
+GROWTH, SHRINKAGE = 1.2, 0.5  # the usual factors of Rprop
 SHORTEST, LONGEST = 1e-7, 0.5
 
 
@@ -20,6 +20,6 @@ class Rprop:
         kept, turned = signs * self.signs > 0, signs * self.signs < 0
         self.lengths[kept] = np.minimum(self.lengths[kept] * GROWTH, LONGEST)
         self.lengths[turned] = np.maximum(self.lengths[turned] * SHRINKAGE, SHORTEST)
-        self.move = np.where(turned, -self.move * (loss > self.loss), -signs * self.lengths)
-        self.signs, self.loss = signs * ~turned, loss
+        self.move = np.where(turned, -self.move if loss > self.loss else 0.0, -signs * self.lengths)
+        self.signs, self.loss = np.where(turned, 0, signs), loss
         return self.move

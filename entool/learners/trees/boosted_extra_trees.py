@@ -31,6 +31,7 @@ __all__ = ["boosted_extra_trees"]
 
 INNER_SPLITS, PILOT_ROWS = 5, 1500  # pilots are added until they test on so many rows
 MOST_PILOTS = {"regression": 3, "classification": 4}
+# The lengths (trees x rate) and penalties were set with the default population (docs/method.md), not derived.
 LONGEST, LONGER_ON_ALL_ROWS = 100.0, 1.4
 MOST_DRAWS = 10_000  # rows that choose a tree's splits
 PENALTY, SPLIT_PENALTY, CURVATURE_OF_CLASSES = 3.0, 15.0, 0.2
@@ -85,8 +86,8 @@ class KernelInputs:
 
     def __init__(self, data: Data, depth: int, rng: np.random.Generator) -> None:
         self.data, self.depth, self.sample = data, depth, sample_of(data)
-        self.lanes = vector_layout_of(self.sample.inputs, rng)
-        self.cuts = cuts_of(self.lanes, self.sample.inputs, rng)
+        self.layout = vector_layout_of(self.sample.inputs, rng)
+        self.cuts = cuts_of(self.layout, self.sample.inputs, rng)
         self.inputs = np.ascontiguousarray(self.sample.inputs.T)
         self.loss = data.task.training_loss(None, 0.0)
         targets, self.start = self.sample.targets, np.zeros(data.y.shape[1])
@@ -99,46 +100,48 @@ class KernelInputs:
 class Booster:
     """Boosting on some of the rows, which keeps the scores of all."""
 
-    def __init__(self, problem: KernelInputs, rows: np.ndarray, rng: np.random.Generator) -> None:
-        self.problem, lanes = problem, problem.lanes
-        weights = np.zeros(len(problem.data), np.float32)
-        weights[rows] = problem.sample.weights[rows]
-        arrays = lanes.blocks, lanes.columns, np.ones(lanes.columns.shape, np.float32), problem.targets, weights
-        tried, drawn = math.ceil(len(lanes.columns) ** 0.5), max(1, min(int(0.7 * len(rows)), MOST_DRAWS))
+    def __init__(self, laid_out: KernelInputs, rows: np.ndarray, rng: np.random.Generator) -> None:
+        self.laid_out, layout = laid_out, laid_out.layout
+        weights = np.zeros(len(laid_out.data), np.float32)
+        weights[rows] = laid_out.sample.weights[rows]
+        arrays = layout.blocks, layout.columns, np.ones(layout.columns.shape, np.float32), laid_out.targets, weights
+        tried, drawn = math.ceil(len(layout.columns) ** 0.5), max(1, min(int(0.7 * len(rows)), MOST_DRAWS))
         self.search = kernel.Search(*arrays, rows.astype(np.int32), tried, drawn, int(rng.integers(2**63)))
-        self.scores = np.repeat(problem.start[:, None], len(weights), axis=1).astype(np.float32)
+        self.scores = np.repeat(laid_out.start[:, None], len(weights), axis=1).astype(np.float32)
 
     def grow(self, count: int, rate: float) -> list[np.ndarray]:
         """The columns, thresholds and values of `count` more trees, or of as many as the time limit allows."""
-        problem, classify = self.problem, self.problem.data.classify
+        laid_out, classify = self.laid_out, self.laid_out.data.classify
         unit = CURVATURE_OF_CLASSES if classify else 1.0
-        settings = problem.depth, rate, unit * PENALTY, unit * SPLIT_PENALTY
+        settings = laid_out.depth, rate, unit * PENALTY, unit * SPLIT_PENALTY
         grown = []
         for batch in pool.chunks(count, 1 + WORK_OF_A_CALL // self.scores.size):
             checkpoint()
             size = batch.stop - batch.start
-            grown.append(self.search.boost(problem.inputs, problem.cuts, self.scores, classify, size, *settings))
+            grown.append(self.search.boost(laid_out.inputs, laid_out.cuts, self.scores, classify, size, *settings))
             if seconds_left() < 0:
                 break
         return [np.concatenate(parts) for parts in zip(*grown, strict=True)]
 
     def loss(self, rows: np.ndarray) -> float:
         """The weighted sum over these rows."""
-        problem = self.problem
-        losses = problem.loss.value(problem.targets[:, rows].T, self.scores[:, rows].T)
-        return float((problem.data.weights[rows] @ losses).sum())
+        laid_out = self.laid_out
+        losses = laid_out.loss.value(laid_out.targets[:, rows].T, self.scores[:, rows].T)
+        return float((laid_out.data.weights[rows] @ losses).sum())
 
 
-def best_length(problem: KernelInputs, rng: np.random.Generator) -> tuple[float, dict[str, Any]]:
-    data = problem.data
+def best_length(laid_out: KernelInputs, rng: np.random.Generator) -> tuple[float, dict[str, Any]]:
+    data = laid_out.data
     most = MOST_PILOTS[data.schema.task]
     splits = data.splits(INNER_SPLITS, rng)[: min(most, math.ceil(PILOT_ROWS * INNER_SPLITS / len(data)))]
     if not splits:
         return 1.0, {}
-    runs, tests = [Booster(problem, training, rng) for training, _ in splits], [test for _, test in splits]
+    runs, tests = [Booster(laid_out, training, rng) for training, _ in splits], [test for _, test in splits]
     lengths: list[float] = []
     losses: list[float] = []
-    length, best, seconds = 0.0, 0.0, seconds_left()
+    length = 0.0
+    best = 0.0
+    seconds = seconds_left()
     while length < LONGEST and length <= 2 * best + 2 and not (lengths and seconds_left() < 0.7 * seconds):
         rate = min(0.3, max(0.1, length / 30))
         count = max(5, int(0.2 * length / rate))
@@ -154,13 +157,15 @@ def best_length(problem: KernelInputs, rng: np.random.Generator) -> tuple[float,
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[ObliviousState]:
-    problem, size, rate = KernelInputs(data, params["depth"], context.rng), params["size"], params["rate"]
-    length, info = (size * rate, {}) if size and rate else best_length(problem, context.rng)
+    laid_out = KernelInputs(data, params["depth"], context.rng)
+    size = params["size"]
+    rate = params["rate"]
+    length, info = (size * rate, {}) if size and rate else best_length(laid_out, context.rng)
     size = size or min(math.ceil(length / rate if rate else 100 * math.sqrt(length)), 10_000)
     rate = rate or min(1.0, length / size)
-    columns, thresholds, values = Booster(problem, np.arange(len(data)), context.rng).grow(size, rate)
-    sample = problem.sample
-    center, spread = (problem.start, np.ones(len(problem.start))) if data.classify else (sample.center, sample.spread)
+    columns, thresholds, values = Booster(laid_out, np.arange(len(data)), context.rng).grow(size, rate)
+    sample = laid_out.sample
+    center, spread = (laid_out.start, np.ones(len(laid_out.start))) if data.classify else (sample.center, sample.spread)
     state = ObliviousState(
         scaler=sample.scaler,
         columns=columns,

@@ -147,7 +147,9 @@ def _n_pilots(data: Data) -> int:
 
 def _best_rounds(pilots: list[Any]) -> tuple[int, dict[str, Any]]:
     losses: list[float] = []
-    best, seconds, growing = 0, seconds_left(), pilots
+    best = 0
+    seconds = seconds_left()
+    growing = pilots
     while len(losses) < min(MOST_ROUNDS, best + PATIENCE) and not (losses and seconds_left() < seconds / 2):
         growing = [pilot for pilot in growing if _add_tree(pilot)]
         losses.append(float(np.mean([pilot.eval_valid()[0][2] for pilot in pilots])))

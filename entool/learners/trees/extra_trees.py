@@ -69,15 +69,15 @@ def extra_trees(
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[ForestState]:
     sample = sample_of(data)
-    lanes, targets = vector_layout_of(sample.inputs, context.rng), np.ascontiguousarray(sample.targets.T)
-    share = params["columns"] or min(0.8, 5 / math.sqrt(lanes.n_columns))
-    tried = math.ceil(share * lanes.n_columns / LANES)
-    chances = (share * len(lanes.columns) / tried / lanes.copies).astype(np.float32)
+    layout, targets = vector_layout_of(sample.inputs, context.rng), np.ascontiguousarray(sample.targets.T)
+    share = params["columns"] or min(0.8, 5 / math.sqrt(layout.n_columns))
+    tried = math.ceil(share * layout.n_columns / LANES)
+    chances = (share * len(layout.columns) / tried / layout.copies).astype(np.float32)
     least_split = 2 * least_leaf(params, data, MOST_FOREST_VALUES)
 
     def grow(rows: np.ndarray, count: int, rng: np.random.Generator) -> Trees:
         drawn, seed = min(len(rows), MOST_DRAWS), int(rng.integers(2**63))
-        arrays = lanes.blocks, lanes.columns, chances, targets, sample.weights, rows.astype(np.int32)
+        arrays = layout.blocks, layout.columns, chances, targets, sample.weights, rows.astype(np.int32)
         search = Search(*arrays, tried, drawn, seed)
         grown: list[Trees] = []
         for batch in pool.chunks(count, 1 + ROWS_OF_A_CALL // (len(rows) * tried)):

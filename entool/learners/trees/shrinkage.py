@@ -75,7 +75,9 @@ def choose_shrinkage(
     sample: Sample, parts: Sequence[Trees], tests: Sequence[np.ndarray], strengths: Sequence[float]
 ) -> tuple[float, np.ndarray]:
     """The strength for which each part's mean does best on its test rows, and those outputs, in the user's units."""
-    best, least, held_out = strengths[0], np.inf, np.full(sample.targets.shape, np.nan)
+    best = strengths[0]
+    least = np.inf
+    held_out = np.full(sample.targets.shape, np.nan)
     for strength in strengths if tests else ():
         judged = pool.parallel_map(lambda at: _judge(sample, shrunk(parts[at], strength), tests[at]), range(len(tests)))  # noqa: B023
         error = sum(error for error, _ in judged)

@@ -32,7 +32,7 @@ def vector_layout_of(inputs: np.ndarray, rng: np.random.Generator) -> VectorLayo
     return VectorLayout(columns, blocks, np.bincount(columns.ravel())[columns])
 
 
-def cuts_of(lanes: VectorLayout, inputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def cuts_of(layout: VectorLayout, inputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """(blocks, CUTS, LANES) thresholds, each somewhere between two neighbouring values of its column."""
     ranked = np.sort(inputs[:: 1 + len(inputs) // 4096].T, axis=1)
     width, n = ranked.shape
@@ -40,9 +40,9 @@ def cuts_of(lanes: VectorLayout, inputs: np.ndarray, rng: np.random.Generator) -
     # For each position, the next one after which the value rises; past the last rise, that one.
     last = n - 1 - rises[:, ::-1].argmax(axis=1)
     following = np.minimum.accumulate(np.where(rises, np.arange(n), last[:, None])[:, ::-1], axis=1)[:, ::-1]
-    count = min(CUTS, max(32, 4096 // len(lanes.columns)))
-    column = lanes.columns[:, None]
-    shape = (len(lanes.columns), count, LANES)
+    count = min(CUTS, max(32, 4096 // len(layout.columns)))
+    column = layout.columns[:, None]
+    shape = (len(layout.columns), count, LANES)
     at = following[column, rng.integers(n, size=shape)]
     # Half the cuts follow the rows and half the distinct values, so that a rare value in a long tail gets its turn.
     places, counts = np.nonzero(rises | (np.arange(n) == last[:, None]))[1], np.maximum(rises.sum(axis=1), 1)

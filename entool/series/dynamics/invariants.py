@@ -53,7 +53,9 @@ def takens_estimate(
     points: np.ndarray, queries: np.ndarray, radius: float, windows: np.ndarray | None, norm: str = "euclidean"
 ) -> tuple[float, int]:
     """-1 / mean ln(d / radius) over the pairs with 0 < d <= radius, and their number. 0 if there is none."""
-    tree, total, pairs = build_tree(points, norm), 0.0, 0
+    tree = build_tree(points, norm)
+    total = 0.0
+    pairs = 0
     for part in pool.chunks(len(queries), max(1, PAIRS_AT_ONCE // len(points))):
         chosen = points[queries[part]]
         distances = within(tree, chosen, np.full(len(chosen), radius), None if windows is None else windows[part])[2]
@@ -81,7 +83,9 @@ def log_separations(
     rows, distances = nearest(build_tree(points, "euclidean"), points[followed], min(4 * k - 1, len(points)), windows)
     usable = (rows >= 0) & (distances > 0) & lasting[rows]
     query, rank = np.nonzero(usable & (usable.cumsum(axis=1) <= k))
-    total, pairs, ahead = np.zeros(steps + 1), 0, np.arange(steps + 1)
+    total = np.zeros(steps + 1)
+    pairs = 0
+    ahead = np.arange(steps + 1)
     for part in pool.chunks(len(query), max(1, PAIRS_AT_ONCE // (len(ahead) * points.shape[1]))):
         checkpoint()
         one, other = followed[query[part], None] + ahead, rows[query[part], rank[part], None] + ahead

@@ -110,7 +110,7 @@ def window_features(
 def _window_length(samples: float, longest: int, families: list[str], order: int) -> int:
     if not families:
         raise ValueError(f"features is empty. Choose from {FAMILIES}.")
-    fewest = max(FEWEST_SAMPLES, 2 * order * ("ar" in families))
+    fewest = max(FEWEST_SAMPLES, 2 * order) if "ar" in families else FEWEST_SAMPLES
     if not fewest <= samples + 0.5 < longest + 1:
         raise ValueError(
             f"A window is {samples:,.0f} samples long. It needs at least {fewest}, and the signal has {longest:,}. "

@@ -50,7 +50,7 @@ class Backtest(Reported):
         squares = np.square([self.rmse, self.naive_rmse]).reshape(2, steps, -1)
         rows = []
         for at, name in enumerate(self.names):
-            prefix = f"{name}, " * (len(self.names) > 1)
+            prefix = f"{name}, " if len(self.names) > 1 else ""
             for step in sorted({1, (steps + 1) // 2, steps}):
                 rows.append((f"{prefix}step {step}", *np.sqrt(squares[:, step - 1, at])))
             rows.append((f"{prefix}all steps", *np.sqrt(squares[:, :, at].mean(axis=1))))

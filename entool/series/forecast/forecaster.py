@@ -102,7 +102,8 @@ def train_forecaster(
         "dim": None if dim is None else check_count("dim", dim),
         "delay": None if delay is None else check_count("delay", delay),
     }
-    timeline, context = Timeline([recording.values for recording in recordings]), context_for(seed)
+    timeline = Timeline([recording.values for recording in recordings])
+    context = context_for(seed)
     trained = pool.run(
         lambda: fit_forecaster(timeline, layout, choices, context), n_jobs=n_jobs, progress=progress, long=True
     )

@@ -58,7 +58,9 @@ class Menu:
         if self.dim or self.delay > 1:
             return self.windows(base, LINEAR_DIMS)[-1]
         period = self.validation.training.traits.period
-        return replace(base, span=self.validation.span, recent=RECENT, period=period * (period <= self.validation.span))
+        return replace(
+            base, span=self.validation.span, recent=RECENT, period=period if period <= self.validation.span else 0
+        )
 
     @property
     def wanders(self) -> bool:

@@ -24,16 +24,19 @@ def trial_rounds(signal: Signal, gaps: Sequence[Gap], rng: np.random.Generator) 
     rounds: list[Round] = []
     hidden: list[Gap] = []
     for _ in range(MOST_ROUNDS):
-        trial = _round(signal, gaps, ENOUGH_GAPS - len(hidden), rng)
-        rounds += [trial] * bool(trial.gaps)
-        hidden += trial.gaps
+        holed = _round(signal, gaps, ENOUGH_GAPS - len(hidden), rng)
+        if holed.gaps:
+            rounds.append(holed)
+        hidden += holed.gaps
         if len(hidden) >= ENOUGH_GAPS or sum(gap.stop - gap.start for gap in hidden) >= ENOUGH_ROWS:
             break
     return rounds
 
 
 def _round(signal: Signal, gaps: Sequence[Gap], most: int, rng: np.random.Generator) -> Round:
-    values, cuts, hidden = signal.values.copy(), [], []
+    values = signal.values.copy()
+    cuts = []
+    hidden = []
     free = np.asarray(~signal.missing.any(axis=1))
     known = np.flatnonzero(free)
     budget = min(HIDDEN_SHARE * len(known), ENOUGH_ROWS)

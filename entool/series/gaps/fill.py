@@ -81,9 +81,9 @@ def _fill_family(signal: Signal, gaps: Sequence[Gap], context: Context) -> np.nd
     if not rounds:
         return signal.lines[rows_of(gaps)]
     fillers = Fillers(signal, gaps, context)
-    trials = pool.parallel_map(lambda trial: fillers.fills(trial.signal, trial.gaps), rounds, "gaps")
-    hidden = np.concatenate([trial.signal.missing[rows_of(trial.gaps)] for trial in rounds])
-    tried = [gap for trial in rounds for gap in trial.gaps]
+    trials = pool.parallel_map(lambda holed: fillers.fills(holed.signal, holed.gaps), rounds, "gaps")
+    hidden = np.concatenate([holed.signal.missing[rows_of(holed.gaps)] for holed in rounds])
+    tried = [gap for holed in rounds for gap in holed.gaps]
     residuals = (np.concatenate(trials, axis=1) - signal.values[rows_of(tried)]) * hidden
     units = np.repeat(np.arange(len(tried)), [gap.stop - gap.start for gap in tried])
     weights = convex_weights(residuals.transpose(1, 0, 2), np.ones(len(units)), units, context.seed)

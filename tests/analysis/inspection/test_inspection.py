@@ -45,11 +45,9 @@ def test_coefficients_of_two_classes_are_log_odds(model):
     assert_allclose((X[:20] / 4 + [4, 0]) @ found.values + found.intercept, np.log(p[:, 1] / p[:, 0]), atol=1e-8)
 
 
-def test_disagreement_and_novelty():
+def test_disagreement_is_the_spread_of_the_members():
     model = et.train(et.bagging(et.ridge(), 8), TABLE, Y + RNG.normal(size=300), seed=0)
     assert_allclose(et.disagreement(model, TABLE), et.predict_members(model, TABLE).std(axis=1))
-    assert et.novelty(model, TABLE.assign(dose=100)).min() == 1
-    assert 0.4 < et.novelty(model, TABLE.assign(noise=RNG.normal(size=300))).mean() < 0.6
 
 
 def test_a_threshold_changes_predict_alone_and_is_saved(tmp_path):

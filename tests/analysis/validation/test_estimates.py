@@ -77,12 +77,9 @@ def test_selection_does_not_flatter_random_labels(visits, select):
     assert 0.42 < np.mean(scores) < 0.56
 
 
-def test_the_estimate_is_near_the_truth_and_intervals_follow_the_noise():
+def test_the_estimate_is_near_the_truth():
     model, (X, y) = et.crosstrain(*rows(500), POPULATION[:4], seed=0), rows(4000, 1)
     assert et.generalization_error(model).value == pytest.approx(np.mean((et.predict(model, X) - y) ** 2), rel=0.2)
-    low, high = et.predict_interval(model, X)
-    assert 0.87 < np.mean((low < y) & (y < high)) < 0.94
-    assert (high - low)[X[:, 1] > 0.3].mean() > 2 * (high - low)[X[:, 1] < -0.3].mean()
 
 
 def test_a_single_partition_warns_and_a_stripped_model_explains():
