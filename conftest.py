@@ -2,22 +2,31 @@
 
 import os
 import sys
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
 
 import entool
 import entool.matlab
 from entool_ext import cpu
 
 os.environ["MPLBACKEND"] = "Agg"
-# The same examples in every run, and no limit on time. For a wider search: --hypothesis-profile=wide
-settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
-)
-settings.register_profile("wide", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
-settings.load_profile("seeded")
+
+if find_spec("hypothesis"):  # without it, the property tests are skipped
+    from hypothesis import HealthCheck, settings
+
+    # The same examples in every run, and no limit on time. For a wider search: --hypothesis-profile=wide
+    settings.register_profile(
+        "seeded",
+        derandomize=True,
+        database=None,
+        deadline=None,
+        max_examples=60,
+        suppress_health_check=list(HealthCheck),
+    )
+    settings.register_profile("wide", settings.get_profile("seeded"), derandomize=False, max_examples=3000)
+    settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)

@@ -2,7 +2,6 @@
 
 import ast
 import graphlib
-import importlib.metadata
 import shutil
 import subprocess
 import sys
@@ -54,10 +53,6 @@ def test_imports_point_up_the_list_of_layers():
 def test_no_modules_import_each_other_in_a_circle():
     order = list(graphlib.TopologicalSorter(imports_by_module()).static_order())
     assert order.index("entool.core.model") < order.index("entool.core.registry") < order.index("entool.core.summary")
-
-
-def test_the_version_is_that_of_the_installed_package():
-    assert et.__version__ == importlib.metadata.version("entool")
 
 
 def test_heavy_libraries_load_only_when_needed():

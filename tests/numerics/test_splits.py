@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+
+from entool.numerics.splits import disjoint_splits, rotating_tests
+
+pytest.importorskip("hypothesis")
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-
-from entool.numerics.splits import disjoint_splits, rotating_tests
 
 seeds, counts, repeats = st.integers(0, 2**32), st.integers(2, 12), st.integers(0, 5)
 

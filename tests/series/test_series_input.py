@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import polars as pl
-import pyarrow as pa
 import pytest
 
 import entool as et
@@ -118,6 +117,7 @@ def test_bad_forecast_input():
 
 
 def test_a_record_batch_matches_by_name():
+    pa = pytest.importorskip("pyarrow")
     wave = np.sin(np.arange(150) / 3)
     columns = {"a": wave, "b": 100 + wave**2}
     model = et.train_forecaster(pa.record_batch(columns), 2, models=[et.ridge()], target="a", dim=4, delay=1, seed=0)

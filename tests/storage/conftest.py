@@ -3,12 +3,16 @@ import io
 import json
 import runpy
 import zipfile
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+
+from entool.core.frozen import Checked
 
 SAMPLES = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[1] / "saved" / "make_samples.py")))
 SAMPLES.trained = cache(SAMPLES.trained)
@@ -57,3 +61,24 @@ class Contents:
 @pytest.fixture
 def contents_of():
     return Contents
+
+
+def same(first, second):
+    assert type(first) is type(second) or isinstance(first, str | Checked)
+    if is_dataclass(first):
+        for field in fields(first):
+            same(getattr(first, field.name), getattr(second, field.name))
+    elif isinstance(first, Mapping | tuple):
+        assert len(first) == len(second)
+        for key in first if isinstance(first, Mapping) else range(len(first)):
+            same(first[key], second[key])
+    elif isinstance(first, np.ndarray):
+        np.testing.assert_array_equal(first, second, strict=True)
+        assert not second.flags.writeable
+    else:
+        assert first == second or (first != first and second != second)
+
+
+@pytest.fixture
+def assert_same():
+    return same

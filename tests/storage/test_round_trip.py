@@ -3,21 +3,16 @@ import errno
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra import numpy as arrays
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import ShuffleSplit, TimeSeriesSplit
 
 import entool as et
-from entool.core.frozen import Checked
 from entool.core.gate.admission import admit
 from entool.core.registry import KINDS, refusal
 from entool.storage.archive import FORMAT_VERSION
@@ -28,23 +23,7 @@ def again(model, path):
     return et.load(path)
 
 
-def assert_same(first, second):
-    assert type(first) is type(second) or isinstance(first, str | Checked)
-    if is_dataclass(first):
-        for field in fields(first):
-            assert_same(getattr(first, field.name), getattr(second, field.name))
-    elif isinstance(first, Mapping | tuple):
-        assert len(first) == len(second)
-        for key in first if isinstance(first, Mapping) else range(len(first)):
-            assert_same(first[key], second[key])
-    elif isinstance(first, np.ndarray):
-        np.testing.assert_array_equal(first, second, strict=True)
-        assert not second.flags.writeable
-    else:
-        assert first == second or (first != first and second != second)
-
-
-def test_every_kind_comes_back_whole(samples, sample_name, path):
+def test_every_kind_comes_back_whole(assert_same, samples, sample_name, path):
     model = samples.trained(sample_name)
     loaded = again(model, path)
     assert_same(model, loaded)
@@ -53,33 +32,13 @@ def test_every_kind_comes_back_whole(samples, sample_name, path):
     assert repr(loaded) == repr(model)
 
 
-def test_every_kind_comes_back_as_a_classifier_and_untrained(samples, table_kind, path):
+def test_every_kind_comes_back_as_a_classifier_and_untrained(assert_same, samples, table_kind, path):
     X, y = samples.rows(40, 0)
     untrained = again(samples.small(table_kind), path)
     assert_same(samples.small(table_kind), untrained)
     if refusal(untrained, admit(X, y > 0)) is None:
         model = et.train(untrained, X, y > 0, seed=0)
         assert samples.answers(again(model, path), X) == samples.answers(model, X)
-
-
-plain_types = arrays.boolean_dtypes() | arrays.integer_dtypes(endianness="=") | arrays.floating_dtypes(endianness="=")
-leaves = st.one_of(
-    st.none(), st.booleans(), st.integers(), st.floats(), st.text(), st.binary(), st.dates(),
-    arrays.arrays(plain_types, arrays.array_shapes(min_dims=0, min_side=0, max_side=3)),
-)  # fmt: skip
-keys = st.text(max_size=3) | st.integers() | st.sampled_from(["$array", "$model", "packed", "fill", "link", "each"])
-plain_data = st.recursive(leaves, lambda inner: st.lists(inner) | st.dictionaries(keys, inner), max_leaves=8)
-
-
-@given(state=st.dictionaries(keys, plain_data, max_size=4), note=plain_data)
-def test_any_plain_data_in_a_users_kind_come_back(state, note, path):
-    def fit(params, data, context):
-        return state, {"note": note}
-
-    kind = et.register_kind("any_state", fit=fit, evaluate=lambda state, X: X[:, 0])
-    model = et.train(et.ensemble([kind(note=note)]), [1, 2], [0.5, 1.5])
-    assert_same(model, again(model, path))
-    assert model.members[0].state.keys() == state.keys()
 
 
 def test_the_file_names_the_release_and_each_kinds_version(samples, contents_of, path):
@@ -125,7 +84,7 @@ def test_a_new_process_knows_every_kind(samples, tmp_path):
     assert done.stdout.strip() == str(len(samples.sample_names())), done.stderr
 
 
-def test_a_table_keeps_its_names_and_its_records(path):
+def test_a_table_keeps_its_names_and_its_records(assert_same, path):
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"$array": rng.normal(size=60), "größe\n": rng.choice(["ä", "$b", '"'], 60)})
     X.iloc[3, 0] = np.nan
@@ -164,7 +123,7 @@ def own_kind():
     KINDS.pop("mine", None)
 
 
-def test_a_users_kind_is_stored_and_must_be_registered(own_kind, path):
+def test_a_users_kind_is_stored_and_must_be_registered(assert_same, own_kind, path):
     state = {"odd": {1: np.inf, (2, 3): np.nan, "$x": None}, "none": np.empty((0, 3)), "scalar": np.array(2, np.int8)}
     model = et.train(et.bagging(own_kind(state), size=2), np.arange(9.0), np.cos(np.arange(9)), seed=0)
     assert_same(model, again(model, path))

@@ -1,11 +1,14 @@
 """E = E_bar - A_bar for any members, weights and rows, and each term against its definition."""
 
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
+import pytest
 from numpy.testing import assert_allclose
 
 import entool as et
+
+pytest.importorskip("hypothesis")
+from hypothesis import given
+from hypothesis import strategies as st
 
 KINDS = [et.baseline(), et.ridge(), et.knn(3), et.tree(2), et.pls(), et.bagging(et.ridge(), size=2)]
 members = st.lists(st.tuples(st.sampled_from(KINDS), st.floats(0.01, 10)), min_size=1, max_size=4)
