@@ -19,6 +19,8 @@ cdef extern from "mlp.h" nogil:
     void product "ET_PICK(mlp_product)"(
         Py_ssize_t m, Py_ssize_t n, Py_ssize_t k, const float* a, Py_ssize_t a_row, Py_ssize_t a_column,
         const float* b, Py_ssize_t b_stride, float* c, Py_ssize_t c_stride)
+    void transpose "ET_PICK(mlp_transpose)"(
+        Py_ssize_t m, Py_ssize_t n, const float* a, Py_ssize_t a_stride, float* t, Py_ssize_t t_stride)
     void blend "ET_PICK(mlp_blend)"(Py_ssize_t n, float a, const float* x, float b, float* y)
     void multiply "ET_PICK(mlp_multiply)"(Py_ssize_t n, const float* x, float* y)
     void activate "ET_PICK(mlp_activate)"(int kind, Py_ssize_t n, const float* factors, float* units, float* slopes)
@@ -63,13 +65,6 @@ cdef struct Layer:
 
 cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
     return (n + LINE - 1) // LINE * LINE
-
-
-cdef void transpose(Py_ssize_t m, Py_ssize_t n, const float* a, Py_ssize_t a_stride, float* t, Py_ssize_t t_stride) noexcept nogil:
-    cdef Py_ssize_t i, j
-    for j in range(n):
-        for i in range(m):
-            t[j * t_stride + i] = a[i * a_stride + j]
 
 
 cdef void rotate(Layer* layer, float* matrix, bint back, float* scratch) noexcept nogil:

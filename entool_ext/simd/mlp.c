@@ -75,6 +75,33 @@ void ET_NAME(mlp_product)(ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, const float *a,
     if (j < n) panel(1, (int)(n - j) % F_LANES, m, s, a, b + j, c + j);
 }
 
+INLINE void transpose_cells(ptrdiff_t m, ptrdiff_t n, const float *RESTRICT a, ptrdiff_t a_stride, float *RESTRICT t,
+                            ptrdiff_t t_stride) {
+    for (ptrdiff_t j = 0; j < n; j++)
+        for (ptrdiff_t i = 0; i < m; i++) t[j * t_stride + i] = a[i * a_stride + j];
+}
+
+INLINE void transpose_4_by_4(const float *a, ptrdiff_t a_stride, float *t, ptrdiff_t t_stride) {
+#if ET_X86
+    __m128 rows[4];
+    UNROLL for (int i = 0; i < 4; i++) rows[i] = _mm_loadu_ps(a + i * a_stride);
+    _MM_TRANSPOSE4_PS(rows[0], rows[1], rows[2], rows[3]);
+    UNROLL for (int j = 0; j < 4; j++) _mm_storeu_ps(t + j * t_stride, rows[j]);
+#else
+    transpose_cells(4, 4, a, a_stride, t, t_stride);
+#endif
+}
+
+/* In blocks, because cell by cell it is a tenth of the whole training. */
+void ET_NAME(mlp_transpose)(ptrdiff_t m, ptrdiff_t n, const float *a, ptrdiff_t a_stride, float *t, ptrdiff_t t_stride) {
+    const ptrdiff_t rows = m / 4 * 4, columns = n / 4 * 4;
+    for (ptrdiff_t j = 0; j < columns; j += 4)
+        for (ptrdiff_t i = 0; i < rows; i += 4)
+            transpose_4_by_4(a + i * a_stride + j, a_stride, t + j * t_stride + i, t_stride);
+    if (rows < m) transpose_cells(m - rows, columns, a + rows * a_stride, a_stride, t + rows, t_stride);
+    if (columns < n) transpose_cells(m, n - columns, a + columns, a_stride, t + columns * t_stride, t_stride);
+}
+
 void ET_NAME(mlp_blend)(ptrdiff_t n, float a, const float *x, float b, float *y) { blend(n, a, x, b, y); }
 
 void ET_NAME(mlp_multiply)(ptrdiff_t n, const float *x, float *y) { EACH_VECTOR(n, PUT(y, f_mul(GET(x), GET(y)));); }

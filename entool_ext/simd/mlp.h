@@ -12,6 +12,10 @@ typedef struct {
 ET_DECLARE(void, mlp_product, (ptrdiff_t m, ptrdiff_t n, ptrdiff_t k, const float *a, ptrdiff_t a_row,
                                ptrdiff_t a_column, const float *b, ptrdiff_t b_stride, float *c, ptrdiff_t c_stride));
 
+/* t (n x m) = a (m x n) transposed */
+ET_DECLARE(void, mlp_transpose, (ptrdiff_t m, ptrdiff_t n, const float *a, ptrdiff_t a_stride, float *t,
+                                 ptrdiff_t t_stride));
+
 /* y = a x + b y */
 ET_DECLARE(void, mlp_blend, (ptrdiff_t n, float a, const float *x, float b, float *y));
 
