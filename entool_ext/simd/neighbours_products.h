@@ -33,12 +33,13 @@ typedef struct {
     ptrdiff_t *held;       /* [query] */
 } Filter;
 
-/* Visiting a node or leaf costs about as much as the products with six leaves. */
+/* Visiting a node or leaf costs about as much as the products with six leaves. One query alone may be unlucky, so it
+ * decides only if it cost as much as the products would for two. */
 static int products_pay(const Search *s, ptrdiff_t answered, ptrdiff_t waiting) {
     const Tree *const tree = s->tree;
     const int possible = tree->norm == EUCLIDEAN && s->k <= MOST_SORTED && tree->count < INT32_MAX && tree->dim < 1000000;
-    return possible && tree->dim > 4 && answered >= 2 && waiting >= 16 && tree->count > 24 * s->k &&
-           6 * s->visits > answered * tree->children[0];
+    return possible && tree->dim > 4 && waiting >= 16 && tree->count > 24 * s->k &&
+           6 * s->visits > (answered < 2 ? 2 : answered) * tree->children[0];
 }
 
 /* The origin is one of the queries, and the gain brings every coordinate within 1 of it. */
@@ -82,8 +83,13 @@ static void pack_leaf(Filter *f, ptrdiff_t leaf, float *RESTRICT squares) {
     const ptrdiff_t dim = f->search->tree->dim;
     const double *RESTRICT const points = f->search->tree->leaves + leaf * dim * LEAF;
     float *RESTRICT const packed = f->leaf;
-    for (ptrdiff_t j = 0; j < dim; j++)
-        for (int i = 0; i < LEAF; i++) packed[j * LEAF + i] = (float)((points[j * LEAF + i] - f->origin[j]) * f->gain);
+    /* With plain loops, GCC runs its vectors along j and spends the time on shuffles. */
+    for (ptrdiff_t j = 0; j < dim; j++) {
+        double framed[LEAF];
+        UNROLL for (int i = 0; i < LEAF; i += D_LANES)
+            d_store(framed + i, d_mul(d_sub(d_load(points + j * LEAF + i), d_set(f->origin[j])), d_set(f->gain)));
+        for (int i = 0; i < LEAF; i++) packed[j * LEAF + i] = (float)framed[i];
+    }
     for (int i = 0; i < LEAF; i += F_LANES) {
         vf sum = f_zero();
         for (ptrdiff_t j = 0; j < dim; j++) sum = f_fma(f_load(packed + j * LEAF + i), f_load(packed + j * LEAF + i), sum);
@@ -93,10 +99,12 @@ static void pack_leaf(Filter *f, ptrdiff_t leaf, float *RESTRICT squares) {
 
 static void drop_outrun(Filter *f, ptrdiff_t at) {
     Candidate *const candidates = f->candidates + at * f->room;
+    const float threshold = f->thresholds[at];
     ptrdiff_t kept = 0;
     for (ptrdiff_t i = 0; i < f->held[at]; i++) {
-        candidates[kept] = candidates[i];
-        kept += candidates[kept].lower <= f->thresholds[at];
+        const Candidate candidate = candidates[i];
+        candidates[kept] = candidate;
+        kept += candidate.lower <= threshold;
     }
     f->held[at] = kept;
 }
