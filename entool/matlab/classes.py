@@ -79,15 +79,13 @@ def with_trainparams(model: Model, changes: Any) -> Model:
         elif name not in links:
             raise ValueError(f"{class_name(model)} has no trainparam {name!r}. {suggestion(name, [*links, *idle])}")
     wanted = {name: links[name].to_param(given(changes[name], None)) for name in changes if name in links}
-    params = {}
-    for name, value in wanted.items():
-        if value is not None:
-            params[links[name].param] = value
-            try:
-                with_params(model, params)
-            except (TypeError, ValueError) as error:  # the user knows it by the original's name
-                raise type(error)(str(error).replace(links[name].param, name, 1)) from None
-    return replace(model, params=with_params(model, params).params) if params else model
+    params = {links[name].param: value for name, value in wanted.items() if value is not None}
+    try:  # all at once, as some are valid only together
+        return replace(model, params=with_params(model, params).params) if params else model
+    except (TypeError, ValueError) as error:
+        param, space, rest = str(error).partition(" ")
+        original_names = {link.param: name for name, link in links.items()}  # the user knows it by that name
+        raise type(error)(original_names.get(param, param) + space + rest) from None
 
 
 def _to_model(row: Any) -> Model:
