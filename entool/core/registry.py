@@ -28,6 +28,11 @@ class Change(NamedTuple):
     columns: np.ndarray
     values: np.ndarray  # (rows, columns)
 
+    def applied_to(self, X: np.ndarray) -> np.ndarray:
+        changed = X.copy()
+        changed[:, self.columns] = self.values
+        return changed
+
 
 class NoState(TypedDict):
     """An ensemble's members are in the core's state."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, constructed
-from entool.core.registry import KINDS, Fitted, Kind
+from entool.core.registry import KINDS, Fitted
 from entool.learners.additive import terms
 from entool.learners.additive.bases import Hinges
 
@@ -64,19 +64,5 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[terms.TermsState
     return terms.fit_terms(params, data, context, MOST_INPUTS, hinges)
 
 
-def refusal(params: Fields, data: Data) -> str | None:
-    return terms.refusal("mars", params, data)
-
-
 VARIETY: dict[str, Any] = {"structure": {"degree": [1, 2, 3]}, "training": {"criterion": ["loo", "aic", "bic"]}}
-KINDS["mars"] = Kind(
-    mars,
-    fit,
-    terms.evaluate,
-    terms.TermsState,
-    eps=True,
-    outputs="each",
-    refusal=refusal,
-    variety=VARIETY,
-    changed=terms.changed,
-)
+KINDS["mars"] = terms.terms_kind(mars, fit, VARIETY)

@@ -6,7 +6,7 @@ from typing import Any
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, constructed
-from entool.core.registry import KINDS, Fitted, Kind
+from entool.core.registry import KINDS, Fitted
 from entool.learners.additive import terms
 from entool.learners.additive.bases import Monomials
 
@@ -54,19 +54,5 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[terms.TermsState
     return terms.fit_terms(params, data, context, MOST_INPUTS, lambda Z: Monomials(Z, params["degree"]))
 
 
-def refusal(params: Fields, data: Data) -> str | None:
-    return terms.refusal("polynomial", params, data)
-
-
 VARIETY: dict[str, Any] = {"structure": {"degree": [2, 3, 4]}, "training": {"criterion": ["loo", "aic", "bic"]}}
-KINDS["polynomial"] = Kind(
-    polynomial,
-    fit,
-    terms.evaluate,
-    terms.TermsState,
-    eps=True,
-    outputs="each",
-    refusal=refusal,
-    variety=VARIETY,
-    changed=terms.changed,
-)
+KINDS["polynomial"] = terms.terms_kind(polynomial, fit, VARIETY)

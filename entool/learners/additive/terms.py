@@ -11,8 +11,8 @@ import numpy as np
 
 from entool.core.changed_inputs import by_evaluation, only_in
 from entool.core.data import Context, Data
-from entool.core.model import Fields
-from entool.core.registry import Change, Fitted
+from entool.core.model import Fields, Model
+from entool.core.registry import Change, Fitted, Kind
 from entool.learners.additive.bases import Factors, Hinges, Term
 from entool.learners.additive.stepwise import select_terms
 from entool.learners.inner_validation import error_curve
@@ -161,3 +161,21 @@ def refusal(kind: str, params: Fields, data: Data) -> str | None:
     most = params["max_terms"] or DEFAULT_TERMS
     what, remedy = f"{kind} with {most} terms on {len(data):,} rows", "Lower max_terms, or use a sample of the rows."
     return loss_refusal(kind, params["loss"], data.indicators) or memory_refusal(48.0 * len(data) * most, what, remedy)
+
+
+def terms_kind(
+    constructor: Callable[..., Model],
+    fit: Callable[[Fields, Data, Context], Fitted[TermsState]],
+    variety: dict[str, Any],
+) -> Kind[TermsState]:
+    return Kind(
+        constructor,
+        fit,
+        evaluate,
+        TermsState,
+        eps=True,
+        outputs="each",
+        refusal=partial(refusal, constructor.__name__),
+        variety=variety,
+        changed=changed,
+    )

@@ -188,9 +188,7 @@ def _follow_components(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Ch
 def _follow_rows(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Change) -> Change:
     if not len(change.columns):
         return change
-    X = X.copy()
-    X[:, change.columns] = change.values
-    return Change(np.arange(X.shape[1]), _normalize_rows(learned, X))
+    return Change(np.arange(X.shape[1]), _normalize_rows(learned, change.applied_to(X)))
 
 
 def follow_snv_and_pca(learned: Fields, X: np.ndarray, changes: Iterable[Change]) -> Iterator[Change]:
@@ -212,7 +210,8 @@ def follow_snv_and_pca(learned: Fields, X: np.ndarray, changes: Iterable[Change]
         spread = np.sqrt(np.where(exact, 1.0, scatter) / (d - 1))
         scores = (products + (new - old) @ axes[change.columns] - np.outer(mean, totals)) / spread[:, None]
         if exact.any():
-            scores[exact] = _follow_rows({}, X[exact], X, Change(change.columns, change.values[exact])).values @ axes
+            rows = Change(change.columns, change.values[exact]).applied_to(X[exact])
+            scores[exact] = _normalize_rows({}, rows) @ axes
         yield Change(every, scores - offsets)
 
 

@@ -42,9 +42,7 @@ def moved_outputs(
         if not len(columns):
             yield unchanged
         elif len(columns) * FEWEST_INPUTS > S.shape[1]:
-            changed = S.copy()
-            changed[:, columns] = values
-            yield network_outputs(covariance, network, layout, changed)
+            yield network_outputs(covariance, network, layout, Change(columns, values).applied_to(S))
         else:
             before, after = Z.take(columns, axis=1), coordinates(_of_columns(covariance, columns), values)
             radial = rbf.moved(
