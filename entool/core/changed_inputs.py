@@ -12,7 +12,8 @@ from itertools import islice
 
 import numpy as np
 
-from entool.core.evaluation import combine_outputs, filled, finished, kind_outputs
+from entool.core.encoding import encoded, encoded_change
+from entool.core.evaluation import combine_outputs, finished, kind_outputs
 from entool.core.model import Model
 from entool.core.registry import Change, kind_of
 from entool.runtime import pool
@@ -29,9 +30,8 @@ def changed_outputs(model: Model, X: np.ndarray, changes: Iterable[Change]) -> I
         # The rule acts on each row alone, so the changes can be laid end to end.
         of_members = (np.concatenate(list(changed_outputs(member, X, changes))) for member in core.combination.members)
         return iter(np.split(finished(model, combine_outputs(core.combination, of_members)), len(changes)))
-    X, fill = filled(model, X), core.fill
-    if fill is not None:
-        changes = (Change(columns, np.where(np.isnan(values), fill[columns], values)) for columns, values in changes)
+    X = encoded(core, X)
+    changes = (Change(*encoded_change(core, *change)) for change in changes)
     if kind.constant:
         same = kind_outputs(kind, model.state, core, X)
         outputs: Iterator[np.ndarray] = (same for _ in changes)

@@ -21,6 +21,13 @@ class Reduction(NamedTuple):
     indicators: bool
 
 
+class Origin(NamedTuple):
+    """What the columns were before the core encoded them."""
+
+    schema: Schema
+    columns: np.ndarray  # for each column, the one that it was made from
+
+
 @dataclass(frozen=True, eq=False)
 class Data:
     """Training rows, as read-only contiguous arrays. Rows that must have no influence are already gone."""
@@ -37,6 +44,7 @@ class Data:
     gap: int = 0
     alike: bool = False  # the columns of y are one quantity: the indicators of classes, or the steps of a forecast
     reduction: Reduction | None = None
+    origin: Origin | None = None
 
     def __post_init__(self) -> None:
         for name in ("X", "y", "weights"):
@@ -88,7 +96,19 @@ class Data:
 
     def with_inputs(self, X: np.ndarray) -> Data:
         """With columns that no longer are the user's inputs."""
-        return replace(self, X=X, schema=replace(self.schema, n_inputs=X.shape[1], names=None, categories=()))
+        return replace(self, X=X, schema=self.schema.of_numbers(X.shape[1]), origin=None)
+
+    def with_encoded(self, X: np.ndarray, sources: np.ndarray) -> Data:
+        """As a kind gets them, with further columns that were made from these of the present ones."""
+        if not len(sources) and not self.schema.numbered:
+            return replace(self, X=X)
+        origin = Origin(self.schema, np.r_[np.arange(self.X.shape[1]), sources])
+        return replace(self.with_inputs(X), origin=origin)
+
+    @property
+    def n_own_columns(self) -> int:
+        """Those before any that the core added. A kind's `info` reports on these."""
+        return self.X.shape[1] if self.origin is None else len(self.origin.schema.input_of_column)
 
     @property
     def labels(self) -> np.ndarray:

@@ -7,26 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.model import Combination, CoreState, Fields, Model, check_trained, states_of
+from entool.core.encoding import encoded
+from entool.core.model import Combination, CoreState, Encoding, Fields, Model, check_trained, states_of
 from entool.core.registry import Kind, kind_of
 from entool.core.tasks.task import Task, task_of
 from entool.numerics.probabilities import log_of, softmax
 from entool.numerics.statistics import weighted_median
-from entool_ext.scaling import has_missing
 
 
 def evaluate_model(model: Model, X: np.ndarray) -> np.ndarray:
     """(rows, outputs) for contiguous encoded rows."""
     core = model.core
     if core.combination is None:
-        return finished(model, kind_outputs(kind_of(model), model.state, core, filled(model, X)))
+        return finished(model, kind_outputs(kind_of(model), model.state, core, encoded(core, X)))
     return finished(model, combine_outputs(core.combination, (evaluate_model(m, X) for m in core.combination.members)))
-
-
-def filled(model: Model, X: np.ndarray) -> np.ndarray:
-    X = np.ascontiguousarray(X)
-    fill = model.core.fill
-    return np.where(np.isnan(X), fill, X) if fill is not None and has_missing(X) else X
 
 
 def kind_outputs(kind: Kind[Any], state: Fields | None, core: CoreState, X: np.ndarray) -> np.ndarray:
@@ -60,14 +54,17 @@ def model_task(model: Model) -> Task:
 
 
 def coefficients_of(model: Model, n_columns: int) -> np.ndarray | None:
-    """(columns + 1, outputs) slopes above the intercepts, or None. For classes they are of the log probabilities."""
+    """(columns + 1, outputs) slopes above the intercepts, or None. For classes they are of the log probabilities.
+
+    They hold for rows without blanks, and leave out what `core.encoding` has learned about numbered categories.
+    """
     task, kind = model_task(model), kind_of(model)
     combination = model.core.combination
     if kind.constant:
         intercepts = task.linear_scale(evaluate_model(model, np.zeros((1, n_columns))))
         return np.vstack([np.zeros((n_columns, intercepts.shape[1])), intercepts])
     if combination is None:
-        tables = [kind.coefficients(state, n_columns) if kind.coefficients else None for state in states_of(model)]
+        tables = [_own_coefficients(kind, state, model.core.encoding, n_columns) for state in states_of(model)]
     elif len(combination.members) == 1 or combination.rule in task.linear_rules:
         tables = [coefficients_of(member, n_columns) for member in combination.members]
     else:
@@ -77,3 +74,13 @@ def coefficients_of(model: Model, n_columns: int) -> np.ndarray | None:
         return None
     table = np.hstack(linear) if combination is None else np.tensordot(combination.weights, linear, 1)
     return task.linked_coefficients(model.core.link, model.core.temperature, table)
+
+
+def _own_coefficients(kind: Kind[Any], state: Fields, encoding: Encoding | None, n_columns: int) -> np.ndarray | None:
+    further = 0 if encoding is None else len(encoding.sources)
+    table = kind.coefficients(state, n_columns + further) if kind.coefficients else None
+    if table is None or encoding is None:
+        return table
+    table = np.delete(table, np.s_[n_columns:-1], axis=0)
+    table[[column for column, _ in encoding.effects]] = 0
+    return table

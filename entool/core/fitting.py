@@ -1,6 +1,6 @@
 """Fitting below the gate. Ensembles call it for their members.
 
-Around a kind's own fit it adds what every kind needs: filling missing inputs, one copy for each output, and the
+Around a kind's own fit it adds what every kind needs: encoding the inputs, one copy for each output, and the
 reduction of a task to a regression with a link.
 """
 
@@ -12,14 +12,13 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
+from entool.core.encoding import learn_encoding
 from entool.core.evaluation import kind_outputs
-from entool.core.frozen import handed_over
 from entool.core.model import CoreState, Fields, Model
 from entool.core.record import Record
 from entool.core.registry import Fitted, Kind, kind_of
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
-from entool_ext.scaling import moments
 
 CALIBRATION_SPLITS = 3
 
@@ -28,22 +27,15 @@ def fit_model(model: Model, data: Data, context: Context) -> Model:
     """Train afresh."""
     checkpoint()
     kind = kind_of(model)
-    fill = None
-    if not kind.missing:
-        fill, data = _filled(data)
+    prepared, seen = learn_encoding(kind.treats_blanks(model.params), data, context)
     fit = _fit_outputs if data.schema.task in kind.own_tasks(model.params) else _fit_as_regression
-    fitted = fit(kind, model.params, data, context)
+    fitted = fit(kind, model.params, seen, context)
     info = {**fitted.info, "rows": len(data)}
     if data.groups is not None and not data.grouped:
         info["inner_splits"] = "by rows, as there is a single group"
     record = Record(held_out=fitted.held_out, partitions=fitted.partitions)
-    return Model(model.kind, model.params, fitted.state, data.schema, info, fitted.core._replace(fill=fill), record)
-
-
-def _filled(data: Data) -> tuple[np.ndarray, Data]:
-    """Each column's weighted mean stands in for what is missing, now or in later rows."""
-    means, _, missing = moments(data.X, data.weights)
-    return handed_over(means), replace(data, X=np.where(np.isnan(data.X), means, data.X)) if missing else data
+    core = fitted.core._replace(fill=prepared.fill, encoding=prepared.encoding)
+    return Model(model.kind, model.params, fitted.state, data.schema, info, core, record)
 
 
 def _fit_outputs(kind: Kind[Any], params: Fields, data: Data, context: Context) -> Fitted[Any]:

@@ -37,8 +37,25 @@ class Decision(NamedTuple):
 
 
 @frozen_inside
+class Encoding(NamedTuple):
+    """The columns that follow those of X, and what stands for numbered categories. See core/encoding.py."""
+
+    columns: np.ndarray  # the column of X that each further one repeats
+    blanks: np.ndarray  # its value where that is missing
+    gains: np.ndarray  # elsewhere the factor on it: 0 or 1
+    # A column of X, and its (categories + 1, effects). The first effect takes its place, and the others come last.
+    effects: tuple[tuple[int, np.ndarray], ...] = ()
+
+    @property
+    def sources(self) -> np.ndarray:
+        """For every column that follows those of X, the one that it was made from."""
+        of_effects = [column for column, table in self.effects for _ in range(table.shape[1] - 1)]
+        return np.r_[self.columns, np.array(of_effects, dtype=np.intp)]
+
+
+@frozen_inside
 class CoreState(NamedTuple):
-    """What the core does around a kind's own functions, in the order in which it applies."""
+    """What the core does around a kind's own functions."""
 
     fill: np.ndarray | None = None  # what stands in for a missing value in each column
     copies: tuple[Fields, ...] = ()  # for a kind with one output, its state for each column of y
@@ -46,6 +63,7 @@ class CoreState(NamedTuple):
     link: Fields | None = None  # from the kind's outputs to the Task's
     temperature: float | None = None  # an ensemble's recalibration of this member
     decision: Decision | None = None
+    encoding: Encoding | None = None  # goes with `fill`
 
 
 _SHARED: dict[str, Any] = {"core": CoreState(), "record": Record()}  # the defaults, which hold nothing to freeze

@@ -9,6 +9,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, cast
 import numpy as np
 
 from entool.core.data import Context, Data
+from entool.core.encoding import Blanks
 from entool.core.frozen import Checked
 from entool.core.model import CoreState, Fields, Model, models_in, untrained
 from entool.core.record import Partitions
@@ -71,7 +72,7 @@ class Kind(Generic[State]):
     eps: bool = False
     # For a regression. "each": the core fits one copy to each column of y. "each quantity": unless data.alike is set.
     outputs: bool | Literal["each", "each quantity"] = True
-    missing: bool = False  # True: X arrives with its NaNs, as ensembles want it. Otherwise the core fills them
+    blanks: Blanks | Callable[[Fields], Blanks] = "marked"  # how missing inputs reach it
     # Why these params cannot train on the data that `fit` would get, or None. It is asked before any work starts.
     refusal: Callable[[Fields, Data], str | None] | None = None
     # The most tables of (rows, outputs) that a fit holds at once. These figures are peaks measured with 40 classes.
@@ -93,6 +94,9 @@ class Kind(Generic[State]):
 
     def own_tasks(self, params: Fields) -> Collection[str]:
         return self.tasks(params) if callable(self.tasks) else self.tasks
+
+    def treats_blanks(self, params: Fields) -> Blanks:
+        return self.blanks(params) if callable(self.blanks) else self.blanks
 
     def packed(self, state: State) -> State:
         return cast(State, {**state, "packed": self.pack(state)}) if self.pack else state

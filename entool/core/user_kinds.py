@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
 from entool.core.data import Context, Data
+from entool.core.encoding import Blanks
 from entool.core.model import Fields, Model
 from entool.core.registry import KINDS, Fitted, Kind, check_names
+from entool.runtime.checks import check_choice
 
 __all__ = ["register_kind"]
 
@@ -26,6 +28,7 @@ def register_kind(
     classes: bool | Literal["own"] = True,
     outputs: bool | Literal["each"] = "each",
     stored_rows: Callable[[Fields], int] | None = None,
+    blanks: Literal["filled", "marked", "sided"] = "filled",
 ) -> Callable[..., Model]:
     """Add a kind of your own. It then works in every ensemble, and in `save` and `load`.
 
@@ -50,6 +53,10 @@ def register_kind(
         "each" calls `fit` once for each column of y. True passes all columns at once.
     stored_rows : callable, optional
         If the state holds training rows, ``stored_rows(state)`` says how many.
+    blanks : "filled", "marked" or "sided"
+        What missing numbers become. "filled" is the mean. With the others, further columns may follow those of X:
+        0/1 marks of the blanks or, for trees, copies that hold them above all values, while the originals hold them
+        below.
 
     Returns
     -------
@@ -91,6 +98,7 @@ def register_kind(
         eps=eps,
         outputs=outputs,
         stored_rows=stored_rows,
+        blanks=cast(Blanks, check_choice("blanks", blanks, ("filled", "marked", "sided"))),
         built_in=False,
     )
     return constructor

@@ -32,4 +32,4 @@ def with_temperature(member: Model, temperature: float) -> Model:
 def ensemble_kind(
     constructor: Callable[..., Model], fit: Callable[[Fields, Data, Context], Fitted[NoState]], **more: Any
 ) -> Kind[NoState]:
-    return Kind(constructor, fit, None, NoState, **{"tasks": EVERY_TASK, "eps": True, "missing": True, **more})
+    return Kind(constructor, fit, None, NoState, **{"tasks": EVERY_TASK, "eps": True, "blanks": "passed", **more})

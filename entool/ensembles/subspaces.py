@@ -64,7 +64,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     seen = rotating_tests(n_inputs, len(models), params["inputs"] or math.ceil(n_inputs / 2), context.rng)
     jobs = []
     for at, model in enumerate(models):
-        narrowed = pipeline([take_columns(np.flatnonzero(seen[data.schema.input_of_column, at]))], model)
+        narrowed = pipeline([take_columns(np.flatnonzero(np.repeat(seen[:, at], data.schema.positions)))], model)
         split = splits[at // len(params["model"]) % len(splits)]
         jobs.append(MemberFit(narrowed, context.child(1, at), *split, optional=at > 0))
     return average(data, jobs, context.child(2), "subspaces", [name_of(model) for model in models])

@@ -65,4 +65,5 @@ KINDS["baseline"] = Kind(
     refusal=refusal,
     tables=3,
     constant=True,
+    blanks="passed",
 )

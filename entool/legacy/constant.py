@@ -21,4 +21,4 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[ConstantState]:
     return Fitted({"value": DEAD_ZONE_LOSSES[params["loss"]](data.eps).best_constant(data.y, data.weights)})
 
 
-KINDS["constant"] = Kind(constant, fit, evaluate, ConstantState, eps=True, constant=True)
+KINDS["constant"] = Kind(constant, fit, evaluate, ConstantState, eps=True, constant=True, blanks="filled")

@@ -178,4 +178,6 @@ def refusal(params: Fields, data: Data) -> str | None:
     return memory_refusal(128 * sum(_layer_lengths(_sizes(params, data))), "This perceptron", "Use fewer hidden units.")
 
 
-KINDS["perceptron"] = Kind(perceptron, fit, evaluate, PerceptronState, eps=True, outputs="each", refusal=refusal)
+KINDS["perceptron"] = Kind(
+    perceptron, fit, evaluate, PerceptronState, eps=True, outputs="each", refusal=refusal, blanks="filled"
+)

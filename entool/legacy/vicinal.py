@@ -222,6 +222,7 @@ KINDS["vicinal"] = Kind(
     pack=pack,
     eps=True,
     outputs="each",
+    blanks="filled",
     refusal=refusal,
     stored_rows=lambda state: len(state["images"]),
 )

@@ -9,7 +9,7 @@ import numpy as np
 
 from entool.core import prediction
 from entool.core import training as native
-from entool.core.evaluation import filled
+from entool.core.encoding import encoded
 from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model, check_trained
 from entool.core.record import Record
@@ -169,5 +169,5 @@ def extend(m: Model, X: Any, y: Any) -> Model:
         raise TypeError(f"extend is for vicinal2, not for a {m.kind}. Train it anew on all samples.")
     y = vector("y", y)
     X = inputs_for(m, samples(X, len(y)))
-    dataset = (filled(m, X) - state["center"]) * state["metric"]
+    dataset = (encoded(m.core, X) - state["center"]) * state["metric"]
     return revised(m, **pool.run(lambda: vicinal.stored(dataset, y, state["norm"])))

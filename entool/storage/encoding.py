@@ -72,7 +72,7 @@ class _Encoder:
         if isinstance(value, Model):
             return {"$model": self.value(fields_of_model(_storable(value)), place)}
         if isinstance(value, Schema):
-            return {"$schema": self._once(value, self.schemas, lambda: self.value(vars(value), ("schema",)))}
+            return {"$schema": self._once(value, self.schemas, lambda: self.value(value.as_dict(), ("schema",)))}
         if type(value) is np.ndarray and value.dtype.kind in PLAIN_DTYPES:
             return {"$array": self._once(value, self.arrays, lambda: value)}
         if type(value) is np.ndarray and value.dtype.kind in "OT":

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, NotRequired, get_origin, get_type_hints
 
 from entool.core.frozen import RECORDS, freeze
-from entool.core.model import Combination, CoreState, Decision, Fields, Model, own_info
+from entool.core.model import Combination, CoreState, Decision, Encoding, Fields, Model, own_info
 from entool.core.record import Partitions, Record, TrainingRows
 from entool.core.registry import KINDS, Kind, kind_of
 from entool.runtime.messages import listing
@@ -47,6 +47,7 @@ def model_from(fields: Fields) -> Model:
     for holder, key, struct in (
         (core, "combination", Combination),
         (core, "decision", Decision),
+        (core, "encoding", Encoding),
         (record, "rows", TrainingRows),
         (record, "partitions", Partitions),
     ):

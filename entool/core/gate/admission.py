@@ -9,11 +9,11 @@ import numpy as np
 
 from entool.core.data import Data
 from entool.core.gate import leaks, misreading
-from entool.core.gate.columns import Column, Labels, as_labels, as_numbers
+from entool.core.gate.columns import Column, Labels, as_labels, as_numbers, in_one_form
 from entool.core.gate.new_rows import refuse_non_numbers
 from entool.core.gate.tables import open_table, open_vector, warn_if_misaligned
 from entool.core.gate.targets import Targets
-from entool.core.gate.training_inputs import learn_inputs, with_indicators
+from entool.core.gate.training_inputs import learn_inputs, spread_out
 from entool.core.schema import Schema
 from entool.core.tasks.regression import Regression
 from entool.core.tasks.task import TASKS, Task, task_of
@@ -45,7 +45,7 @@ def admit(
     targets, about_y = chosen.learn(given)
     codes = None if groups is None else check_groups(groups, n_rows, rows)
     about_y = {"output_shape": given.shape[1:], "output_names": given.names, **about_y}
-    schema = Schema(inputs.values.shape[1], chosen.name, inputs.names, inputs.categories, **about_y)
+    schema = Schema(task=chosen.name, **inputs.schema_fields(), **about_y)
     if eps and chosen is not Regression:
         raise ValueError(
             f"eps is a dead zone for regression, and this is a {chosen.name}. Use eps=0, or task='regression'."
@@ -54,7 +54,7 @@ def admit(
     leaks.warn_of_copies(inputs, partial(chosen(schema).copies_of, targets))
     if codes is not None:
         leaks.warn_of_group_names(inputs, codes)
-    matrix = with_indicators(inputs.values, inputs.categories)
+    matrix = spread_out(inputs.values, schema)
     return Data(matrix, targets, row_weights, rows, n_rows, schema, groups=codes, eps=eps)
 
 
@@ -119,7 +119,7 @@ def _numbers(column: Column, remedy: str) -> np.ndarray:
 def check_groups(groups: Any, n_rows: int, rows: np.ndarray) -> np.ndarray:
     """An integer code for each of these rows."""
     column = open_vector(groups, "groups", n_rows).take(rows)
-    labels = as_labels(column)
+    labels = in_one_form(as_labels(column))
     if (missing := labels.codes < 0).any():
         raise ValueError(f"groups is missing in {column.first_row(missing)}. Give that row a group, or drop it.")
     if labels.levels.dtype == object:

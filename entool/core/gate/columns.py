@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import datetime
+import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from numbers import Real
@@ -19,6 +21,7 @@ class Column:
     title: str  # what a message calls it
     values: np.ndarray  # 1-D, of any dtype
     categorical: bool = False  # whether its dtype says so
+    order: tuple[Any, ...] | None = None  # its categories from the lowest, if its dtype gives them an order
     rows: np.ndarray | None = None  # the values' positions in the user's data, if some were left out
 
     def take(self, rows: np.ndarray) -> Column:
@@ -55,6 +58,33 @@ def as_labels(column: Column) -> Labels:
     distinct.update(zip(ordered, range(len(ordered)), strict=True))
     codes = np.fromiter(map(distinct.__getitem__, items), np.intp, len(items))
     return Labels(np.fromiter(ordered, object, len(ordered)), codes)
+
+
+def in_one_form(labels: Labels) -> Labels:
+    """Levels that differ only in Unicode form become one, spelled as the user spelled one of them."""
+    if labels.levels.dtype != object:
+        return labels
+    forms = list(map(_form, labels.levels))
+    spelling: dict[Any, int] = {}
+    for at, form in enumerate(forms):
+        if form not in spelling or form == labels.levels[at]:
+            spelling[form] = at
+    if len(spelling) == len(forms):
+        return labels
+    kept, merged = np.unique([spelling[form] for form in forms], return_inverse=True)
+    return Labels(labels.levels[kept], np.append(merged, -1)[labels.codes])
+
+
+def positions_among(known: Sequence[Any], levels: Sequence[Any]) -> np.ndarray:
+    """Of each level, as it is or else in another Unicode form. -1 for one that is not known."""
+    position = {level: at for at, level in enumerate(known)}
+    if not all(level in position for level in levels):
+        position = {_form(level): at for level, at in position.items()} | position
+    return np.array([position.get(level, position.get(_form(level), -1)) for level in levels], dtype=np.intp)
+
+
+def _form(level: Any) -> Any:
+    return unicodedata.normalize("NFKC", level) if isinstance(level, str) else level
 
 
 def as_numbers(column: Column) -> np.ndarray | Labels:

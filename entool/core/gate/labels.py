@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from entool.core.gate import misreading
-from entool.core.gate.columns import Column, Labels, as_labels
+from entool.core.gate.columns import Column, Labels, as_labels, in_one_form, positions_among
 from entool.core.gate.magnitudes import refuse_huge
 from entool.core.gate.targets import MOST_CODES, refuse_missing
 from entool.runtime.checks import check_memory
@@ -16,7 +16,7 @@ MOST_CLASSES = 1000
 
 def learn_labels(columns: list[Column], declared: bool) -> Labels:
     for column in columns:
-        labels = as_labels(column)
+        labels = in_one_form(as_labels(column))
         if not declared and not column.categorical and labels.levels.dtype.kind not in "biuf":
             _refuse_misread_labels(column, labels)
     if len(columns) > 1:
@@ -64,9 +64,9 @@ def indicators_of(codes: np.ndarray, n_classes: int) -> np.ndarray:
 
 
 def known_codes(column: Column, classes: np.ndarray) -> np.ndarray:
-    labels, code = as_labels(column), {label: at for at, label in enumerate(classes.tolist())}
+    labels = as_labels(column)
     refuse_missing(labels.codes < 0, None)
-    codes = np.array([code.get(level, -1) for level in labels.levels.tolist()], dtype=np.intp)[labels.codes]
+    codes = positions_among(classes.tolist(), labels.levels.tolist())[labels.codes]
     if (unknown := codes < 0).any():
         raise ValueError(
             f"y has the label {listing([column.values[unknown.argmax()]])} in {column.first_row(unknown)}, and the "

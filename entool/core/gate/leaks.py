@@ -31,7 +31,7 @@ def equal_columns(X: np.ndarray, y: np.ndarray) -> list[int]:
 
 
 def warn_of_group_names(inputs: TrainingInputs, groups: np.ndarray) -> None:
-    text = [at for at, levels in enumerate(inputs.categories) if levels]
+    text = inputs.categorical
     if text and len(groups) >= FEWEST_ROWS and groups.max() > 0:
         for at in renamings(inputs.values[:, text], groups)[:1]:
             warn(f"{inputs.title(text[at])} names the groups, and says nothing about a new one. Drop it from X.")

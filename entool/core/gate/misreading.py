@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from numbers import Number
 
@@ -129,7 +130,7 @@ def nearly_unique(labels: Labels) -> bool:
 
 
 def plain_spelling(text: object) -> str:
-    return " ".join(str(text).replace("\ufeff", "").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(text)).replace("\ufeff", "").split()).casefold()
 
 
 def warn_of_spellings(column: Column, levels: Iterable[object]) -> None:

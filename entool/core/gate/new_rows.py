@@ -8,10 +8,11 @@ from typing import Any, NoReturn
 import numpy as np
 
 from entool.core.gate import misreading
-from entool.core.gate.columns import Column, Labels, as_labels, as_numbers, name_row
+from entool.core.gate.categories import plain_category
+from entool.core.gate.columns import Column, Labels, as_labels, as_numbers, name_row, positions_among
 from entool.core.gate.magnitudes import refuse_huge
 from entool.core.gate.tables import Table, index_of, of_array, of_columns, open_table, title
-from entool.core.gate.training_inputs import plain_category, with_indicators
+from entool.core.gate.training_inputs import spread_out
 from entool.core.schema import Schema
 from entool.runtime.messages import did_you_mean, listing, plural
 from entool.runtime.warnings import warn
@@ -33,7 +34,7 @@ class LazyRows:
 
     def __getitem__(self, rows: slice) -> np.ndarray:
         values = np.stack([column[rows] for column in self.columns], axis=1, dtype=float)
-        return with_indicators(values, self.schema.categories)
+        return spread_out(values, self.schema)
 
 
 def encode_inputs(schema: Schema, X: Any) -> np.ndarray:
@@ -128,14 +129,15 @@ def _numbers(column: Column) -> np.ndarray:
 
 
 def _codes(column: Column, known: tuple[Any, ...]) -> np.ndarray:
-    labels, code = as_labels(column), {level: at for at, level in enumerate(known)}
+    labels = as_labels(column)
     levels = list(map(plain_category, labels.levels))
-    if unseen := [level for level in levels if level not in code]:
+    positions = positions_among(known, levels)
+    if unseen := [levels[at] for at in np.flatnonzero(positions < 0)]:
         warn(
             f"{column.title} has categories that training did not see, which count as missing: {listing(unseen)}. "
             f"It knows {listing(known)}."
         )
-    return np.array([code.get(level, np.nan) for level in levels] + [np.nan])[labels.codes]
+    return np.append(np.where(positions < 0, np.nan, positions), np.nan)[labels.codes]
 
 
 def _warn_of_empty_rows(columns: list[np.ndarray]) -> None:

@@ -161,9 +161,19 @@ def _of_series(series: Any, heading: str) -> Column:
     categorical = isinstance(dtype, nw.Categorical | nw.Enum)
     if dtype.is_nested():
         raise TypeError(f"{heading} holds several values in each row. Give each of them a column of its own.")
+    order = _order_of(series) if categorical else None
     if (dtype.is_integer() or categorical) and series.null_count():  # floats would round long numbers
-        return Column(heading, np.fromiter(series.to_list(), object, len(series)), categorical)
-    return Column(heading, _real(np.asarray(series.to_numpy()), heading), categorical)
+        return Column(heading, np.fromiter(series.to_list(), object, len(series)), categorical, order)
+    return Column(heading, _real(np.asarray(series.to_numpy()), heading), categorical, order)
+
+
+def _order_of(series: Any) -> tuple[Any, ...] | None:
+    import narwhals as nw
+
+    if isinstance(series.dtype, nw.Enum):  # which pandas' ordered categoricals are too
+        return tuple(series.dtype.categories)
+    ordered = series.implementation.is_pyarrow() and series.to_native().type.ordered
+    return tuple(series.cat.get_categories().to_list()) if ordered else None
 
 
 def _as_array(given: Any, name: str) -> np.ndarray:

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from entool.core.gate import misreading
-from entool.core.gate.columns import Column, Labels, as_labels, as_numbers
+from entool.core.gate.categories import Categories, learn_categories
+from entool.core.gate.columns import Labels, as_labels, as_numbers
 from entool.core.gate.magnitudes import check_training_values
 from entool.core.gate.tables import Table, title
+from entool.core.schema import Schema
 from entool.runtime.checks import check_memory
 from entool.runtime.messages import listing
 from entool.runtime.warnings import warn
 
-Categories = tuple[tuple[Any, ...] | None, ...]
+# Up to here a column for each category costs the default population less than twice the time of a few categories.
+MOST_COLUMNS_OF_AN_INPUT = 50
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,28 @@ class TrainingInputs:
 
     values: np.ndarray
     names: tuple[str, ...] | None = None
-    categories: Categories = ()
+    text: tuple[Categories | None, ...] = ()  # for each input, or empty if all are numbers
+    with_blanks: tuple[int, ...] = ()
 
     def title(self, at: int) -> str:
         return title("X", self.names, at)
+
+    @property
+    def categorical(self) -> list[int]:
+        return [at for at, own in enumerate(self.text) if own]
+
+    def schema_fields(self) -> dict[str, Any]:
+        in_order = tuple(own.n_ordered if own else 0 for own in self.text)
+        return {
+            "n_inputs": self.values.shape[1],
+            "names": self.names,
+            "categories": tuple(own and own.levels for own in self.text),
+            "in_order": in_order if any(in_order) else (),
+            "numbered": tuple(
+                at for at, own in enumerate(self.text) if own and len(own.levels) > MOST_COLUMNS_OF_AN_INPUT
+            ),
+            "with_blanks": self.with_blanks,
+        }
 
 
 def learn_inputs(X: np.ndarray | Table, rows: np.ndarray) -> TrainingInputs:
@@ -40,82 +61,59 @@ def learn_inputs(X: np.ndarray | Table, rows: np.ndarray) -> TrainingInputs:
         inputs = TrainingInputs(
             np.asarray(X if len(rows) == len(X) else X[rows], dtype=float).reshape(len(rows), width)
         )
-    return _without_empty(inputs) if check_training_values(inputs.values, inputs.title, rows) else inputs
+    return _with_blanks(inputs) if check_training_values(inputs.values, inputs.title, rows) else inputs
 
 
-def with_indicators(values: np.ndarray, categories: Categories) -> np.ndarray:
-    """Each category gets a 0/1 column. Where the input is missing, all of its columns are."""
-    if not categories:
+def spread_out(values: np.ndarray, schema: Schema) -> np.ndarray:
+    """From one column for each input to the encoded X."""
+    if not schema.categories:
         return values
-    widths = [1 if levels is None else len(levels) for levels in categories]
     check_memory(
-        8.0 * len(values) * sum(widths),
-        f"{len(values):,} rows with an input of {max(widths):,} categories",
-        "Merge the rare categories, or drop that input.",
+        8.0 * len(values) * schema.widths.sum(),
+        f"{len(values):,} rows with {schema.widths.sum():,} columns for their inputs and categories",
+        "Use fewer rows or inputs.",
     )
-    matrix = np.repeat(values, widths, axis=1)
-    for at, stop in enumerate(np.cumsum(widths).tolist()):
-        if categories[at] is not None:
-            block = matrix[:, stop - widths[at] : stop]
-            np.equal(values[:, at, None], np.arange(widths[at]), out=block)
-            block[np.isnan(values[:, at])] = np.nan
+    matrix = np.repeat(values, schema.widths, axis=1)
+    for at, levels in enumerate(schema.categories):
+        if levels is not None and at not in schema.numbered:
+            start, count = schema.first_columns[at], len(levels)
+            table = np.vstack([schema.columns_of_categories(at), np.full(count, np.nan)])
+            matrix[:, start : start + count] = table[np.nan_to_num(values[:, at], nan=count).astype(np.intp)]
     return matrix
-
-
-def plain_category(level: Any) -> Any:
-    """As it can be saved: an interval of `pandas.cut`, say, goes by its text."""
-    level = level.item() if isinstance(level, np.number | np.bool_) else level
-    return level if type(level) in (bool, int, float) else str(level)
 
 
 def _of_table(table: Table, rows: np.ndarray) -> TrainingInputs:
     if advice := misreading.header_advice(table):
         raise ValueError(advice)
     values = np.empty((len(rows), table.width))
-    categories: list[tuple[Any, ...] | None] = []
+    text: list[Categories | None] = []
     for at in range(table.width):
         column = table.column(at).take(rows)
         read = as_labels(column) if column.categorical else as_numbers(column)
         if isinstance(read, Labels):
-            values[:, at] = np.where(read.codes < 0, np.nan, read.codes)
-            categories.append(_categories(column, read) or None)
+            categories = learn_categories(column, read)
+            values[:, at] = categories.numbers
+            text.append(categories if categories.levels else None)
         else:
             values[:, at] = read
-            categories.append(None)
+            text.append(None)
             if table.names:
                 misreading.check_row_numbers(table.names[at], column, values[:, at])
-    return TrainingInputs(values, table.names, tuple(categories) if any(categories) else ())
+    return TrainingInputs(values, table.names, tuple(text) if any(text) else ())
 
 
-def _categories(column: Column, labels: Labels) -> tuple[Any, ...]:
-    if not column.categorical:
-        misreading.refuse_objects(column, labels)
-        misreading.refuse_misread_text(column, labels)
-    if misreading.nearly_unique(labels):
-        message = (
-            f"{column.title} has {len(labels.levels):,} different values in {len(labels.codes):,} rows, such as "
-            f"{str(labels.levels[0])!r:.60}, so it looks like an identifier. Drop it. If it names the patient or the "
-            "batch, pass it as groups=."
-        )
-        if not column.categorical:
-            raise ValueError(message)
-        warn(message)
-    levels = tuple(map(plain_category, labels.levels))
-    misreading.warn_of_spellings(column, levels)
-    return levels
-
-
-def _without_empty(inputs: TrainingInputs) -> TrainingInputs:
+def _with_blanks(inputs: TrainingInputs) -> TrainingInputs:
     """A table's empty columns go. An array's must keep their places, and count as constant."""
-    empty = np.isnan(inputs.values).all(axis=0)
-    if not empty.any():
-        return inputs
+    values, names, text = inputs.values, inputs.names, inputs.text
+    empty = np.isnan(values).all(axis=0)
     if empty.all():
         raise ValueError("Every value of X is missing in the rows that train. Check how it was read.")
-    which = listing(inputs.names[at] if inputs.names else at for at in np.flatnonzero(empty).tolist())
-    warn(f"These columns of X are empty in the rows that train, and are ignored: {which}. Drop them.")
-    if inputs.names is None:
-        return inputs
-    kept = np.flatnonzero(~empty).tolist()
-    categories = tuple(inputs.categories[at] for at in kept) if inputs.categories else ()
-    return TrainingInputs(inputs.values[:, kept], tuple(inputs.names[at] for at in kept), categories)
+    if empty.any():
+        which = listing(names[at] if names else at for at in np.flatnonzero(empty).tolist())
+        warn(f"These columns of X are empty in the rows that train, and are ignored: {which}. Drop them.")
+        if names is not None:
+            kept = np.flatnonzero(~empty).tolist()
+            values = values[:, kept]
+            names = tuple(names[at] for at in kept)
+            text = text and tuple(text[at] for at in kept)
+    return TrainingInputs(values, names, text, tuple(np.flatnonzero(np.isnan(values).any(axis=0)).tolist()))

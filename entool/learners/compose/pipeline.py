@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypedDict
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
+from entool.core.encoding import Blanks
 from entool.core.evaluation import coefficients_of, evaluate_model
 from entool.core.fitting import CALIBRATION_SPLITS, fit_model
 from entool.core.model import CoreState, Fields, Model, as_member, check_model, models_in, untrained
@@ -63,7 +65,7 @@ def pipeline(steps: Any, model: Model, calibrate: bool = True) -> Model:
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[PipelineState]:
     state, inner = _fit_in_turn(params, data, context)
-    info = _kept_columns(state["steps"], data.X.shape[1])
+    info = _kept_columns(state["steps"], data)
     if not any(STEPS[step["step"]].sees_y for step in params["steps"]):
         return Fitted(
             state, info | {key: inner.info[key] for key in ["curve"] if key in inner.info}, inner.record.held_out
@@ -85,21 +87,31 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[PipelineState]:
 def _fit_in_turn(params: Fields, data: Data, context: Context) -> tuple[PipelineState, Model]:
     steps = []
     for step in params["steps"]:
-        steps.append({"step": step["step"], **STEPS[step["step"]].learn(step, data)})
-        data = data.with_inputs(_applied(steps[-1], data.X))
-    model = fit_model(params["model"], data, context)
+        about = STEPS[step["step"]]
+        steps.append({"step": step["step"], **about.learn(step, data)})
+        origin = None if about.selects or about.mixes else data.origin
+        data = replace(data.with_inputs(_applied(steps[-1], data.X)), origin=origin)
+    model = fit_model(params["model"], replace(data, origin=None), context)
     return {"steps": steps, "model": as_member(model)}, model
 
 
-def _kept_columns(steps: Sequence[Fields], width: int) -> dict[str, Any]:
+def _kept_columns(steps: Sequence[Fields], data: Data) -> dict[str, Any]:
     """{"columns": those of X that reach the model}, if a step dropped some and none mixed them before."""
     columns = None
     for step in steps:
         if STEPS[step["step"]].mixes:
             break
         if STEPS[step["step"]].selects:
-            columns = (np.arange(width) if columns is None else columns)[step["columns"]]
+            columns = (np.arange(data.X.shape[1]) if columns is None else columns)[step["columns"]]
+    if columns is not None and data.origin is not None:
+        kept = list(dict.fromkeys(data.origin.columns[columns].tolist()))
+        columns = np.concatenate([np.flatnonzero(data.origin.schema.column_of_position == at) for at in kept])
     return {} if columns is None else {"columns": columns}
+
+
+def blanks(params: Fields) -> Blanks:
+    """snv reads a row as one spectrum, of which a mark for a blank is no part."""
+    return "filled" if any(step["step"] == "snv" for step in params["steps"]) else "marked"
 
 
 def evaluate(state: PipelineState, X: np.ndarray) -> np.ndarray:
@@ -141,13 +153,13 @@ def coefficients(state: PipelineState, n_columns: int) -> np.ndarray | None:
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    width = data.X.shape[1]
+    width = int(data.schema.positions.sum())
     for step in params["steps"]:
         if step["step"] == "take_columns" and max(step["columns"]) >= width:
             return f"take_columns asks for column {max(step['columns'])}, and there are only {width}, counted from 0."
         if step["step"] == "snv" and width < 2:
             return "snv needs spectra of at least 2 inputs, and has 1. Leave it out, or put it before the other steps."
-        if step["step"] == "pca" and (reason := size_refusal("pca", len(data), width)):
+        if step["step"] == "pca" and (reason := size_refusal("pca", len(data), min(width, data.X.shape[1]))):
             return reason
         width = STEPS[step["step"]].width(step, width)
     return None
@@ -160,6 +172,7 @@ KINDS["pipeline"] = Kind(
     PipelineState,
     tasks=EVERY_TASK,
     eps=True,
+    blanks=blanks,
     refusal=refusal,
     coefficients=coefficients,
     changed=changed,

@@ -126,6 +126,16 @@ def _learn_selection(step: Fields, data: Data) -> Fields:
     return {"columns": np.sort(order[: step["k"] or max(standing_out, 1)])}
 
 
+def _learn_positions(step: Fields, data: Data) -> Fields:
+    """What the core made from a column goes with it."""
+    if data.origin is None:
+        return {"columns": np.array(step["columns"])}
+    own = data.origin.schema.column_of_position[list(step["columns"])]
+    own = own[np.sort(np.unique(own, return_index=True)[1])] if data.origin.schema.numbered else own
+    further = np.flatnonzero(np.isin(data.origin.columns, own))
+    return {"columns": np.r_[own, further[further >= data.n_own_columns]]}
+
+
 def _take(learned: Fields, X: np.ndarray) -> np.ndarray:
     return X.take(learned["columns"], axis=1)
 
@@ -256,7 +266,7 @@ STEPS = {
     ),
     "take_columns": Step(
         take_columns,
-        lambda step, data: {"columns": np.array(step["columns"])},
+        _learn_positions,
         _take,
         _follow_columns,
         lambda step, _: len(step["columns"]),

@@ -110,7 +110,7 @@ KINDS["unskewed"] = Kind(
     UnskewedState,
     tasks=EVERY_TASK,
     outputs="each",
-    missing=True,
+    blanks="passed",
     coefficients=coefficients,
     changed=changed,
 )

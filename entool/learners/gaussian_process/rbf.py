@@ -128,7 +128,8 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[RbfState]:
     held_out = left_out if held_out is None else held_out
     network["intercepts"] = network["intercepts"] * spread + mean
     network["slopes"], network["amplitudes"] = network["slopes"] * spread, network["amplitudes"] * spread
-    info = {"noise": inflation * covariance["noise"], "length_scales": 1 / (covariance["gains"] * scaler["gain"])}
+    length_scales = 1 / (covariance["gains"] * scaler["gain"])
+    info = {"noise": inflation * covariance["noise"], "length_scales": length_scales[: data.n_own_columns]}
     state = RbfState(scaler=scaler, covariance=covariance, network=network)
     return Fitted(state, info, None if held_out is None else held_out * spread + mean)
 

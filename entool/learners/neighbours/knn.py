@@ -101,7 +101,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NeighbourState]:
     gain = scaler["gain"] * gains
     columns = np.flatnonzero(gain) if gain.any() else np.arange(1)
     scaler = {"center": scaler["center"][columns], "gain": gain[columns]}
-    weights = np.square(gains) * varies
+    weights = (np.square(gains) * varies)[: data.n_own_columns]
     state = NeighbourState(
         columns=columns,
         scaler=scaler,

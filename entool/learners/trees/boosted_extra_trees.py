@@ -210,4 +210,5 @@ KINDS["boosted_extra_trees"] = Kind(
     variety=VARIETY,
     tables=6,
     changed=changed,
+    blanks="sided",
 )

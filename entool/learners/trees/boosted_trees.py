@@ -211,4 +211,5 @@ KINDS["boosted_trees"] = Kind(
     variety=VARIETY,
     tables=6,
     changed=changed,
+    blanks="sided",
 )

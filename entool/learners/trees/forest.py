@@ -92,4 +92,6 @@ VARIETY: dict[str, Any] = {
     "structure": {"depth": [None, 5, 8], "columns": [0.2, 0.5, 1]},
     "training": {"min_leaf": [1, 3, 8]},
 }
-KINDS["forest"] = Kind(forest, fit, evaluate, ForestState, refusal=forest_refusal, variety=VARIETY, changed=changed)
+KINDS["forest"] = Kind(
+    forest, fit, evaluate, ForestState, refusal=forest_refusal, variety=VARIETY, changed=changed, blanks="sided"
+)

@@ -230,7 +230,7 @@ KINDS["forecaster"] = Kind(
     refuse_tables,
     None,
     ForecasterState,
-    missing=True,
+    blanks="passed",
     refusal=lambda *_: NOT_FROM_TABLES,
     stored_rows=lambda state: state["exposed"],
     report=report,

@@ -177,5 +177,5 @@ def refuse_tables(*arguments: Any, **params: Any) -> NoReturn:
 
 
 KINDS["stepper"] = Kind(
-    refuse_tables, refuse_tables, evaluate, StepperState, missing=True, refusal=lambda *_: NOT_FROM_TABLES
+    refuse_tables, refuse_tables, evaluate, StepperState, blanks="passed", refusal=lambda *_: NOT_FROM_TABLES
 )
