@@ -17,6 +17,7 @@ from entool.core.registry import takes_weights
 from entool.core.training import train
 from entool.ensembles.crosstraining.default_population import FEWEST_ROWS
 from entool.ensembles.crosstraining.fit import crosstraining
+from entool.runtime.masks import unmasked
 
 __all__ = ["EntoolClassifier", "EntoolRegressor"]
 
@@ -48,7 +49,7 @@ class _Estimator(BaseEstimator):
         if hasattr(X, "columns"):
             return validate_data(self, X, reset=reset, skip_check_array=True)
         fewest = 1 if not reset else FEWEST_ROWS if self.model is None else 2
-        return validate_data(self, X, reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=fewest)
+        return validate_data(self, unmasked(X), reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=fewest)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, **arguments: Any) -> Self:
         """Train. `sample_weight` is the `weights` of `entool.train`, and `arguments` are its others, such as eps.
@@ -58,7 +59,8 @@ class _Estimator(BaseEstimator):
         """
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
-        X, seed = self._inputs(X, reset=True), self.random_state
+        X, y, sample_weight = self._inputs(X, reset=True), unmasked(y), unmasked(sample_weight)
+        seed = self.random_state
         if self._task == "classification":
             y = column_or_1d(y, warn=True)
             check_classification_targets(y)

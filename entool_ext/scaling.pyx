@@ -102,27 +102,3 @@ def has_missing(const double[:, ::1] X not None):
         for j in range(X.shape[1]):
             count += X[i, j] != X[i, j]
     return count > 0
-
-
-def squares_between(const double[:, :] X not None, double low, double high):
-    """Whether the sum of squares of every column lies between the two, which NaN does not."""
-    cdef Py_ssize_t i, j
-    cdef double[::1] sums = np.zeros(X.shape[1])
-    with nogil:
-        if X.strides[1] == sizeof(double) and X.shape[1]:
-            for i in range(X.shape[0]):
-                add_squares(&X[i, 0], &sums[0], X.shape[1])
-        else:
-            for j in range(X.shape[1]):
-                for i in range(X.shape[0]):
-                    sums[j] += X[i, j] * X[i, j]
-    for j in range(X.shape[1]):
-        if not low < sums[j] < high:
-            return False
-    return True
-
-
-cdef inline void add_squares(const double *row, double *sums, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t j
-    for j in range(count):
-        sums[j] += row[j] * row[j]

@@ -45,6 +45,7 @@ class Data:
     alike: bool = False  # the columns of y are one quantity: the indicators of classes, or the steps of a forecast
     reduction: Reduction | None = None
     origin: Origin | None = None
+    wild: np.ndarray | None = None  # a mask of the rows whose y the gate has named as a mistake
 
     def __post_init__(self) -> None:
         for name in ("X", "y", "weights"):
@@ -141,6 +142,7 @@ class Data:
             "y": self.y[rows],
             "weights": weights / weights.mean(),
             "rows": self.rows[rows],
+            "wild": None if self.wild is None else self.wild[rows],
         }
         return replace(self, groups=groups, reduction=reduction, **per_row)
 

@@ -19,9 +19,11 @@ from entool.core.tasks.task import task_of
 from entool.ensembles.combination import combined, ensemble_kind, untrained_models
 from entool.runtime.checks import check_choice
 from entool.runtime.cluster import cluster_map
+from entool.runtime.masks import unmasked
 
 __all__ = ["ensemble"]
 
+MAY_DIFFER = ("output_shape", "output_names", "with_blanks", "bounds")  # between the schemas of members
 NO_SUM = "A sum of probabilities is no probability. Use combine='mean' or 'median'."
 
 
@@ -71,7 +73,7 @@ def ensemble(models: Model | Sequence[Model], weights: Any = None, combine: str 
 
 
 def _check_weights(weights: Any, n_models: int, combine: str) -> tuple[float, ...]:
-    values = np.ravel(weights)
+    values = np.ravel(unmasked(weights))
     if values.dtype.kind not in "iuf":
         raise TypeError(f"weights must be numbers, one for each model, not {weights!r}.")
     if len(values) != n_models:
@@ -87,17 +89,21 @@ def _common_schema(schemas: Sequence[Schema]) -> Schema:
     """That of the first model that knows its inputs' names. The others must encode X and y as it does."""
     leader = next((at for at, schema in enumerate(schemas) if schema.names), 0)
     common = schemas[leader]
-    compared = [field.name for field in fields(Schema) if not field.name.startswith("output_")]
+    compared = [field.name for field in fields(Schema) if field.name not in MAY_DIFFER]
     for at, schema in enumerate(schemas):
         for name in compared:
             ours, theirs = _plain(getattr(common, name)), _plain(getattr(schema, name))
             if ours != theirs and not (name == "names" and theirs is None):
                 about = {"n_inputs": "number of inputs", "n_outputs": "number of outputs", "names": "input names"}
+                about |= {"in_order": "ordered categories", "numbered": "inputs with many categories"}
                 raise ValueError(
                     f"Models {leader} and {at} differ in their {about.get(name, name)}: {ours!r:.200} and "
                     f"{theirs!r:.200}. Train them on the same columns, with the same task and classes."
                 )
-    return common
+    known = np.array([schema.bounds for schema in schemas if schema.bounds is not None])
+    bounds = np.array([known[:, 0].min(axis=0), known[:, 1].max(axis=0)]) if len(known) else None
+    with_blanks = tuple(sorted({at for schema in schemas for at in schema.with_blanks}))
+    return replace(common, bounds=bounds, with_blanks=with_blanks)
 
 
 def _plain(value: Any) -> Any:

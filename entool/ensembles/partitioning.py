@@ -13,6 +13,7 @@ from entool.core.data import Context, Data
 from entool.core.model import Fields
 from entool.numerics.splits import Split, clear_of
 from entool.runtime.checks import check_count
+from entool.runtime.masks import unmasked
 
 TRAINING, TEST = 0, 1
 SINGLE_TEST_SHARE = 0.2
@@ -25,7 +26,7 @@ def check_partitions(partitions: Any) -> Any:
     if isinstance(partitions, Real):
         return check_count("partitions", partitions, 1, MOST_PARTITIONS)
     classes = "0 trains, 1 tests, and any other number leaves a row out"
-    matrix = np.asarray(partitions)
+    matrix = np.asarray(unmasked(partitions))
     if matrix.dtype == bool:
         raise TypeError(f"A boolean matrix of partitions reads both ways. Use whole numbers: {classes}.")
     if matrix.dtype.kind not in "iuf" or matrix.ndim not in (1, 2) or not matrix.size:

@@ -118,6 +118,6 @@ KINDS["framed"] = Kind(
     tasks=("regression", "classification"),
     reduces=False,
     eps=True,
-    blanks="passed",
+    blanks="filled",
     coefficients=coefficients,
 )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from entool.runtime.checks import check_choice, check_count, check_values
+from entool.runtime.masks import unmasked
 
 NORMS = {"eucl": "euclidean", "man": "manhattan", "max": "maximum", "hamming": "hamming"}
 
@@ -35,7 +36,7 @@ def results(nargout: int, *values: Any) -> Any:
 
 def numbers(name: str, values: Any, nan: bool = False) -> np.ndarray:
     """Finite numbers, or with `nan` also missing ones."""
-    array = np.asarray(values)
+    array = np.asarray(unmasked(values))
     if nan and array.dtype.kind == "f":
         check_values(name, np.where(np.isnan(array), 0.0, array))
         return array.astype(float)

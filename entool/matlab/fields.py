@@ -20,6 +20,7 @@ from entool.matlab.trained import trained_ridge
 from entool.matlab.training import left_out_outputs, revised
 from entool.numerics.neighbours import NeighbourIndex, nn_prepare
 from entool.runtime.checks import check_count, check_number
+from entool.runtime.masks import unmasked
 from entool.runtime.messages import suggestion
 
 Getter = Callable[[Model], Any]
@@ -71,7 +72,7 @@ def _slopes_and_offset(m: Model) -> np.ndarray:
 
 def check_factors(name: str, value: Any, width: int | None = None) -> np.ndarray:
     """Centers above half widths, which are infinite for a constant column."""
-    factors = np.array(value, dtype=float)
+    factors = np.array(unmasked(value), dtype=float)
     factors = factors.reshape(2, 1) if factors.size == 2 else factors
     if factors.ndim != 2 or len(factors) != 2 or width not in (None, factors.shape[1]):
         raise ValueError(f"{name} must be a row of centers above a row of widths, not of shape {np.shape(value)}.")

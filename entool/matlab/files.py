@@ -13,6 +13,7 @@ import numpy as np
 from entool.core.model import Model
 from entool.matlab.mat_contents import PLAIN_TYPES, Path, Unreadable, contents_of
 from entool.runtime.filters import guarded_filters
+from entool.runtime.masks import unmasked
 from entool.runtime.warnings import warn
 from entool.storage.files import name_of_file, replacing
 
@@ -178,7 +179,7 @@ def _for_matlab(value: Any, where: str) -> Any:
         return np.fromiter(items, object, len(items))
     if isinstance(value, str):
         return value
-    array = np.asarray([] if value is None else value)
+    array = np.asarray([] if value is None else unmasked(value))
     if array.dtype.kind in "OU" and array.ndim:
         return np.fromiter((_for_matlab(item, where) for item in array.ravel().tolist()), object).reshape(array.shape)
     if array.dtype.kind not in "biufc":

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from entool.runtime.masks import unmasked
 from entool.runtime.messages import Refusal, suggestion
 
 MEMORY_LIMIT = 4 * 2**30
@@ -44,7 +45,7 @@ def check_number(
 def check_values(name: str, values: Any, low: float = -math.inf) -> np.ndarray:
     """Finite numbers of at least `low`, as a float array of any shape."""
     try:
-        array = np.asarray(values)
+        array = np.asarray(unmasked(values))
         array = array.astype(float, casting="unsafe" if array.dtype == object else "same_kind", copy=False)
     except (TypeError, ValueError):
         raise TypeError(f"{name} must be a number or an array of numbers, not {values!r:.60}.") from None

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.gate.tables import as_frame
+from entool.runtime.masks import unmasked
 from entool.runtime.messages import listing
 from entool.series.spacing import check_index, check_times
 
@@ -113,13 +114,13 @@ def _column_values(column: Any, name: str) -> np.ndarray:
 def _array_values(series: Any, name: str) -> np.ndarray:
     expected = f"{name} must be an array or a frame of real numbers, with NaN for missing ones"
     try:
-        array = np.asarray(series)
+        array = np.asarray(unmasked(series))
         values = array.astype(float) if array.dtype.kind in "biufO" and series is not None else None
     except (TypeError, ValueError) as error:
         raise TypeError(f"{expected}: {error}") from None
     if values is None:
         raise TypeError(f"{expected}, not {'None' if series is None else array.dtype}.")
-    return np.where(series.mask, np.nan, values) if np.ma.is_masked(series) else values
+    return values
 
 
 def with_values(series: Any, values: np.ndarray) -> Any:

@@ -66,6 +66,14 @@ def _check_schema(schema: Schema) -> None:
     levels = [own for own in schema.categories if own is not None]
     fitting = type(schema.categories) is tuple and len(schema.categories) in (0, schema.n_inputs)
     _require(fitting and all(type(own) is tuple for own in levels), "the categories do not match the inputs")
+    counts = [len(schema.levels_of(at)) for at in range(len(schema.categories))]
+    within = (type(n) is int and 0 <= n <= most for n, most in zip(schema.in_order, counts, strict=False))
+    _require(
+        len(schema.in_order) in (0, len(counts)) and all(within), "the order of the categories does not match them"
+    )
+    for listed, end in ((schema.numbered, len(counts)), (schema.with_blanks, schema.n_inputs)):
+        _require(all(type(at) is int and 0 <= at < end for at in listed), "a schema lists inputs that it lacks")
+    _require(schema.bounds is None or _has_shape(schema.bounds, 2, schema.n_inputs), "the bounds match no inputs")
     shape = schema.output_shape
     _require(type(shape) is tuple and len(shape) < 2 and all(map(_is_count, shape)), "y has an impossible shape")
     _require(_are_names(schema.output_names, max(shape, default=1)), "the names do not match the outputs")

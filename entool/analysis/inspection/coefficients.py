@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from entool.analysis.validation.estimate import position_of
-from entool.core.evaluation import coefficients_of, model_task
+from entool.core.evaluation import coefficients_of, evaluate_model, model_task
 from entool.core.model import Model, trained_parts
+from entool.core.prediction import outputs_of
+from entool.core.registry import Change
 from entool.core.schema import Schema
+from entool.runtime import pool
 from entool.runtime.report import Report, Reported
 
 __all__ = ["coefficients"]
@@ -26,6 +30,7 @@ class Coefficients(Reported):
     values: np.ndarray
     intercept: Any
     output_names: tuple[str, ...]
+    blanks: Mapping[str, Any] = field(default_factory=dict)
 
     def __getitem__(self, name: str | int) -> Any:
         return self.values[position_of("input", name, self.names)]
@@ -39,6 +44,9 @@ class Coefficients(Reported):
         ]
         hidden = len(slopes) - len(rows) + 1
         notes = [f"{hidden:,} more, of which {len(slopes) - len(listed):,} are 0, are in .values."] if hidden else []
+        if self.blanks:
+            rows += [(f"{name} is blank", *np.ravel(term)) for name, term in list(self.blanks.items())[:PRINTED_ROWS]]
+            notes.append("Where an input is blank, that line stands in for its slope times its value.")
         return Report("Coefficients, in the units of X", ("input", *self.output_names), rows, notes)
 
 
@@ -57,7 +65,8 @@ def coefficients(model: Model) -> Coefficients:
     Coefficients
         ``X @ values + intercept`` is the prediction, in the layout of y. For two classes it is the log odds of the
         second; for more, scores whose softmax is the probabilities. ``names`` has one entry for each row of
-        ``values``, and a text column has one for each category, such as "island=Dream".
+        ``values``, and a text column has one for each category, such as "island=Dream". ``blanks`` maps each input
+        that some training rows lacked to what a blank adds, in the place of that input's terms.
 
     Examples
     --------
@@ -69,10 +78,50 @@ def coefficients(model: Model) -> Coefficients:
     table = coefficients_of(model, len(task.schema.input_of_column))
     if table is None:
         raise ValueError(_why_none(model))
-    table, names = task.shown_coefficients(table)
-    return Coefficients(
-        _column_names(task.schema), table[:-1], table[-1] if table.ndim > 1 else float(table[-1]), names
-    )
+    schema = task.schema
+    slopes, intercept, blanks = pool.run(lambda: _terms(model, schema, table))
+    shown, names = task.shown_coefficients(np.vstack([slopes, intercept, blanks]))
+    values, others = np.split(shown, [len(slopes)])
+    intercept, *terms = (row if row.ndim else float(row) for row in others)
+    of_blanks = dict(zip([schema.input_names[at] for at in schema.with_blanks], terms, strict=True))
+    return Coefficients(_column_names(schema), values, intercept, names, of_blanks)
+
+
+def _terms(model: Model, schema: Schema, table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A row for each number and each category, the intercept, and a row for each input with blanks.
+
+    What the members have learned about blanks and numbered categories is read off their outputs, at a central row.
+    """
+    slopes, intercept, task = table[:-1], table[-1], model_task(model)
+    if not (schema.categories or schema.with_blanks):
+        return slopes, intercept, slopes[:0]
+    center = _central_row(model, len(slopes))
+    center[schema.first_columns[list(schema.nominal_numbers)]] = 0  # so the first category is the reference
+    at_center = task.linear_scale(evaluate_model(model, center[None]))[0]
+
+    def term(at: int, settings: np.ndarray) -> np.ndarray:
+        columns = schema.columns_of(at)
+        change = Change(columns, settings)
+        outputs = outputs_of(model, change.applied_to(np.tile(center, (len(settings), 1))))
+        return task.linear_scale(outputs) - at_center + center[columns] @ slopes[columns]
+
+    def rows_of(at: int) -> np.ndarray:
+        if at in schema.nominal_numbers:
+            return term(at, schema.columns_of_categories(at))
+        own = slopes[schema.columns_of(at)]
+        return schema.columns_of_categories(at) @ own if schema.levels_of(at) else own
+
+    blanks = [term(at, np.full((1, schema.widths[at]), np.nan)) for at in schema.with_blanks]
+    if schema.nominal_numbers:
+        intercept = at_center - center @ slopes
+    return np.vstack([rows_of(at) for at in range(schema.n_inputs)]), intercept, np.vstack([slopes[:0], *blanks])
+
+
+def _central_row(model: Model, n_columns: int) -> np.ndarray:
+    """Where no probability is so near 0 that its logarithm loses digits."""
+    if model.core.fill is not None and len(model.core.fill) == n_columns:
+        return model.core.fill.copy()
+    return next((_central_row(part, n_columns) for part in trained_parts(model)), np.zeros(n_columns))
 
 
 def _why_none(model: Model) -> str:

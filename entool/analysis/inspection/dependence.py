@@ -13,6 +13,7 @@ from entool.core.gate.admission import check_weights
 from entool.core.gate.new_rows import encode_inputs
 from entool.core.model import Model, check_trained
 from entool.core.prediction import outputs_of
+from entool.core.schema import Schema
 from entool.core.tasks.task import task_of
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_values
@@ -58,7 +59,7 @@ def partial_dependence(
         An input's name, or its position in the training X.
     grid : int or list of values, optional
         A count spreads that many values over the central 95% of the input; by default 20. An input that has no more
-        distinct values than that gets those, and a text column its categories.
+        distinct values than that gets those, and a text column its categories, with None for blank ones.
     weights : (rows,) numbers, optional
     n_jobs : int, optional
 
@@ -82,9 +83,9 @@ def partial_dependence(
     if not row_weights.any():
         raise ValueError("There is no row to average over. Give at least one, with a weight above 0.")
     matrix, row_weights = matrix[row_weights > 0], row_weights[row_weights > 0]
-    columns = np.flatnonzero(schema.input_of_column == at)
-    if levels := schema.categories and schema.categories[at]:
-        points, settings = _grid_of_categories(name, levels, grid)
+    columns = schema.columns_of(at)
+    if schema.levels_of(at):
+        points, settings = _grid_of_categories(schema, at, grid)
     else:
         points = settings = _grid_of_numbers(name, matrix[:, columns[0]], grid)
 
@@ -97,11 +98,15 @@ def partial_dependence(
     return Dependence(name, points, task_of(schema).in_layout(values), task_of(schema).output_names)
 
 
-def _grid_of_categories(name: str, levels: tuple[Any, ...], grid: Any) -> tuple[np.ndarray, np.ndarray]:
+def _grid_of_categories(schema: Schema, at: int, grid: Any) -> tuple[np.ndarray, np.ndarray]:
+    levels, settings = schema.levels_of(at), schema.columns_of_categories(at)
+    if at in schema.with_blanks:
+        levels, settings = (*levels, None), np.vstack([settings, np.full(settings.shape[1], np.nan)])
     chosen = levels if grid is None else list(grid) if np.ndim(grid) == 1 else []
     if not chosen or any(level not in levels for level in chosen):
+        name = schema.input_names[at]
         raise ValueError(f"The grid for {name!r} must be a list of its categories: {listing(levels)}.")
-    return np.array(chosen), np.eye(len(levels))[[levels.index(level) for level in chosen]]
+    return np.array(chosen), settings[[levels.index(level) for level in chosen]]
 
 
 def _grid_of_numbers(name: str, values: np.ndarray, grid: Any) -> np.ndarray:

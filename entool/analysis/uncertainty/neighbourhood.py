@@ -15,7 +15,11 @@ NEAREST = 5  # a row's distance from the training rows is its mean distance from
 
 
 class Neighbourhood:
-    """Numbers are standardized, categories are one apart, and what is missing is at the mean."""
+    """Numbers are standardized, and what is missing is at the mean.
+
+    Categories are one apart, and so are the ends of an ordered scale. An input with very many is not counted, as
+    nearly all rows differ in it.
+    """
 
     def __init__(self, model: Model, purpose: str, among: np.ndarray | None = None) -> None:
         record, schema = training_rows(model, purpose), check_trained(model)[1]
@@ -26,9 +30,11 @@ class Neighbourhood:
             raise ValueError(f"{purpose} needs at least 2 independent rows that were held out. Train on more rows.")
         alike = np.ones(len(X))
         self._scaler = standard_scaler(np.where(np.isnan(X), moments(X, alike)[0], X), alike)
-        if schema.categories:
-            categorical = np.array([levels is not None for levels in schema.categories])
-            self._scaler["gain"][categorical[schema.input_of_column]] = 0.5**0.5
+        for at, levels in enumerate(schema.categories):
+            if at in schema.nominal_numbers:
+                self._scaler["gain"][schema.columns_of(at)] = 0
+            elif levels and at not in schema.numbered:
+                self._scaler["gain"][schema.columns_of(at)] = max(2, schema.n_ordered(at) - 1) ** -0.5
         self.X, self.points = X, self.place(X)
         self.most_neighbours = len(self.rows) - np.bincount(self.units).max()
 

@@ -14,6 +14,7 @@ from entool.core.gate.new_rows import refuse_non_numbers
 from entool.core.gate.tables import open_table, open_vector, warn_if_misaligned
 from entool.core.gate.targets import Targets
 from entool.core.gate.training_inputs import learn_inputs, spread_out
+from entool.core.gate.wild_values import check_outputs
 from entool.core.schema import Schema
 from entool.core.tasks.regression import Regression
 from entool.core.tasks.task import TASKS, Task, task_of
@@ -54,8 +55,9 @@ def admit(
     leaks.warn_of_copies(inputs, partial(chosen(schema).copies_of, targets))
     if codes is not None:
         leaks.warn_of_group_names(inputs, codes)
+    wild = check_outputs(targets, given.title, rows) if chosen.quantities else None
     matrix = spread_out(inputs.values, schema)
-    return Data(matrix, targets, row_weights, rows, n_rows, schema, groups=codes, eps=eps)
+    return Data(matrix, targets, row_weights, rows, n_rows, schema, groups=codes, eps=eps, wild=wild)
 
 
 def _task_meant_by(y: Targets) -> type[Task]:

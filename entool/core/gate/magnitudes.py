@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from entool.core.gate.columns import name_row
+from entool.numerics.outliers import Extent, extent_of
 from entool.runtime import pool
-from entool_ext.scaling import squares_between
 
 LARGEST, SMALLEST = 1e100, 1e-100
 CHUNK_CELLS = 1_000_000
@@ -16,18 +16,18 @@ CHUNK_CELLS = 1_000_000
 Titles = Callable[[int], str]  # what a message calls each column
 
 
-def check_training_values(matrix: np.ndarray, titles: Titles, rows: np.ndarray | None) -> bool:
-    """Check a float64 matrix, and say whether it has NaNs. Ordinary data cost one pass."""
-    if squares_between(matrix, len(matrix) * SMALLEST**2, LARGEST**2):
-        return False
-    refuse_huge(matrix, titles, rows)
-    sizes = np.fmax(np.fmax.reduce(matrix), -np.fmin.reduce(matrix))
+def check_training_values(matrix: np.ndarray, titles: Titles, rows: np.ndarray | None) -> Extent:
+    """Check a float64 matrix. Ordinary data cost one pass."""
+    extent = extent_of(matrix)
+    sizes = np.maximum(extent.high, -extent.low)
+    if sizes.max() > LARGEST:
+        refuse_huge(matrix, titles, rows)
     if (tiny := (sizes > 0) & (sizes < SMALLEST)).any():
         raise ValueError(
             f"{titles(int(tiny.argmax()))} holds only values below {SMALLEST:g} in size, whose squares vanish. "
             "Rescale it, or take logarithms."
         )
-    return bool(np.isnan(matrix.max()))
+    return extent
 
 
 def refuse_huge(matrix: np.ndarray, titles: Titles, rows: np.ndarray | None = None) -> None:

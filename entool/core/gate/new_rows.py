@@ -13,6 +13,7 @@ from entool.core.gate.columns import Column, Labels, as_labels, as_numbers, name
 from entool.core.gate.magnitudes import refuse_huge
 from entool.core.gate.tables import Table, index_of, of_array, of_columns, open_table, title
 from entool.core.gate.training_inputs import spread_out
+from entool.core.gate.wild_values import warn_of_far_rows
 from entool.core.schema import Schema
 from entool.runtime.messages import did_you_mean, listing, plural
 from entool.runtime.warnings import warn
@@ -37,13 +38,19 @@ class LazyRows:
         return spread_out(values, self.schema)
 
 
-def encode_inputs(schema: Schema, X: Any) -> np.ndarray:
+def encode_inputs(schema: Schema, X: Any, far_rows_expected: bool = False) -> np.ndarray:
     """All of X as float64, with NaN for what is missing. It need not be contiguous."""
-    return np.asarray(open_rows(schema, X)[:], dtype=float)
+    return np.asarray((_read if far_rows_expected else open_rows)(schema, X)[:], dtype=float)
 
 
 def open_rows(schema: Schema, X: Any) -> np.ndarray | LazyRows:
     """X, checked. Its slices are encoded rows, of any real dtype. An array of numbers is not copied."""
+    rows = _read(schema, X)
+    warn_of_far_rows(schema, rows.columns if isinstance(rows, LazyRows) else rows)
+    return rows
+
+
+def _read(schema: Schema, X: Any) -> np.ndarray | LazyRows:
     opened = open_table(X, "X")
     if len(opened.shape) == 1:
         opened = _from_one_dimension(schema, X, opened)

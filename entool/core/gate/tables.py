@@ -12,6 +12,7 @@ import numpy as np
 
 from entool.core.gate.columns import Column
 from entool.runtime.checks import check_memory
+from entool.runtime.masks import unmasked
 from entool.runtime.warnings import warn
 
 PLAIN = (np.ndarray, list, tuple, range, type(None))
@@ -183,6 +184,7 @@ def _as_array(given: Any, name: str) -> np.ndarray:
         size = 8.0 * np.prod(given.shape, dtype=float)
         check_memory(size, f"The sparse {name}, made dense,", "Use fewer rows or columns.")
         given = given.toarray()
+    given = unmasked(given)
     try:
         array = np.asarray(given)
     except ValueError:
@@ -191,9 +193,6 @@ def _as_array(given: Any, name: str) -> np.ndarray:
         array = np.array(given, dtype=object)
     if array.ndim == 0 and array.dtype == object:
         raise TypeError(f"{name} must be an array, a list or a table, not {type(given).__name__}.")
-    if isinstance(given, np.ma.MaskedArray) and not array.dtype.names and np.ma.is_masked(given):
-        array = array.copy() if array.dtype.kind == "f" else array.astype(object)
-        array[given.mask] = np.nan
     return _real(np.atleast_1d(array), name)
 
 

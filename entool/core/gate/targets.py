@@ -64,11 +64,14 @@ class Targets:
             matrix = np.asarray(used, dtype=float).reshape(len(used), -1)
         else:
             matrix = _numbers(self.columns)
-        if check_training_values(
-            matrix, lambda at: title("y", self._header, at) if matrix.shape[1] > 1 else "y", self._rows
-        ):
+        if check_training_values(matrix, self.title, self._rows).known.min() < len(matrix):
             refuse_missing(np.isnan(matrix).any(axis=1), self._rows)
         return matrix
+
+    def title(self, at: int) -> str:
+        if self.shape[1:] > (1,):
+            return title("y", self._header, at)
+        return f"y ({self.names[0]!r})" if self.names else "y"
 
     @cached_property
     def whole_codes(self) -> list[int] | None:

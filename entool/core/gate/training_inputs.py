@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,9 @@ from entool.core.gate.categories import Categories, learn_categories
 from entool.core.gate.columns import Labels, as_labels, as_numbers
 from entool.core.gate.magnitudes import check_training_values
 from entool.core.gate.tables import Table, title
+from entool.core.gate.wild_values import check_inputs
 from entool.core.schema import Schema
+from entool.numerics.outliers import extent_of
 from entool.runtime.checks import check_memory
 from entool.runtime.messages import listing
 from entool.runtime.warnings import warn
@@ -29,6 +31,7 @@ class TrainingInputs:
     names: tuple[str, ...] | None = None
     text: tuple[Categories | None, ...] = ()  # for each input, or empty if all are numbers
     with_blanks: tuple[int, ...] = ()
+    bounds: np.ndarray | None = None
 
     def title(self, at: int) -> str:
         return title("X", self.names, at)
@@ -48,6 +51,7 @@ class TrainingInputs:
                 at for at, own in enumerate(self.text) if own and len(own.levels) > MOST_COLUMNS_OF_AN_INPUT
             ),
             "with_blanks": self.with_blanks,
+            "bounds": self.bounds,
         }
 
 
@@ -61,7 +65,11 @@ def learn_inputs(X: np.ndarray | Table, rows: np.ndarray) -> TrainingInputs:
         inputs = TrainingInputs(
             np.asarray(X if len(rows) == len(X) else X[rows], dtype=float).reshape(len(rows), width)
         )
-    return _with_blanks(inputs) if check_training_values(inputs.values, inputs.title, rows) else inputs
+    extent = check_training_values(inputs.values, inputs.title, rows)
+    if extent.known.min() < len(rows):
+        inputs = _with_blanks(inputs)
+        extent = extent_of(inputs.values)
+    return replace(inputs, bounds=check_inputs(inputs.values, extent, set(inputs.categorical), inputs.title, rows))
 
 
 def spread_out(values: np.ndarray, schema: Schema) -> np.ndarray:

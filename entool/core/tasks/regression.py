@@ -14,7 +14,6 @@ from entool.core.tasks.task import TASKS, Task
 from entool.numerics import scores
 from entool.numerics.ensemble_weights import DOUBT, convex_weights
 from entool.numerics.losses import Loss, Squared, loss_named
-from entool.numerics.outliers import wild_rows
 from entool.numerics.scaling import standard_scaler
 from entool.numerics.scores import Metric
 from entool.runtime.messages import Refusal
@@ -47,9 +46,6 @@ class Regression(Task):
 
     def fits_its_schema(self) -> bool:
         return self.schema.classes is None and self.schema.n_outputs == math.prod(self.schema.output_shape)
-
-    def wild_rows(self, y: np.ndarray) -> np.ndarray:
-        return wild_rows(y)
 
     def training_loss(self, name: str | None, eps: float) -> Loss:
         return loss_named(name or "squared", eps)

@@ -59,10 +59,6 @@ class Task(ABC):
         """The inputs that give y away."""
         return equal_columns(X, y)
 
-    def wild_rows(self, y: np.ndarray) -> np.ndarray:
-        """A mask of the rows whose y can only be a mistake."""
-        return np.zeros(len(y), dtype=bool)
-
     def strata(self, y: np.ndarray) -> np.ndarray | None:
         """A number from 0 for each row. Every split keeps their shares."""
         return None

@@ -28,7 +28,7 @@ from entool.numerics.splits import Split, as_columns
 from entool.runtime import deadlines, pool
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
 from entool.runtime.deadlines import seconds_left
-from entool.runtime.messages import Refusal, listing, plural
+from entool.runtime.messages import Refusal
 from entool.runtime.warnings import warn
 
 __all__ = ["crosstraining"]
@@ -202,15 +202,11 @@ def _population(params: Fields, data: Data) -> tuple[Population, list[str]]:
 
 
 def _set_wild_rows_aside(splits: list[Split], data: Data) -> tuple[list[Split], np.ndarray]:
-    """Each training set finds its own wild values, so that the test rows still decide nothing about it."""
-    wild = np.flatnonzero(data.task.wild_rows(data.y))
-    if len(wild):
-        warn(
-            f"y is far from all other values in {plural('row', len(wild))} {listing(data.rows[wild].tolist())} "
-            "(counted from 0), which the members leave out. Check for a typing error or a code for 'missing'. "
-            "If the value is real, transform y, for example with a logarithm."
-        )
-    return [(training[~data.task.wild_rows(data.y[training])], test) for training, test in splits], wild
+    """Those that the gate has announced, and no others. They neither train nor judge."""
+    wild = data.wild
+    if wild is None or any(wild[training].all() for training, _ in splits):
+        return splits, np.empty(0, dtype=np.intp)
+    return [(training[~wild[training]], test) for training, test in splits], np.flatnonzero(wild)
 
 
 def _train_population(models: list[Model], splits: list[Split], data: Data, context: Context) -> list[list[Outcome]]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from entool.numerics.probabilities import log_of, softmax
 from entool.runtime.checks import check_choice, check_values
+from entool.runtime.masks import unmasked
 from entool.runtime.messages import listing, suggestion
 from entool.runtime.report import Report, Reported
 
@@ -84,12 +85,14 @@ def pool_windows(probabilities: Any, recording: Any, method: str = "mean") -> tu
            [1. , 0. ]]))
     """
     geometric = check_choice("method", method, ("mean", "geometric")) == "geometric"
-    given, labels = np.asarray(probabilities), np.asarray(recording)
+    given, labels = np.asarray(unmasked(probabilities)), np.asarray(recording)
     if given.ndim != 2 or given.dtype.kind not in "iuf" or labels.shape != given.shape[:1]:
         raise ValueError(
             f"probabilities must be numbers of shape (windows, classes), and recording one label for each window. "
             f"Their shapes are {given.shape} and {labels.shape}."
         )
+    if np.ma.is_masked(recording):
+        raise ValueError("recording is masked for some windows. Name their recording, or drop them.")
     known = ~np.isnan(given).any(axis=1)
     p = check_values("probabilities", given[known], 0)
     if (np.abs(p.sum(axis=1) - 1) > 0.02).any():

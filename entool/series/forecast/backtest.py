@@ -12,6 +12,7 @@ from entool.core.model import Model, check_trained
 from entool.core.training import context_for
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_flag, check_memory
+from entool.runtime.masks import unmasked
 from entool.runtime.report import Report, Reported
 from entool.series.forecast.forecaster import fingerprint, fit_forecaster
 from entool.series.forecast.forecasting import check_forecaster, mean_trajectories
@@ -202,7 +203,7 @@ def _origins(timeline: Timeline, given: Any, span: int, steps: int, trained: int
                 f"{reason}. Give a longer series, or positions as origins (with refit=True inside the training data)."
             )
         return later[np.linspace(0, len(later) - 1, min(count or len(later), len(later))).astype(int)]
-    positions = np.asarray(given)
+    positions = np.asarray(unmasked(given))
     if positions.ndim != 1 or not len(positions) or positions.dtype.kind not in "iu":
         raise TypeError("origins must be a count, or a list of whole numbers that are positions in the series.")
     if (unusable := ~np.isin(positions, possible)).any():
