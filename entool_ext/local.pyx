@@ -11,13 +11,52 @@ cdef enum:
 
 cdef double NEAREST_RATIO = 1e-3  # a neighbour at distance 0 counts much, but not infinitely
 cdef double LEAST_SHARE = 1e-9  # all still count, alike, if all are as far as the bandwidth
+cdef double TIED = 1 + 1e-9  # scaling leaves equal distances this far apart
 
 
 cdef struct Neighbours:
-    const int64_t* rows
-    const double* distances
+    int64_t* rows
+    double* distances
     Py_ssize_t k
     double* shares  # [k], with the sum 1
+
+
+cdef class Lists:
+    """Each query's neighbours, nearest first, and -1 past the last. One neighbour stands for `sizes` rows, or none."""
+
+    cdef const int64_t[:, ::1] rows
+    cdef const double[:, ::1] distances
+    cdef const int64_t[::1] sizes
+
+    def __cinit__(self, rows not None, distances not None, sizes not None):
+        cdef Py_ssize_t i, j
+        self.rows, self.distances, self.sizes = rows, distances, sizes
+        require(self.rows.shape[0] == self.distances.shape[0] and self.rows.shape[1] == self.distances.shape[1] > 0)
+        for i in range(self.rows.shape[0]):
+            for j in range(self.rows.shape[1]):
+                if not -1 <= self.rows[i, j] < self.sizes.shape[0]:
+                    require(False)
+
+    cdef double gather(self, Py_ssize_t query, Py_ssize_t k, bint ties, Neighbours* near) noexcept nogil:
+        """The nearest k rows and any tied with them. Returns the next one's distance, or NaN if the list ends first."""
+        cdef Py_ssize_t j, count = 0
+        cdef int64_t row
+        cdef double distance, reach = 0
+        near.k = 0
+        for j in range(self.rows.shape[1]):
+            row, distance = self.rows[query, j], self.distances[query, j]
+            if row < 0:
+                return INFINITY
+            if self.sizes[row] <= 0:
+                continue
+            if count < k:
+                reach = TIED * distance
+            elif not ties or distance > reach:
+                return distance
+            count += self.sizes[row]
+            near.rows[near.k], near.distances[near.k] = row, distance
+            near.k += 1
+        return NAN
 
 
 cdef require(bint condition):
@@ -25,29 +64,32 @@ cdef require(bint condition):
         raise ValueError("The arrays of this neighbour model do not fit together.")
 
 
-cdef check_lists(
-    const int64_t[:, ::1] rows, const double[:, ::1] distances, const double[:, ::1] y, const double[::1] weights,
-    const int64_t[::1] counts,
-):
-    cdef Py_ssize_t i, j
-    require(rows.shape[0] == distances.shape[0] and rows.shape[1] == distances.shape[1] > 0)
-    require(y.shape[0] == weights.shape[0] > 0 and y.shape[1] > 0)
-    for i in range(counts.shape[0]):
-        require(0 < counts[i] < rows.shape[1])
-    for i in range(rows.shape[0]):
-        for j in range(rows.shape[1]):
-            if not -1 <= rows[i, j] < y.shape[0]:
-                require(False)
+cdef object make_room(Neighbours* near, Lists lists):
+    """Returns the owners of the memory."""
+    cdef int64_t[::1] rows = np.empty(lists.rows.shape[1], dtype=np.int64)
+    cdef double[:, ::1] numbers = np.empty((2, lists.rows.shape[1]))
+    near.rows, near.distances, near.shares = &rows[0], &numbers[0, 0], &numbers[1, 0]
+    return rows, numbers
 
 
-cdef void share_out(Neighbours* near, Py_ssize_t k, int weighting, const double* weights) noexcept nogil:
-    """Among the first k, or all if there are fewer. The distance to the next one is the bandwidth."""
+def end_early(rows, distances, sizes, Py_ssize_t k):
+    """Which lists end before they show the first row that is farther than row k."""
+    cdef Lists lists = Lists(rows, distances, sizes)
+    cdef Neighbours near
+    cdef Py_ssize_t query
+    room = make_room(&near, lists)
+    result = np.empty(lists.rows.shape[0])
+    cdef double[::1] bandwidths = result
+    with nogil:
+        for query in range(lists.rows.shape[0]):
+            bandwidths[query] = lists.gather(query, k, True, &near)
+    return np.isnan(result)
+
+
+cdef void share_out(Neighbours* near, double bandwidth, int weighting, const double* weights) noexcept nogil:
     cdef Py_ssize_t j
-    cdef double bandwidth = near.distances[k], u, share, total = 0
+    cdef double u, share, total = 0
     cdef double gain = 1 / bandwidth if bandwidth > 0 else 0
-    near.k = 0
-    while near.k < k and near.rows[near.k] >= 0:
-        near.k += 1
     for j in range(near.k):
         u = min(near.distances[j] * gain, 1.0)
         if weighting == BIWEIGHT:
@@ -80,22 +122,21 @@ cdef void average(
 
 
 def means(
-    const int64_t[:, ::1] rows not None, const double[:, ::1] distances not None, const double[:, ::1] y not None,
-    const double[::1] weights not None, const int64_t[::1] counts not None, int weighting,
+    rows, distances, sizes, const double[:, ::1] y not None, const double[::1] weights not None,
+    const int64_t[::1] counts not None, int weighting, bint ties,
 ):
     """(queries, counts, outputs) weighted means of y. NaN for a query without neighbours."""
-    check_lists(rows, distances, y, weights, counts)
-    result = np.empty((rows.shape[0], counts.shape[0], y.shape[1]))
+    cdef Lists lists = Lists(rows, distances, sizes)
+    require(lists.sizes.shape[0] == y.shape[0] == weights.shape[0] > 0 and y.shape[1] > 0)
+    result = np.empty((lists.rows.shape[0], counts.shape[0], y.shape[1]))
     cdef double[:, :, ::1] outputs = result
-    cdef double[::1] shares = np.empty(rows.shape[1])
     cdef Neighbours near
     cdef Py_ssize_t query, at
-    near.shares = &shares[0]
+    room = make_room(&near, lists)
     with nogil:
-        for query in range(rows.shape[0]):
-            near.rows, near.distances = &rows[query, 0], &distances[query, 0]
+        for query in range(lists.rows.shape[0]):
             for at in range(counts.shape[0]):
-                share_out(&near, counts[at], weighting, &weights[0])
+                share_out(&near, lists.gather(query, counts[at], ties, &near), weighting, &weights[0])
                 average(&near, near.shares, &y[0, 0], y.shape[1], &outputs[query, at, 0])
     return result
 
@@ -179,8 +220,8 @@ cdef const double* tilted_shares(Plane* p, const Neighbours* near, double penalt
 
 
 def planes(
-    const int64_t[:, ::1] rows not None, const double[:, ::1] distances not None, const double[:, ::1] y not None,
-    const double[::1] weights not None, const int64_t[::1] counts not None, int weighting,
+    rows, distances, sizes, const double[:, ::1] y not None, const double[::1] weights not None,
+    const int64_t[::1] counts not None, int weighting, bint ties,
     const double[:, ::1] points not None, const double[:, ::1] queries not None, const double[::1] penalties not None,
 ):
     """(queries, counts, penalties, outputs) values of weighted ridge regressions on the neighbours.
@@ -188,26 +229,27 @@ def planes(
     A penalty is relative to the neighbours' mean squared distance from the query. So the slopes fade far from the
     data, and no value is more than std(y) / (2 root(penalty)) from the neighbours' mean.
     """
-    check_lists(rows, distances, y, weights, counts)
-    cdef Py_ssize_t most = rows.shape[1], dim = points.shape[1], size = min(most, dim), query, at, step
-    require(points.shape[0] == y.shape[0] and queries.shape[0] == rows.shape[0] and queries.shape[1] == dim > 0)
+    cdef Lists lists = Lists(rows, distances, sizes)
+    require(lists.sizes.shape[0] == y.shape[0] == weights.shape[0] > 0 and y.shape[1] > 0)
+    cdef Py_ssize_t most = lists.rows.shape[1], dim = points.shape[1], size = min(most, dim), query, at, step
+    require(points.shape[0] == y.shape[0] and queries.shape[0] == lists.rows.shape[0] and queries.shape[1] == dim > 0)
     require(most * dim < 2**31)
-    result = np.empty((rows.shape[0], counts.shape[0], penalties.shape[0], y.shape[1]))
+    result = np.empty((lists.rows.shape[0], counts.shape[0], penalties.shape[0], y.shape[1]))
     cdef double[:, :, :, ::1] outputs = result
-    cdef double[::1] room = np.empty(most * dim + dim + 5 * most + 2 * size * size)
+    cdef double[::1] work = np.empty(most * dim + dim + 4 * most + 2 * size * size)
     cdef Neighbours near
     cdef Plane p
     cdef const double* shares
-    cdef double* tilted = &room[0]
-    near.shares, p.roots, p.right, p.solution = tilted + most, tilted + 2 * most, tilted + 3 * most, tilted + 4 * most
-    p.dim, p.offset, p.design = dim, tilted + 5 * most, tilted + 5 * most + dim
+    cdef double* tilted = &work[0]
+    room = make_room(&near, lists)
+    p.roots, p.right, p.solution = tilted + most, tilted + 2 * most, tilted + 3 * most
+    p.dim, p.offset, p.design = dim, tilted + 4 * most, tilted + 4 * most + dim
     p.gram = p.design + most * dim
     p.factor = p.gram + size * size
     with nogil:
-        for query in range(rows.shape[0]):
-            near.rows, near.distances = &rows[query, 0], &distances[query, 0]
+        for query in range(lists.rows.shape[0]):
             for at in range(counts.shape[0]):
-                share_out(&near, counts[at], weighting, &weights[0])
+                share_out(&near, lists.gather(query, counts[at], ties, &near), weighting, &weights[0])
                 if near.k > 1:
                     set_up(&p, &near, &points[0, 0], &queries[query, 0])
                 for step in range(penalties.shape[0]):

@@ -16,11 +16,12 @@ class Search:
         n_drawn: int,
         seed: int,
     ) -> None: ...
-    def deep_trees(self, count: int, least_split: int) -> dict[str, np.ndarray]: ...
+    def deep_trees(self, count: int, least_split: int, sharp: bool) -> dict[str, np.ndarray]: ...
     def boost(
         self,
         inputs: np.ndarray,
         cuts: np.ndarray,
+        ranked: np.ndarray,
         scores: np.ndarray,
         classify: bool,
         count: int,

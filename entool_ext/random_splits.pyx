@@ -38,10 +38,13 @@ cdef extern from "random_splits.h" nogil:
         const float* inputs
         const float* cuts
         Py_ssize_t n_cuts
+        const float* ranked
+        Py_ssize_t n_ranks
         float* scores
         float* pulls
         int32_t* leaves
-    int32_t grow_deep_tree "ET_PICK(grow_deep_tree)"(split_search* search, Py_ssize_t least_split, deep_trees* trees)
+    int32_t grow_deep_tree "ET_PICK(grow_deep_tree)"(
+        split_search* search, Py_ssize_t least_split, int sharp, deep_trees* trees)
     void boost_oblivious_trees "ET_PICK(boost_oblivious_trees)"(
         split_search* search, booster* state, oblivious_trees* trees)
     void add_oblivious_trees "ET_PICK(add_oblivious_trees)"(
@@ -97,7 +100,7 @@ cdef class Search:
             &chances[0, 0], &targets[0, 0], &weights[0], &rows[0], seed, &orders[0, 0], &orders[1, 0], &channels[0],
         )
 
-    def deep_trees(self, Py_ssize_t count, Py_ssize_t least_split):
+    def deep_trees(self, Py_ssize_t count, Py_ssize_t least_split, int sharp):
         """Extremely randomized trees, with the masses of their leaves."""
         require(0 < count < INT32_MAX // self.search.n_training)
         cdef Py_ssize_t tree, room = count * self.search.n_training
@@ -109,7 +112,7 @@ cdef class Search:
         cdef deep_trees trees = deep_trees(0, 0, &splits[0, 0], &thresholds[0], &means[0, 0], &masses[0])
         with nogil:
             for tree in range(count):
-                roots[tree] = grow_deep_tree(&self.search, least_split, &trees)
+                roots[tree] = grow_deep_tree(&self.search, least_split, sharp, &trees)
         return {
             "roots": np.asarray(roots),
             "splits": np.asarray(splits)[: trees.n_splits].copy(),
@@ -122,6 +125,7 @@ cdef class Search:
         self,
         const float[:, ::1] inputs not None,
         const float[:, :, ::1] cuts not None,
+        const float[:, ::1] ranked not None,
         float[:, ::1] scores not None,
         bint classify,
         Py_ssize_t count,
@@ -133,11 +137,13 @@ cdef class Search:
         """The columns, thresholds and values of `count` more oblivious trees, which are also added to `scores`.
 
         `inputs` is (columns, rows), `cuts` is (blocks, any, LANES). Rows that do not train must have the weight 0.
+        `ranked` is (columns, any): sorted inputs among which the best threshold is sought, if it holds any.
         """
         cdef Py_ssize_t n = self.search.n_rows, n_outputs = self.search.n_outputs
         require(inputs.shape[1] == scores.shape[1] == n and scores.shape[0] == n_outputs)
         require(all_below(self.search.columns, self.search.n_blocks * BLOCK, inputs.shape[0]))
         require(cuts.shape[0] == self.search.n_blocks and cuts.shape[1] > 0 and cuts.shape[2] == BLOCK)
+        require(ranked.shape[0] == inputs.shape[0])
         require(count > 0 and 0 < depth <= MOST_OBLIVIOUS_DEPTH and penalty > 0 and split_penalty > 0)
         cdef float[::1] pulls = np.empty(n_outputs * (3 * n + BLOCK), dtype=np.float32)
         cdef int32_t[::1] leaves = np.empty(n, dtype=np.int32)
@@ -148,10 +154,12 @@ cdef class Search:
             count, n_outputs, depth, &columns[0, 0], &thresholds[0, 0], &values[0, 0, 0]
         )
         cdef booster state = booster(
-            classify, rate, penalty, split_penalty, &inputs[0, 0], &cuts[0, 0, 0], cuts.shape[1], &scores[0, 0],
-            &pulls[0], &leaves[0],
+            classify, rate, penalty, split_penalty, &inputs[0, 0], &cuts[0, 0, 0], cuts.shape[1],
+            NULL, ranked.shape[1], &scores[0, 0], &pulls[0], &leaves[0],
         )
         with nogil:
+            if state.n_ranks:
+                state.ranked = &ranked[0, 0]
             boost_oblivious_trees(&self.search, &state, &trees)
         return np.asarray(columns), np.asarray(thresholds), np.asarray(values)
 

@@ -119,9 +119,8 @@ def plausible_bounds(extent: Extent) -> np.ndarray:
     outwards = np.array([[-1.0], [1.0]])
     bounds = outwards * step * np.ceil((outwards * ends + ranges * span * np.maximum(heaviness, 1)) / step)
     # A unit that is too large makes positive values too small, yet keeps them within one range. Counts may be 0.
-    if (
-        narrow := varies & (ends[1] < NARROW * ends[0]) & ((ends[0] > 3) | (ends[0] % 1 > 0)) & (rows > 2 * FEWEST_ROWS)
-    ).any():
+    narrow = varies & (ends[1] < NARROW * ends[0]) & (rows > 2 * FEWEST_ROWS) & ((ends[0] > 3) | (ends[0] % 1 > 0))
+    if narrow.any():
         low, high = ends[:, narrow]
         least = low * np.minimum((low / high) ** (1 + 40 / rows[narrow]), 1 / NARROW)
         bounds[0, narrow] = np.maximum(bounds[0, narrow], _first_digit(least))

@@ -46,13 +46,15 @@ typedef struct {
     const float *inputs; /* [column][row] */
     const float *cuts;   /* [block][cut][lane]: the thresholds to draw from */
     ptrdiff_t n_cuts;
+    const float *ranked; /* [column][rank]: sorted inputs, among which each split's threshold is then moved to the best */
+    ptrdiff_t n_ranks;   /* 0 keeps the drawn thresholds */
     float *scores;   /* [output][row], of all rows */
     float *pulls;    /* scratch, [output + 1][row][2]: curvature and negative gradient */
     int32_t *leaves; /* scratch, [row] */
 } booster;
 
 /* Appends one extremely randomized tree and returns its root. Nodes of fewer than `least_split` rows become leaves. */
-ET_DECLARE(int32_t, grow_deep_tree, (split_search *search, ptrdiff_t least_split, deep_trees *trees));
+ET_DECLARE(int32_t, grow_deep_tree, (split_search *search, ptrdiff_t least_split, int sharp, deep_trees *trees));
 
 /* Fills `trees` by Newton boosting, and adds them to the scores. */
 ET_DECLARE(void, boost_oblivious_trees, (split_search *search, booster *state, oblivious_trees *trees));

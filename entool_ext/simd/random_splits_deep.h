@@ -1,7 +1,10 @@
-/* Extremely randomized trees: each candidate's threshold is uniform over the range of its column within the node. */
+/* Extremely randomized trees: each candidate's threshold is uniform over the range of its column within the node.
+ *
+ * Sharp trees draw it between the values of two rows instead, and then move the winner to its column's best threshold.
+ */
 #include "random_splits_search.h"
 
-enum { MOST_DEPTH = 100 };
+enum { MOST_DEPTH = 100, FEWEST_SHARPENED = 24 };
 
 typedef struct {
     int32_t *rows, *link;
@@ -33,8 +36,9 @@ INLINE int is_pure(const split_search *search, open_node node) {
 }
 
 /* Returns a bit for each lane whose threshold has rows on both sides. */
-INLINE uint32_t draw_thresholds(split_search *search, ptrdiff_t block, open_node node, float *thresholds, float *usable) {
-    const float *inputs = search->blocks + block * search->n_rows * BLOCK;
+INLINE uint32_t draw_thresholds(split_search *search, ptrdiff_t block, open_node node, int sharp, float *thresholds,
+                                float *usable) {
+    const float *inputs = block_of(search, block);
     vf low[VECTORS], high[VECTORS];
     uint32_t any = 0;
     EACH_VECTOR low[v] = f_set(INFINITY), high[v] = f_set(-INFINITY);
@@ -43,8 +47,16 @@ INLINE uint32_t draw_thresholds(split_search *search, ptrdiff_t block, open_node
         low[v] = f_min(low[v], x), high[v] = f_max(high[v], x);
     }
     random_fractions(&search->random, thresholds);
+    const float *pair[2] = {0};
+    for (int i = 0; sharp && i < 2; i++) pair[i] = inputs + (ptrdiff_t)node.rows[random_below(&search->random, node.count)] * BLOCK;
     EACH_VECTOR {
-        const vf drawn = f_fma(f_load(thresholds + v * F_LANES), f_sub(high[v], low[v]), low[v]);
+        vf from = low[v], to = high[v];
+        if (sharp) {
+            const vf a = f_load(pair[0] + v * F_LANES), b = f_load(pair[1] + v * F_LANES);
+            const mf differ = f_less(f_min(a, b), f_max(a, b));
+            from = f_select(differ, f_min(a, b), from), to = f_select(differ, f_max(a, b), to);
+        }
+        const vf drawn = f_fma(f_load(thresholds + v * F_LANES), f_sub(to, from), from);
         const mf varies = f_less(low[v], high[v]);
         f_store(thresholds + v * F_LANES, f_select(f_less(drawn, high[v]), drawn, low[v]));
         f_store(usable + v * F_LANES, f_select(varies, f_set(1), f_zero()));
@@ -54,28 +66,58 @@ INLINE uint32_t draw_thresholds(split_search *search, ptrdiff_t block, open_node
 }
 
 /* The fall in squared error is proportional to (sum above - weight above * mean)^2 / (weight above * weight below). */
-INLINE candidate best_deep_split(split_search *search, int n_channels, open_node node) {
+INLINE void node_gains(const split_search *search, int n_channels, open_node node, const float *inputs, int one_column,
+                       const float *thresholds, float *gains) {
+    float above[MOST_CHANNELS][BLOCK], total[MOST_CHANNELS] = {0};
+    sum_channels(search, search->channels, n_channels, inputs, one_column, thresholds, node.rows, node.count, above, total);
+    EACH_LANE gains[lane] = 0;
+    for (int c = 1; c < n_channels; c++) EACH_LANE {
+        const float surplus = above[c][lane] - above[0][lane] * (total[c] / total[0]);
+        gains[lane] += surplus * surplus;
+    }
+    EACH_LANE gains[lane] /= above[0][lane] * (total[0] - above[0][lane]) + 1e-7f * total[0] * total[0];
+}
+
+INLINE candidate best_deep_split(split_search *search, int n_channels, open_node node, int sharp) {
     candidate best = {0, 0, -1, 0};
     ptrdiff_t block = random_below(&search->random, search->n_blocks), tried = 0;
     for (ptrdiff_t seen = 0; seen < search->n_blocks && tried < search->blocks_tried; seen++) {
-        float thresholds[BLOCK], usable[BLOCK], gains[BLOCK] = {0}, above[MOST_CHANNELS][BLOCK];
-        float total[MOST_CHANNELS] = {0};
+        float thresholds[BLOCK], usable[BLOCK], gains[BLOCK];
         block = block + 1 < search->n_blocks ? block + 1 : 0;
-        if (!draw_thresholds(search, block, node, thresholds, usable)) continue;
+        if (!draw_thresholds(search, block, node, sharp, thresholds, usable)) continue;
         tried++;
-        sum_channels(search, search->channels, n_channels, block, thresholds, node.rows, node.count, above, total);
-        for (int c = 1; c < n_channels; c++) EACH_LANE {
-            const float surplus = above[c][lane] - above[0][lane] * (total[c] / total[0]);
-            gains[lane] += surplus * surplus;
-        }
+        node_gains(search, n_channels, node, block_of(search, block), 0, thresholds, gains);
         /* A split with no gain still counts: a later one may need it, as in exclusive or. */
-        EACH_LANE {
-            const float balance = above[0][lane] * (total[0] - above[0][lane]) + 1e-7f * total[0] * total[0];
-            gains[lane] = usable[lane] * (gains[lane] / balance + 1e-20f);
-        }
+        EACH_LANE gains[lane] = usable[lane] * (gains[lane] + 1e-20f);
         keep_best(search, block, thresholds, gains, &best);
     }
     return best;
+}
+
+/* The best threshold of the chosen column: the values of 32 rows, then 32 steps between the best one's neighbours. */
+static float sharpened_in_node(split_search *search, int n_channels, open_node node, candidate best) {
+    const float *inputs = block_of(search, best.block) + best.lane;
+    float thresholds[BLOCK], gains[BLOCK], low = -INFINITY, high = INFINITY;
+    const ptrdiff_t offset = random_below(&search->random, node.count);
+    EACH_LANE thresholds[lane] = inputs[(ptrdiff_t)node.rows[(lane * node.count + offset) / BLOCK] * BLOCK];
+    node_gains(search, n_channels, node, inputs, 1, thresholds, gains);
+    keep_best_threshold(search, thresholds, gains, &best);
+    EACH_LANE {
+        if (thresholds[lane] < best.threshold && thresholds[lane] > low) low = thresholds[lane];
+        if (thresholds[lane] > best.threshold && thresholds[lane] < high) high = thresholds[lane];
+    }
+    if (node.count > 2 * BLOCK && low > -INFINITY && high < INFINITY) {
+        EACH_LANE thresholds[lane] = low + (high - low) * ((float)lane + 0.5f) / BLOCK;
+        node_gains(search, n_channels, node, inputs, 1, thresholds, gains);
+        keep_best_threshold(search, thresholds, gains, &best);
+    }
+    low = -INFINITY, high = INFINITY;
+    for (ptrdiff_t i = 0; i < node.count; i++) {
+        const float x = inputs[(ptrdiff_t)node.rows[i] * BLOCK];
+        const float sides[2][2] = {{x, INFINITY}, {-INFINITY, x}}, *side = sides[x > best.threshold]; /* no branch */
+        low = side[0] > low ? side[0] : low, high = side[1] < high ? side[1] : high;
+    }
+    return low > -INFINITY && high < INFINITY ? random_between(&search->random, low, high) : NAN;
 }
 
 INLINE int32_t add_leaf(const split_search *search, open_node node, deep_trees *trees) {
@@ -91,7 +133,7 @@ INLINE int32_t add_leaf(const split_search *search, open_node node, deep_trees *
     return ~trees->n_leaves++;
 }
 
-int32_t ET_NAME(grow_deep_tree)(split_search *search, ptrdiff_t least_split, deep_trees *trees) {
+int32_t ET_NAME(grow_deep_tree)(split_search *search, ptrdiff_t least_split, int sharp, deep_trees *trees) {
     const int n_channels = search->n_outputs < MOST_CHANNELS ? (int)search->n_outputs / 2 * 2 + 2 : MOST_CHANNELS;
     int32_t root = 0;
     open_node waiting[MOST_DEPTH + 1] = {{search->order, &root, draw_rows(search), 0}};
@@ -100,7 +142,11 @@ int32_t ET_NAME(grow_deep_tree)(split_search *search, ptrdiff_t least_split, dee
         const open_node node = waiting[--n_waiting];
         candidate best = {0, 0, -1, 0};
         if (node.count >= least_split && node.depth < MOST_DEPTH && !is_pure(search, node))
-            best = best_deep_split(search, n_channels, node);
+            best = best_deep_split(search, n_channels, node, sharp);
+        if (sharp && best.block >= 0 && node.count >= FEWEST_SHARPENED) {
+            const float threshold = sharpened_in_node(search, n_channels, node, best);
+            if (threshold == threshold) best.threshold = threshold; /* rounding can favour a split with an empty side */
+        }
         const ptrdiff_t n_low = best.block < 0 ? 0 : partition(search, best, node.rows, node.count);
         if (n_low == 0 || n_low == node.count) {
             *node.link = add_leaf(search, node, trees);

@@ -1,7 +1,7 @@
 /* Newton boosting of oblivious trees. Some rows choose a tree's splits, and all training rows set its leaves. */
 #include "random_splits_search.h"
 
-enum { MOST_LEAVES = 1 << MOST_OBLIVIOUS_DEPTH, SKETCH_CHANNELS = 4, TILE = 256 };
+enum { MOST_LEAVES = 1 << MOST_OBLIVIOUS_DEPTH, SKETCH_CHANNELS = 4, TILE = 256, FINEST_STRIDE = 4 };
 
 #define LEAST_LOG_ODDS -20.f /* keeps the squares of gradients clear of subnormal numbers, which are slow */
 #define LONGEST_STEP 4.f     /* in log odds: Newton's step overshoots for rows that are confidently wrong */
@@ -111,29 +111,68 @@ INLINE void add_gains(int n_channels, float (*above)[BLOCK], const float *total,
     }
 }
 
-/* Node i holds order[ends[i - 1]] up to order[ends[i]]. */
+/* The gains of 32 thresholds over a whole level. Node i holds order[ends[i - 1]] up to order[ends[i]]. */
+INLINE void level_gains(const split_search *search, const booster *state, const ptrdiff_t *ends, int n_nodes,
+                        const float *inputs, int one_column, const float *thresholds, float *gains) {
+    float above[SKETCH_CHANNELS][BLOCK], total[SKETCH_CHANNELS] = {0};
+    EACH_LANE gains[lane] = 0;
+    for (ptrdiff_t node = 0, start = 0; node < n_nodes; start = ends[node++]) {
+        const int32_t *rows = search->order + start;
+        const ptrdiff_t count = ends[node] - start;
+        if (search->n_outputs > 1) {
+            sum_channels(search, search->channels, SKETCH_CHANNELS, inputs, one_column, thresholds, rows, count, above, total);
+            add_gains(SKETCH_CHANNELS, above, total, state->split_penalty, gains);
+        } else {
+            sum_channels(search, state->pulls, 2, inputs, one_column, thresholds, rows, count, above, total);
+            add_gains(2, above, total, state->split_penalty, gains);
+        }
+    }
+}
+
 INLINE candidate best_level(split_search *search, const booster *state, const ptrdiff_t *ends, int n_nodes) {
-    const int several = search->n_outputs > 1;
     candidate best = {0, INFINITY, 0, 0};
     ptrdiff_t block = random_below(&search->random, search->n_blocks);
-    const float penalty = state->split_penalty;
     for (ptrdiff_t tried = 0; tried < search->blocks_tried; tried++) {
         block = block + 1 < search->n_blocks ? block + 1 : 0;
         const float *thresholds = state->cuts + (block * state->n_cuts + random_below(&search->random, state->n_cuts)) * BLOCK;
-        float gains[BLOCK] = {0}, above[SKETCH_CHANNELS][BLOCK], total[SKETCH_CHANNELS] = {0};
-        for (ptrdiff_t node = 0, start = 0; node < n_nodes; start = ends[node++]) {
-            const int32_t *rows = search->order + start;
-            if (several) {
-                sum_channels(search, search->channels, SKETCH_CHANNELS, block, thresholds, rows, ends[node] - start, above, total);
-                add_gains(SKETCH_CHANNELS, above, total, penalty, gains);
-            } else {
-                sum_channels(search, state->pulls, 2, block, thresholds, rows, ends[node] - start, above, total);
-                add_gains(2, above, total, penalty, gains);
-            }
-        }
+        float gains[BLOCK];
+        level_gains(search, state, ends, n_nodes, block_of(search, block), 0, thresholds, gains);
         keep_best(search, block, thresholds, gains, &best);
     }
     return best;
+}
+
+/* The first rank whose value exceeds x, or n. */
+INLINE ptrdiff_t rank_above(const float *ranked, ptrdiff_t n, float x) {
+    ptrdiff_t low = 0;
+    while (n > 1) {
+        low += ranked[low + n / 2 - 1] <= x ? n / 2 : 0;
+        n -= n / 2;
+    }
+    return low + (ranked[low] <= x);
+}
+
+/* The best threshold of the chosen column: 32 ranks spread over all, then 32 around the best, and so on. */
+static float sharpened(split_search *search, const booster *state, const ptrdiff_t *ends, int n_nodes, candidate best) {
+    const ptrdiff_t n = state->n_ranks, column = search->columns[best.block * BLOCK + best.lane];
+    const float *ranked = state->ranked + column * n, *inputs = block_of(search, best.block) + best.lane;
+    const ptrdiff_t second = rank_above(ranked, n, ranked[0]);
+    if (!(best.gain > 0) || second == n || ranked[second] == ranked[n - 1]) return best.threshold; /* two values */
+    ptrdiff_t stride = (n + BLOCK - 1) / BLOCK, first = random_below(&search->random, stride);
+    for (;;) {
+        float thresholds[BLOCK], gains[BLOCK];
+        EACH_LANE {
+            const ptrdiff_t rank = first + lane * stride;
+            thresholds[lane] = ranked[rank < 0 ? 0 : rank < n ? rank : n - 1];
+        }
+        level_gains(search, state, ends, n_nodes, inputs, 1, thresholds, gains);
+        keep_best_threshold(search, thresholds, gains, &best);
+        if (stride <= FINEST_STRIDE) break;
+        stride = (stride + BLOCK - 1) / BLOCK;
+        first = rank_above(ranked, n, best.threshold) - 1 - BLOCK / 2 * stride;
+    }
+    const ptrdiff_t next = rank_above(ranked, n, best.threshold);
+    return next == 0 || next == n ? best.threshold : random_between(&search->random, ranked[next - 1], ranked[next]);
 }
 
 /* Splits every node, and returns how many there are then. Single rows are dropped, as they have no say any more. */
@@ -142,7 +181,7 @@ INLINE int split_level(split_search *search, candidate split, ptrdiff_t *ends, i
     int n_new = 0;
     memcpy(old_ends, ends, (size_t)n_nodes * sizeof *ends);
     for (ptrdiff_t node = 0, start = 0; node < n_nodes; start = old_ends[node++]) {
-        const float *inputs = search->blocks + split.block * search->n_rows * BLOCK + split.lane;
+        const float *inputs = block_of(search, split.block) + split.lane;
         int32_t *low = search->order + kept, *high = search->spare;
         ptrdiff_t n_high = 0, count = old_ends[node] - start;
         for (ptrdiff_t i = 0; i < count; i++) {
@@ -164,7 +203,8 @@ static void choose_splits(split_search *search, const booster *state, oblivious_
     int n_nodes = 1;
     ends[0] = draw_rows(search);
     for (int level = 0; level < trees->depth; level++) {
-        const candidate best = best_level(search, state, ends, n_nodes);
+        candidate best = best_level(search, state, ends, n_nodes);
+        if (state->n_ranks) best.threshold = sharpened(search, state, ends, n_nodes, best);
         trees->columns[tree * trees->depth + level] = search->columns[best.block * BLOCK + best.lane];
         trees->thresholds[tree * trees->depth + level] = best.threshold;
         if (level + 1 < trees->depth) n_nodes = split_level(search, best, ends, n_nodes);

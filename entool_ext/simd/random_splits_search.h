@@ -33,6 +33,12 @@ INLINE ptrdiff_t random_below(uint64_t *state, ptrdiff_t end) {
     return (ptrdiff_t)((uint64_t)random_bits(state) * (uint64_t)end >> 32);
 }
 
+/* Somewhere from `low` to just below `high`, so that many trees together pass smoothly from one to the other. */
+INLINE float random_between(uint64_t *state, float low, float high) {
+    const float between = low + (0.05f + 0.9f * (float)(random_bits(state) >> 8) / 16777216.f) * (high - low);
+    return between < high ? between : low;
+}
+
 INLINE void random_fractions(uint64_t *state, float *fractions) {
     const uint32_t seed = random_bits(state);
     EACH_LANE fractions[lane] = (float)(int32_t)(scrambled(seed + 0x9e3779b9u * (uint32_t)lane) >> 8) / 16777216.f;
@@ -55,22 +61,27 @@ INLINE float mixing(uint32_t seed, ptrdiff_t output, ptrdiff_t n_outputs, int ch
     return scrambled(seed + (uint32_t)(output * MOST_CHANNELS + channel)) & 1 ? 1.f : -1.f;
 }
 
+INLINE const float *block_of(const split_search *search, ptrdiff_t block) {
+    return search->blocks + block * search->n_rows * BLOCK;
+}
+
 INLINE float *channel_of(const split_search *search, int channel) {
     return search->channels + channel / 2 * 2 * search->n_rows + channel % 2;
 }
 
-/* above[c][lane] sums channel c over the rows that exceed the lane's threshold, and total[c] over all, for c = 0, 1. */
-INLINE void sum_pair(const float *block, const float *thresholds, const float *pairs, const int32_t *rows,
+/* above[c][lane] sums channel c over the rows that exceed the lane's threshold, and total[c] over all, for c = 0, 1.
+ * With `one_column`, the inputs start at one lane of a block, and that column serves every lane. */
+INLINE void sum_pair(const float *inputs, int one_column, const float *thresholds, const float *pairs, const int32_t *rows,
                      ptrdiff_t count, float (*above)[BLOCK], float *total) {
     vf cut[VECTORS], first[VECTORS], second[VECTORS];
     float first_total = 0, second_total = 0;
     EACH_VECTOR cut[v] = f_load(thresholds + v * F_LANES), first[v] = second[v] = f_zero();
     for (ptrdiff_t i = 0; i < count; i++) {
-        const float *inputs = block + (ptrdiff_t)rows[i] * BLOCK, *pair = pairs + (ptrdiff_t)rows[i] * 2;
+        const float *row = inputs + (ptrdiff_t)rows[i] * BLOCK, *pair = pairs + (ptrdiff_t)rows[i] * 2;
         const vf a = f_set(pair[0]), b = f_set(pair[1]);
         first_total += pair[0], second_total += pair[1];
         EACH_VECTOR {
-            const mf exceeds = f_less(cut[v], f_load(inputs + v * F_LANES));
+            const mf exceeds = f_less(cut[v], one_column ? f_set(*row) : f_load(row + v * F_LANES));
             first[v] = f_add_where(exceeds, first[v], a), second[v] = f_add_where(exceeds, second[v], b);
         }
     }
@@ -78,12 +89,11 @@ INLINE void sum_pair(const float *block, const float *thresholds, const float *p
     total[0] = first_total, total[1] = second_total;
 }
 
-INLINE void sum_channels(const split_search *search, const float *channels, int n_channels, ptrdiff_t block,
-                         const float *thresholds, const int32_t *rows, ptrdiff_t count, float (*above)[BLOCK],
-                         float *total) {
-    const float *inputs = search->blocks + block * search->n_rows * BLOCK;
+INLINE void sum_channels(const split_search *search, const float *channels, int n_channels, const float *inputs,
+                         int one_column, const float *thresholds, const int32_t *rows, ptrdiff_t count,
+                         float (*above)[BLOCK], float *total) {
     for (int c = 0; c < n_channels; c += 2)
-        sum_pair(inputs, thresholds, channels + c * search->n_rows, rows, count, above + c, total + c);
+        sum_pair(inputs, one_column, thresholds, channels + c * search->n_rows, rows, count, above + c, total + c);
 }
 
 /* Lanes that lose their draw keep a trace of their gain, so that one of them wins where no other lane can split. */
@@ -97,9 +107,18 @@ INLINE void keep_best(split_search *search, ptrdiff_t block, const float *thresh
     if (winner >= 0) *best = (candidate){top, thresholds[winner], block, winner};
 }
 
+/* For thresholds of one column. Of equal gains a random one, so that the trees share out what the rows leave open. */
+INLINE void keep_best_threshold(split_search *search, const float *thresholds, const float *gains, candidate *best) {
+    const int start = (int)random_below(&search->random, BLOCK);
+    EACH_LANE {
+        const int at = (start + lane) % BLOCK;
+        if (gains[at] > best->gain) best->gain = gains[at], best->threshold = thresholds[at];
+    }
+}
+
 /* Moves the rows at or below the threshold to the front, and counts them. Both sides keep their order. */
 INLINE ptrdiff_t partition(const split_search *search, candidate split, int32_t *rows, ptrdiff_t count) {
-    const float *inputs = search->blocks + split.block * search->n_rows * BLOCK + split.lane;
+    const float *inputs = block_of(search, split.block) + split.lane;
     int32_t *spare = search->spare;
     ptrdiff_t n_high = 0;
     for (ptrdiff_t i = 0; i < count; i++) {

@@ -21,6 +21,9 @@ MOST_ROWS = 1400
 MOST_CELLS = 600_000  # rows x inputs
 LEAST_NOISE = 1e-7  # over the kernel's variance; keeps the factorization safe
 EVALUATIONS = 24
+# The search ends once it gains less log likelihood than this for each value of y. Noisy data get there in half the
+# evaluations, and predict no worse. This and the priors' spreads were set on the data that docs/method.md names.
+LEAST_GAIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Prior:
 def priors(form: Form, n_rows: int, d: int) -> dict[str, Prior]:
     """Gains, noise and trend are logarithms, and the shares of the kernels are logits."""
     anova, smooth = form.kernel == "anova", form.kernel == "gaussian"
-    own_spread = 1.0 if n_rows > 4 * d else 0.6  # wide data would overfit with freer gains
+    own_spread = 0.7 if n_rows > 4 * d else 0.42  # wide data would overfit with freer gains
     return {
         "gain": Prior(1, np.log(0.7 if anova else d**-0.5), 1.5, 0.5),
         "own_gains": Prior(0 if form.widths == "one" else d, 0.0, own_spread, own_spread),
@@ -55,7 +58,7 @@ def priors(form: Form, n_rows: int, d: int) -> dict[str, Prior]:
         "smooth": Prior(int(not smooth), 1.5, 1.5, 1.5),
         "smoother": Prior(int(not smooth), 0.0, 1.5, 1.5),
         "share": Prior(int(anova), -np.log(d / 3), 2.0, 0.7),
-        "own_shares": Prior(d if anova else 0, 0.0, 1.5, 1.5),
+        "own_shares": Prior(d if anova else 0, 0.0, 1.0, 1.0),
         "warp": Prior((1 + BENDS) * d if form.warp else 0, 0.0, 0.25, 0.25),
         "mixing": Prior(d * d if form.widths == "full" else 0, 0.0, 0.3 / d**0.5, 0.3 / d**0.5),
     }
@@ -147,4 +150,4 @@ def learn_covariance(
     start = np.zeros(len(posterior.mean))
     if not y[blocks].any():
         return posterior.covariance(start)
-    return posterior.covariance(minimize(posterior, start, EVALUATIONS, tolerance=0.1)[0])
+    return posterior.covariance(minimize(posterior, start, EVALUATIONS, tolerance=LEAST_GAIN * y[blocks].size)[0])

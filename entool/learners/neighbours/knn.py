@@ -30,6 +30,7 @@ class NeighbourState(TypedDict):
     norm: str
     linear: bool
     setting: Fields  # a grid of one
+    ties: NotRequired[bool]  # older models keep their answers
     packed: NotRequired[Fields]  # the search tree
 
 
@@ -48,14 +49,15 @@ def knn(
     Parameters
     ----------
     k : int or list of ints, optional
-        The number of neighbours, or candidates for it. Where there are fewer rows, all are used.
+        The number of neighbours, or candidates for it. Rows that are as near as the last one count too, and where
+        there are fewer rows, all are used.
     norm : {"euclidean", "manhattan", "maximum", "hamming"}
     linear : bool
         Fit a plane to the neighbours, with a ridge penalty that is chosen too. This is better for smooth functions
         and for forecasting, and takes several times as long.
     weighting : {"uniform", "biweight", "inverse"}, optional
-        A neighbour counts 1, (1 - u²)² or (1 - u) / (u + 0.001), where u is its distance over that of neighbour
-        k + 1. By default the better of the last two is chosen, and "biweight" for a linear fit.
+        A neighbour counts 1, (1 - u²)² or (1 - u) / (u + 0.001), where u is its distance over that of the nearest
+        row that does not count. By default the better of the last two is chosen, and "biweight" for a linear fit.
     metric : {"learned", "standard", "none"}
         "standard" scales each input to variance 1, and "none" takes X as it is. "learned" also gives each input a
         weight, and keeps those if they help on rows that they were not learned from.
@@ -111,12 +113,15 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NeighbourState]:
         norm=params["norm"],
         linear=params["linear"],
         setting=setting,
+        ties=True,
     )
     return Fitted(state, {**info, "input_weights": weights / (weights.sum() or 1)}, held_out)
 
 
 def pack(state: NeighbourState) -> Fields:
-    return store(state["points"], state["y"], state["weights"], state["norm"], state["linear"])
+    return store(
+        state["points"], state["y"], state["weights"], state["norm"], state["linear"], state.get("ties", False)
+    )
 
 
 def evaluate(state: NeighbourState, X: np.ndarray) -> np.ndarray:

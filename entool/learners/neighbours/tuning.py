@@ -10,6 +10,7 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.model import Fields
 from entool.learners.inner_validation import first_best, inner_splits
+from entool.learners.neighbours.cells import equal_rows
 from entool.learners.neighbours.local_fits import grid_of, local_outputs, operations, store
 from entool.learners.neighbours.metric_learning import learn_gains
 from entool.numerics.losses import Squared
@@ -97,7 +98,7 @@ def _with_copies_grouped(data: Data) -> Data:
     """
     if not data.independent or data.gap:
         return data
-    first, cell = np.unique((data.X + 0.0).view(f"V{8 * data.X.shape[1]}").ravel(), True, True)[1:]
+    first, cell = equal_rows(data.X)
     repeats, differing = len(data) - len(first), (data.y != data.y[first[cell]]).any(axis=1).sum()
     copies = 10 * differing < repeats and 5 * len(first) >= len(data) and len(first) > 1
     return replace(data, groups=cell) if copies else data

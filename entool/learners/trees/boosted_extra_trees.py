@@ -19,22 +19,22 @@ from entool.core.model import Fields, Model, constructed
 from entool.core.registry import KINDS, Change, Fitted, Kind
 from entool.learners.trees.arrays import changed_inputs, tree_inputs
 from entool.learners.trees.shrinkage import sample_of
-from entool.learners.trees.vector_layout import cuts_of, vector_layout_of
+from entool.learners.trees.vector_layout import cuts_of, ranked_of, vector_layout_of
 from entool.numerics.probabilities import softmax_of_scores
 from entool.numerics.scaling import Scaler
 from entool.runtime import pool
-from entool.runtime.checks import check_count, check_share, memory_refusal
+from entool.runtime.checks import check_count, check_flag, check_share, memory_refusal
 from entool.runtime.deadlines import checkpoint, seconds_left
 from entool_ext import random_splits as kernel
 
 __all__ = ["boosted_extra_trees"]
 
 INNER_SPLITS, PILOT_ROWS = 5, 1500  # pilots are added until they test on so many rows
-MOST_PILOTS = {"regression": 3, "classification": 4}
+MOST_PILOTS = 2
 # The lengths (trees x rate) and penalties were set with the default population (docs/method.md), not derived.
 LONGEST, LONGER_ON_ALL_ROWS = 100.0, 1.4
 MOST_DRAWS = 10_000  # rows that choose a tree's splits
-PENALTY, SPLIT_PENALTY, CURVATURE_OF_CLASSES = 3.0, 15.0, 0.2
+PENALTY, SPLIT_PENALTY, CURVATURE_OF_CLASSES = 1.0, 4.0, 0.2
 WORK_OF_A_CALL = 5_000_000  # rows x trees x outputs, between two looks at the clock
 
 
@@ -48,7 +48,9 @@ class ObliviousState(TypedDict):
     softmax: bool
 
 
-def boosted_extra_trees(size: int | None = None, depth: int = 4, rate: float | None = None) -> Model:
+def boosted_extra_trees(
+    size: int | None = None, depth: int = 4, rate: float | None = None, sharp: bool = False
+) -> Model:
     """Gradient boosting of symmetric trees whose splits are each the best of some random thresholds.
 
     The random thresholds smooth the sum, so on small data it is usually more accurate than `boosted_trees`, and faster.
@@ -61,6 +63,8 @@ def boosted_extra_trees(size: int | None = None, depth: int = 4, rate: float | N
         The levels of each tree, up to 10.
     rate : float, optional
         The share of its Newton step that each tree takes. Unless both are given, inner splits choose size x rate.
+    sharp : bool
+        Moves each split to the best threshold of its input. This finds cut-offs, and suits smooth effects less.
 
     Returns
     -------
@@ -77,6 +81,7 @@ def boosted_extra_trees(size: int | None = None, depth: int = 4, rate: float | N
         "size": None if size is None else check_count("size", size, 1, 10**6),
         "depth": check_count("depth", depth, 1, kernel.DEEPEST),
         "rate": None if rate is None else check_share("rate", rate),
+        "sharp": check_flag("sharp", sharp),
     }
     return constructed("boosted_extra_trees", params)
 
@@ -84,10 +89,12 @@ def boosted_extra_trees(size: int | None = None, depth: int = 4, rate: float | N
 class KernelInputs:
     """The rows in the kernel's layouts. Two classes need one score: the log odds of the second."""
 
-    def __init__(self, data: Data, depth: int, rng: np.random.Generator) -> None:
+    def __init__(self, data: Data, depth: int, sharp: bool, rng: np.random.Generator) -> None:
         self.data, self.depth, self.sample = data, depth, sample_of(data)
         self.layout = vector_layout_of(self.sample.inputs, rng)
-        self.cuts = cuts_of(self.layout, self.sample.inputs, rng)
+        ranked = ranked_of(self.sample.inputs)
+        self.cuts = cuts_of(self.layout, ranked, rng)
+        self.ranked = ranked if sharp else np.empty((len(ranked), 0), np.float32)
         self.inputs = np.ascontiguousarray(self.sample.inputs.T)
         self.loss = data.task.training_loss(None, 0.0)
         targets, self.start = self.sample.targets, np.zeros(data.y.shape[1])
@@ -118,7 +125,11 @@ class Booster:
         for batch in pool.chunks(count, 1 + WORK_OF_A_CALL // self.scores.size):
             checkpoint()
             size = batch.stop - batch.start
-            grown.append(self.search.boost(laid_out.inputs, laid_out.cuts, self.scores, classify, size, *settings))
+            grown.append(
+                self.search.boost(
+                    laid_out.inputs, laid_out.cuts, laid_out.ranked, self.scores, classify, size, *settings
+                )
+            )
             if seconds_left() < 0:
                 break
         return [np.concatenate(parts) for parts in zip(*grown, strict=True)]
@@ -132,8 +143,7 @@ class Booster:
 
 def best_length(laid_out: KernelInputs, rng: np.random.Generator) -> tuple[float, dict[str, Any]]:
     data = laid_out.data
-    most = MOST_PILOTS[data.schema.task]
-    splits = data.splits(INNER_SPLITS, rng)[: min(most, math.ceil(PILOT_ROWS * INNER_SPLITS / len(data)))]
+    splits = data.splits(INNER_SPLITS, rng)[: min(MOST_PILOTS, math.ceil(PILOT_ROWS * INNER_SPLITS / len(data)))]
     if not splits:
         return 1.0, {}
     runs, tests = [Booster(laid_out, training, rng) for training, _ in splits], [test for _, test in splits]
@@ -157,7 +167,7 @@ def best_length(laid_out: KernelInputs, rng: np.random.Generator) -> tuple[float
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[ObliviousState]:
-    laid_out = KernelInputs(data, params["depth"], context.rng)
+    laid_out = KernelInputs(data, params["depth"], params["sharp"], context.rng)
     size = params["size"]
     rate = params["rate"]
     length, info = (size * rate, {}) if size and rate else best_length(laid_out, context.rng)

@@ -24,7 +24,7 @@ from entool.learners.trees.shrinkage import (
 )
 from entool.learners.trees.vector_layout import vector_layout_of
 from entool.runtime import pool
-from entool.runtime.checks import check_count, check_share
+from entool.runtime.checks import check_count, check_flag, check_share
 from entool.runtime.deadlines import checkpoint, seconds_left
 from entool_ext.random_splits import LANES, Search
 
@@ -35,7 +35,11 @@ ROWS_OF_A_CALL = 100_000  # rows x trees, between two looks at the clock
 
 
 def extra_trees(
-    size: int = 128, columns: float | None = None, min_leaf: int | None = None, shrinkage: float | None = None
+    size: int = 128,
+    columns: float | None = None,
+    min_leaf: int | None = None,
+    shrinkage: float | None = None,
+    sharp: bool = False,
 ) -> Model:
     """The mean of deep trees whose splits are each the best of some random thresholds. Smoother than `forest`.
 
@@ -49,6 +53,9 @@ def extra_trees(
         Nodes of fewer than twice as many rows are not split. By default 1, and more on long data.
     shrinkage : float, optional
         As in `forest`.
+    sharp : bool
+        Draws thresholds where the rows are, and moves each split to the best one of its input. This finds cut-offs on
+        skewed inputs as `forest` does, in a fraction of its time.
 
     Returns
     -------
@@ -63,6 +70,7 @@ def extra_trees(
     own = {
         "size": check_count("size", size, 1, 10**6),
         "columns": None if columns is None else check_share("columns", columns),
+        "sharp": check_flag("sharp", sharp),
     }
     return constructed("extra_trees", {**own, **shared_params(min_leaf, shrinkage)})
 
@@ -82,7 +90,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[ForestState]:
         grown: list[Trees] = []
         for batch in pool.chunks(count, 1 + ROWS_OF_A_CALL // (len(rows) * tried)):
             checkpoint()
-            grown.append(search.deep_trees(batch.stop - batch.start, least_split))
+            grown.append(search.deep_trees(batch.stop - batch.start, least_split, params["sharp"]))
             if seconds_left() < 0:
                 break
         return joined(grown)

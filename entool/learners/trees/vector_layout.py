@@ -8,7 +8,7 @@ import numpy as np
 
 from entool_ext.random_splits import LANES
 
-CUTS = 255
+CUTS, MOST_RANKS = 255, 4096
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,13 @@ def vector_layout_of(inputs: np.ndarray, rng: np.random.Generator) -> VectorLayo
     return VectorLayout(columns, blocks, np.bincount(columns.ravel())[columns])
 
 
-def cuts_of(layout: VectorLayout, inputs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def ranked_of(inputs: np.ndarray) -> np.ndarray:
+    """(columns, ranks): each column's values in order, of at most MOST_RANKS rows."""
+    return np.sort(np.ascontiguousarray(inputs[:: 1 + len(inputs) // MOST_RANKS].T), axis=1)
+
+
+def cuts_of(layout: VectorLayout, ranked: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """(blocks, CUTS, LANES) thresholds, each somewhere between two neighbouring values of its column."""
-    ranked = np.sort(inputs[:: 1 + len(inputs) // 4096].T, axis=1)
     width, n = ranked.shape
     rises = np.diff(ranked, axis=1, append=ranked[:, -1:]) > 0
     # For each position, the next one after which the value rises; past the last rise, that one.
