@@ -65,7 +65,7 @@ def judged_rows(model: Model, purpose: str) -> Judged:
             f"{purpose} needs outputs for rows that were held out of training, and this {model.kind} has none. "
             "Train it inside cv_ensemble(model) or crosstrain(X, y, [model]), or use crossvalidate(model, X, y)."
         )
-    if "select" in model.params and partitions is not None and partitions.test.shape[1] == 1:
+    if "select" in model.params and partitions is not None and partitions.test.any(axis=0).sum() == 1:
         warn(
             "With a single partition the same rows choose the members and judge them, so the estimate is "
             "optimistic. Train with two or more partitions."

@@ -37,6 +37,8 @@ def report(model: Model) -> Report:
         for entry in info["leaderboard"]
     ]
     notes = [f"Left out: {reason}" for reason in info["left_out"]] + [f"Dropped {cause}" for cause in info["dropped"]]
+    if stopped := info.get("stopped"):
+        notes.append(f"The last {stopped} earned no weight on the first partitions, and were tested only there.")
     if info["cut"]:
         cut = ", ".join(f"{count} of {name}" for name, count in info["cut"].items())
         notes.append(f"The time limit cut these fits: {cut}.")

@@ -18,6 +18,8 @@ OFFSET_PULL = 0.1
 SLOPE_PULL = 4e-3  # in units of the guessed slope; only keeps the Hessian regular where the scores are constant
 # Standard deviation of the prior on log T. Without it, a test set with no mistakes would ask for certainty.
 TEMPERATURE_PRIOR = 0.55
+TEMPERATURE_REACH, TEMPERATURE_TOLERANCE = 3 * TEMPERATURE_PRIOR, 0.01  # of log T
+TEMPERATURE_STEPS = 10
 TEMPERATURE_CELLS = 200_000  # rows x members x classes that one number is fitted to
 
 
@@ -78,6 +80,38 @@ def fit_slope(
     return float(guess * theta[0]), prior + theta[1:]
 
 
+def _log_sample(
+    outputs: np.ndarray, indicators: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of enough rows: the (classes, members, rows) log probabilities up to a shift, the true class's, and weights."""
+    some = slice(None, None, 1 + outputs.size // TEMPERATURE_CELLS)
+    logs = np.ascontiguousarray(log_of(outputs[some]).T)
+    logs -= logs.max(axis=0)
+    return logs, (logs * indicators[some].T[:, None]).sum(axis=0), weights[some] / weights[some].mean()
+
+
+def own_temperatures(outputs: np.ndarray, indicators: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`fit_temperature` for each member alone, by Newton's method on u = -log T.
+
+    With s = e^u, a row's loss has the slope s (E l - l_y) and about the curvature s^2 Var l, where l are its log
+    probabilities, and E and Var are under the tempered ones.
+    """
+    logs, of_true_class, weights = _log_sample(outputs, indicators, weights)
+    u = np.zeros(outputs.shape[1])
+    for _ in range(TEMPERATURE_STEPS):
+        s = np.exp(u)
+        p = np.exp(s[:, None] * logs)
+        p /= p.sum(axis=0)
+        mean = (p * logs).sum(axis=0)
+        slope = s * ((mean - of_true_class) @ weights)
+        curvature = s**2 * (((p * logs**2).sum(axis=0) - mean**2) @ weights) + np.maximum(slope, 0)
+        step = np.clip((slope + u / TEMPERATURE_PRIOR**2) / (curvature + TEMPERATURE_PRIOR**-2), -0.5, 0.5)
+        u = np.clip(u - step, -TEMPERATURE_REACH, TEMPERATURE_REACH)
+        if np.abs(step).max() < TEMPERATURE_TOLERANCE:
+            break
+    return np.exp(-u)
+
+
 def fit_temperature(outputs: np.ndarray, shares: np.ndarray, indicators: np.ndarray, weights: np.ndarray) -> float:
     """The T for which the weighted mean of the members' tempered probabilities has the least log loss.
 
@@ -86,11 +120,7 @@ def fit_temperature(outputs: np.ndarray, shares: np.ndarray, indicators: np.ndar
     from scipy.optimize import minimize_scalar
 
     used = shares > 0
-    some = slice(None, None, 1 + len(weights) * used.sum() * indicators.shape[1] // TEMPERATURE_CELLS)
-    logs = np.ascontiguousarray(log_of(outputs[some, used]).T)
-    logs -= logs.max(axis=0)
-    of_true_class = (logs * indicators[some].T[:, None]).sum(axis=0)
-    weights = weights[some] / weights[some].mean()
+    logs, of_true_class, weights = _log_sample(outputs[:, used], indicators, weights)
 
     def loss(log_temperature: float) -> float:
         """Of `tempered`, only the true class is needed."""
@@ -98,5 +128,5 @@ def fit_temperature(outputs: np.ndarray, shares: np.ndarray, indicators: np.ndar
         p = np.exp(sharpness * of_true_class) / np.exp(sharpness * logs).sum(axis=0)
         return float(log_temperature**2 / (2 * TEMPERATURE_PRIOR**2) - weights @ log_of(shares[used] @ p))
 
-    reach = 3 * TEMPERATURE_PRIOR
-    return float(np.exp(minimize_scalar(loss, bounds=(-reach, reach), options={"xatol": 0.01}).x))
+    bounds = -TEMPERATURE_REACH, TEMPERATURE_REACH
+    return float(np.exp(minimize_scalar(loss, bounds=bounds, options={"xatol": TEMPERATURE_TOLERANCE}).x))

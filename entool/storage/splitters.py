@@ -36,5 +36,6 @@ def without_splitter(model: Model) -> Model:
     changes: dict[str, Any] = {"partitions": AbsentSplitter(type(splitter).__name__)}
     if (partitions := model.record.partitions) is not None and model.record.rows is not None:
         classes = np.select([partitions.test, partitions.training], [TEST, TRAINING], 2).astype(np.int8)
+        classes = classes[:, partitions.test.any(axis=0)]  # refits have a column that is no partition
         changes = {"partitions": classes, **({"repeats": 1} if "repeats" in model.params else {})}
     return replace(model, params={**model.params, **changes})

@@ -116,6 +116,9 @@ class Classification(Task):
     def fit_temperature(self, outputs: np.ndarray, shares: np.ndarray, y: np.ndarray, weights: np.ndarray) -> float:
         return calibration.fit_temperature(outputs, shares, y, weights)
 
+    def own_temperatures(self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return calibration.own_temperatures(outputs, y, weights)
+
     def tempered(self, outputs: np.ndarray, temperature: float | np.ndarray) -> np.ndarray:
         return calibration.tempered(outputs, temperature)
 

@@ -26,6 +26,7 @@ def crosstrain(
     time_limit: float | None = None,
     effort: int = 1,
     keep_rows: bool = True,
+    refit: bool | None = None,
     sampleclass: Any = None,
     trainparams: dict[str, Any] | None = None,
     eps: float = 0.0,
@@ -44,7 +45,7 @@ def crosstrain(
     ----------
     X, y, sampleclass, trainparams, eps, weights, groups, task, seed, n_jobs, progress
         As in `train`.
-    models, partitions, repeats, select, weighting, ordered, gap, time_limit, effort
+    models, partitions, repeats, select, weighting, ordered, gap, time_limit, effort, refit
         As in `crosstraining`.
     keep_rows : bool
         False uses only kinds that need no training rows to predict, and applies `strip` to the result.
@@ -53,7 +54,8 @@ def crosstrain(
     -------
     Model
         ``info["test"]`` and ``info["training"]`` are boolean (rows, partitions) matrices, ``info["member_partition"]``
-        gives each member's column in them, and ``info["leaderboard"]`` holds what `print` shows.
+        gives each member's column in them, and ``info["leaderboard"]`` holds what `print` shows. The members
+        from `refit` have a last column of their own, with no test rows.
 
     Examples
     --------
@@ -73,6 +75,7 @@ def crosstrain(
         time_limit=time_limit,
         effort=effort,
         keep_rows=keep_rows,
+        refit=refit,
     )
     return train(
         untrained,

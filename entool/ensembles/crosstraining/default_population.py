@@ -27,7 +27,8 @@ FEWEST_ROWS = 5
 SHORT, MIDDLE, LONG, VERY_LONG = 150, 1200, 2500, 30_000  # rows
 NARROW, WIDE, VERY_WIDE = 30, 100, 2000  # columns
 COMPONENTS = 16
-WIDER_POPULATION = 1.5  # its cost over that of the usual one
+WIDER_POPULATION = 3.0  # its cost, with the variants, over that of the usual one
+VARIANTS, MOST_VARIANTS = 2, 40  # for each further unit of effort
 
 
 @dataclass(frozen=True)
@@ -35,28 +36,28 @@ class Population:
     models: list[Model]  # the cheapest first, so that a time limit cuts the dearest
     partitions: int
     repeats: int
+    variants: int = 0  # how many other settings of its leading models to try
 
 
 def _for_values(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
     wide, whole = d > WIDE or d > n, d <= VERY_WIDE
     return [
         (ridge(), True),
-        (mlp(), whole),
-        (boosted_extra_trees(depth=6), True),
-        (mars(), whole),
-        (extra_trees(), n <= LONG or more),
-        (lasso(), d > 1000 or more),
+        (unskewed(ridge()), True),
         (pls(), d > NARROW),
+        (lasso(), d > 1000 or more),
+        (mars(), whole),
+        (extra_trees(64, sharp=True), True),
+        (mlp(), whole),
+        (boosted_extra_trees(), True),
         (pipeline(select_inputs(), rbf()), d > 300 or (wide and more)),
         (pipeline(pca(COMPONENTS), rbf()), d > NARROW),
         (pipeline([snv(), pca(COMPONENTS)], rbf()), d > NARROW and n <= LONG),
         (unskewed(rbf()), whole),
-        (pipeline(ranks(), rbf()), whole and (n <= MIDDLE or d > NARROW or more)),
         (rbf("anova", warp=True), d <= NARROW),
-        (rbf(), more and whole),
-        (unskewed(mlp()), more and whole),
-        (boosted_extra_trees(depth=3), more),
         (knn(), more and whole),
+        (unskewed(mlp()), more and whole),
+        (unskewed(pipeline(ranks(), rbf())), whole and (d > NARROW or more)),
     ]
 
 
@@ -64,33 +65,31 @@ def _for_classes(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
     wide, whole = d > WIDE or d > n, d <= VERY_WIDE
     return [
         (lda(), True),
-        (ridge(), True),
-        (mlp(regularization=0.2), whole),
-        (boosted_extra_trees(), True),
-        (extra_trees(), True),
-        (pipeline(ranks(), mlp(regularization=0.4)), whole and (n <= LONG or more)),
-        (boosted_extra_trees(depth=1), n <= MIDDLE or more),
-        (lasso(), wide),
-        (pipeline(select_inputs(8), logistic(), calibrate=False), d > 20 and (n <= LONG or more)),
+        (ridge(), wide or more),
         (pipeline(select_inputs(20), lda(), calibrate=False), d > 50),
+        (pipeline(select_inputs(8), logistic(), calibrate=False), wide or (d > 20 and more)),
+        (lasso(), wide),
+        (extra_trees(64, columns=0.15), d <= 1000 and (n <= LONG or more)),
+        (extra_trees(64, columns=0.4 if d <= WIDE else None, sharp=True), True),
         (pipeline(select_inputs(20), mlp(regularization=0.4), calibrate=False), d > 50),
-        (extra_trees(columns=0.15), d <= 1000 and (n <= LONG or more)),
+        (mlp(regularization=0.2), whole),
+        (pipeline(ranks(), mlp(regularization=0.4)), whole and (n <= LONG or more)),
+        (boosted_extra_trees(depth=1), n <= LONG or more),
+        (boosted_extra_trees(), True),
         (rbf("gaussian", widths="one"), True),
-        (pipeline(ranks(), rbf(widths="one")), whole and (n <= LONG or more)),
-        (rbf(), whole and (n > SHORT or more)),
-        (mlp(), more and whole),
         (logistic(), more),
         (knn(), more and whole),
+        (rbf(), more and whole),
     ]
 
 
 def _partitions_for_values(n: int) -> tuple[int, int]:
-    return 10 if n <= SHORT else 6, 1
+    return 10 if n <= SHORT else 5, 1
 
 
 def _partitions_for_classes(n: int) -> tuple[int, int]:
-    """Repeats steady the weights and the temperature more than larger training sets do."""
-    return 5, 3 if n <= SHORT else 2 if n <= MIDDLE / 2 else 1
+    """Repeats steady the weights and the temperatures more than larger training sets do."""
+    return 5, 2 if n <= SHORT else 1
 
 
 # The models, each with whether it suits the shape, and for short data the partitions and repeats.
@@ -109,4 +108,5 @@ def default_population(data: Data, effort: int) -> Population:
         partitions, repeats = 3 if n > VERY_LONG else 4 if n > LONG else 5, 1
     else:
         partitions, repeats = partitioning(n)
-    return Population(models, partitions, max(repeats, round(repeats * effort / WIDER_POPULATION)))
+    repeats = max(repeats, round(repeats * effort / WIDER_POPULATION))
+    return Population(models, partitions, repeats, min(MOST_VARIANTS, VARIANTS * (effort - 1)))

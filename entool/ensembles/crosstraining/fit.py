@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,14 +17,17 @@ from entool.core.stripping import needs_rows
 from entool.core.summary import name_of
 from entool.ensembles.combination import combined, ensemble_kind, with_temperature
 from entool.ensembles.crosstraining.default_population import FEWEST_ROWS, Population, default_population
-from entool.ensembles.crosstraining.nested_estimate import fit_mixture, held_out_outputs
-from entool.ensembles.crosstraining.out_of_fold import OutOfFold
-from entool.ensembles.crosstraining.selection import RULES, member_weights
+from entool.ensembles.crosstraining.mixture import Selection
+from entool.ensembles.crosstraining.nested_estimate import held_out_outputs
+from entool.ensembles.crosstraining.population_fits import PopulationFits
+from entool.ensembles.crosstraining.refits import Candidates, with_refits
+from entool.ensembles.crosstraining.selection import RULES
+from entool.ensembles.crosstraining.trials import Finalists, allow_trials, hold_trials
+from entool.ensembles.crosstraining.variants import variant_of
 from entool.ensembles.leaderboard import leaderboard, report
-from entool.ensembles.member_fits import MemberFit, Outcome, attempt, fit_members, report_failures
 from entool.ensembles.partitioning import check_partitions, in_order, make_splits, partition_refusal
 from entool.numerics.splits import Split, as_columns
-from entool.runtime import deadlines, pool
+from entool.runtime import deadlines
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
 from entool.runtime.deadlines import seconds_left
 from entool.runtime.messages import Refusal
@@ -49,6 +51,7 @@ def crosstraining(
     time_limit: float | None = None,
     effort: int = 1,
     keep_rows: bool = True,
+    refit: bool | None = None,
 ) -> Model:
     """An untrained crosstraining ensemble, to `train`, to validate, or to nest in another.
 
@@ -73,9 +76,13 @@ def crosstraining(
     time_limit : float, optional
         Seconds, after which the best ensemble so far is returned.
     effort : int
-        Buys accuracy with about this many times the time: more repeats, and a wider default population.
+        Buys accuracy with about this many times the time: more repeats, a wider default population, and other
+        settings of its leading models.
     keep_rows : bool
         False uses only kinds that need no training rows to predict, and `train` then applies `strip` to its result.
+    refit : bool, optional
+        Each model that is kept also trains once on all rows, and that member gets most of its weight. By default only
+        if `models`, `partitions` and `select` are left as they are.
 
     Returns
     -------
@@ -99,6 +106,7 @@ def crosstraining(
         "time_limit": None if time_limit is None else check_number("time_limit", time_limit, 0, strict=True),
         "effort": check_count("effort", effort, 1, 100),
         "keep_rows": check_flag("keep_rows", keep_rows),
+        "refit": None if refit is None else check_flag("refit", refit),
     }
     return Model("crosstraining", params)
 
@@ -119,7 +127,7 @@ def refuse(params: Fields, data: Data) -> str | None:
 def tables(params: Fields, data: Data) -> float:
     """Selection copies every model's test outputs of each repeat, and their mean, four times."""
     population = _population(params, in_order(params, data))[0]
-    return 5 + 4 * len(population.models) * (1 + _repeats(params, population))
+    return 5 + 4 * (len(population.models) + population.variants) * (1 + _repeats(params, population))
 
 
 def _repeats(params: Fields, population: Population) -> int:
@@ -138,41 +146,49 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     ignored = np.empty(0, dtype=np.intp)
     if params["models"] is None:
         splits, ignored = _set_wild_rows_aside(splits, data)
+    selection = Selection(params["select"], params["weighting"], context.child(2).seed, ignored)
 
-    outcomes = _train_population(population.models, splits, data, context.child(1))
-    dropped = report_failures([outcome for row in outcomes for outcome in row])
-    out_of_fold = _out_of_fold(outcomes, splits, data)
+    fits = PopulationFits(population.models, splits, data, context.child(1))
+    finalists = Finalists(np.arange(len(population.models)))
+    if _is_default_mixture(params) and allow_trials(splits):
+        finalists = hold_trials(fits, selection, partial(_variants, params, population, data, context.child(3)))
+    fits.train_everywhere(finalists.models.tolist())
+    out_of_fold = fits.out_of_fold()
     judged = out_of_fold.without(ignored)
     judged = judged if judged.tested.any() else out_of_fold
-    rule = partial(member_weights, select=params["select"], weighting=params["weighting"], seed=context.child(2).seed)
-    mixture = fit_mixture(judged, rule)
+    mixture = selection.mixture(judged.of_models(finalists.models))
 
-    kept = np.nonzero(mixture.weights)
-    members = [member for at, model in zip(*kept, strict=True) if (member := outcomes[at][model].member)]
-    if mixture.temperature is not None:
-        members = [with_temperature(member, mixture.temperature) for member in members]
-    _warn_if_only_constants(population.models, outcomes)
-    pairs = (pair for row in outcomes for pair in zip(population.models, row, strict=True))
+    candidates = Candidates.of(judged, finalists.models, mixture.weights)
+    if params["refit"] or (params["refit"] is None and _is_default_mixture(params) and params["partitions"] is None):
+        candidates = with_refits(candidates, fits, judged.model_errors)
+    kept = np.nonzero(candidates.weights)
+    members = [member for cell in zip(*kept, strict=True) if (member := fits.outcomes[cell].member)]
+    if mixture.temperatures is not None:
+        temperatures = mixture.temperatures[np.searchsorted(finalists.models, kept[1])]
+        members = list(map(with_temperature, members, temperatures.tolist()))
     info = {
         "member_partition": kept[0],
-        "member_errors": judged.member_errors[kept],
-        "temperature": mixture.temperature,
-        "leaderboard": _leaderboard(population.models, judged, mixture.weights),
+        "member_errors": candidates.errors[kept],
+        "temperature": mixture.shared_temperature,
+        "leaderboard": _leaderboard(fits.models, candidates, finalists),
+        "stopped": len(fits.models) - len(finalists.models),
         "left_out": left_out,
-        "dropped": dropped,
-        "cut": Counter(name_of(model) for model, outcome in pairs if not outcome.member and not outcome.failure),
+        "dropped": fits.failures(),
+        "cut": fits.cut(),
         "out_of_time": seconds_left() < 0,
     }
-    masks = Partitions(*(as_columns(list(rows), len(data)) for rows in zip(*splits, strict=True)))
-    return Fitted(
-        {}, info, held_out_outputs(out_of_fold, rule, ignored), masks, combined(members, mixture.weights[kept])
-    )
+    _warn_if_only_constants(fits)
+    masks = Partitions(*(as_columns(list(rows), len(data)) for rows in zip(*fits.splits, strict=True)))
+    held_out = held_out_outputs(out_of_fold, finalists, selection)
+    return Fitted({}, info, held_out, masks, combined(members, candidates.weights[kept]))
 
 
-def _warn_if_only_constants(models: Sequence[Model], outcomes: list[list[Outcome]]) -> None:
-    learners = [
-        outcome for row in outcomes for model, outcome in zip(models, row, strict=True) if not kind_of(model).constant
-    ]
+def _is_default_mixture(params: Fields) -> bool:
+    return params["models"] is None and params["select"] == "greedy"
+
+
+def _warn_if_only_constants(fits: PopulationFits) -> None:
+    learners = [outcome for (_, at), outcome in fits.outcomes.items() if not kind_of(fits.models[at]).constant]
     if not any(outcome.member for outcome in learners) and not all(outcome.failure for outcome in learners):
         warn(
             "The time limit ended before anything but the baseline was trained, so this model predicts a constant. "
@@ -180,10 +196,32 @@ def _warn_if_only_constants(models: Sequence[Model], outcomes: list[list[Outcome
         )
 
 
-def _leaderboard(models: Sequence[Model], judged: OutOfFold, weights: np.ndarray) -> list[dict[str, Any]]:
-    partition, model = members = np.nonzero(judged.present)
-    names = [name_of(model) for model in models]
-    return leaderboard(names, model, judged.member_errors[members], judged.tested[partition], weights[members])
+def _leaderboard(models: Sequence[Model], candidates: Candidates, finalists: Finalists) -> list[dict[str, Any]]:
+    """Models that were stopped come last, as their errors are from other rows."""
+    names, is_finalist = list(map(name_of, models)), np.isin(np.arange(len(models)), finalists.models)
+    board = []
+    for among in is_finalist, ~is_finalist:
+        partition, model = members = np.nonzero(candidates.present & among)
+        board += leaderboard(
+            names, model, candidates.errors[members], candidates.tested[partition], candidates.weights[members]
+        )
+    return board
+
+
+def _unsuitable(model: Model, params: Fields, data: Data) -> str | None:
+    if not params["keep_rows"] and needs_rows(model):
+        return f"{model.kind} needs training rows to predict."
+    reason = refusal(model, data)
+    return reason.cause if isinstance(reason, Refusal) else reason
+
+
+def _variants(
+    params: Fields, population: Population, data: Data, context: Context, model: int, weight: float
+) -> list[Model]:
+    """A model's share of the population's variants. Which ones they are does not depend on any test row."""
+    rng = context.child(model).rng
+    drawn = [variant_of(population.models[model], rng) for _ in range(round(weight * population.variants))]
+    return [variant for variant in drawn if variant and not _unsuitable(variant, params, data)]
 
 
 def _population(params: Fields, data: Data) -> tuple[Population, list[str]]:
@@ -191,14 +229,9 @@ def _population(params: Fields, data: Data) -> tuple[Population, list[str]]:
     if params["models"]:
         return Population(list(params["models"]), USUAL_PARTITIONS, params["effort"]), []
     population = default_population(data, params["effort"])
-    suitable, left_out = [], []
-    for model in population.models:
-        keeps_rows = not params["keep_rows"] and needs_rows(model)
-        if reason := f"{model.kind} needs training rows to predict." if keeps_rows else refusal(model, data):
-            left_out.append(reason.cause if isinstance(reason, Refusal) else reason)
-        else:
-            suitable.append(model)
-    return replace(population, models=suitable), list(dict.fromkeys(left_out))
+    reasons = [_unsuitable(model, params, data) for model in population.models]
+    suitable = [model for model, reason in zip(population.models, reasons, strict=True) if not reason]
+    return replace(population, models=suitable), list(dict.fromkeys(filter(None, reasons)))
 
 
 def _set_wild_rows_aside(splits: list[Split], data: Data) -> tuple[list[Split], np.ndarray]:
@@ -207,26 +240,6 @@ def _set_wild_rows_aside(splits: list[Split], data: Data) -> tuple[list[Split], 
     if wild is None or any(wild[training].all() for training, _ in splits):
         return splits, np.empty(0, dtype=np.intp)
     return [(training[~wild[training]], test) for training, test in splits], np.flatnonzero(wild)
-
-
-def _train_population(models: list[Model], splits: list[Split], data: Data, context: Context) -> list[list[Outcome]]:
-    """The outcome of each model on each partition."""
-    cells = [(at, model) for at in range(len(splits)) for model in range(len(models))]
-    jobs = [MemberFit(models[model], context.child(at, model), *splits[at], optional=True) for at, model in cells]
-    outcomes = fit_members(data, jobs, "crosstraining")
-    for at, job in enumerate(jobs):  # however short the time, there has to be one member
-        if not any(outcome.member for outcome in outcomes) and not outcomes[at].failure:
-            outcomes[at] = attempt(data, replace(job, optional=False))
-    return [outcomes[rows] for rows in pool.chunks(len(outcomes), len(models))]
-
-
-def _out_of_fold(outcomes: list[list[Outcome]], splits: list[Split], data: Data) -> OutOfFold:
-    outputs = []
-    for row, (_, test) in zip(outcomes, splits, strict=True):
-        absent = np.full((len(test), data.n_outputs), np.nan)
-        outputs.append(np.stack([absent if outcome.outputs is None else outcome.outputs for outcome in row], axis=1))
-    present = np.array([[outcome.member is not None for outcome in row] for row in outcomes])
-    return OutOfFold(data, [test for _, test in splits], outputs, present)
 
 
 KINDS["crosstraining"] = ensemble_kind(crosstraining, fit, refusal=refuse, report=report, tables=tables)

@@ -31,6 +31,18 @@ class OutOfFold:
             outputs=[outputs[keep] for outputs, keep in zip(self.outputs, kept, strict=True)],
         )
 
+    def of_models(self, models: np.ndarray) -> OutOfFold:
+        return replace(self, outputs=[outputs[:, models] for outputs in self.outputs], present=self.present[:, models])
+
+    def of_partition(self, at: int) -> OutOfFold:
+        return OutOfFold(self.data, [self.tests[at]], [self.outputs[at]], self.present[[at]])
+
+    def tempered(self, temperatures: np.ndarray | None) -> OutOfFold:
+        """With one for each model."""
+        if temperatures is None:
+            return self
+        return replace(self, outputs=[self.data.task.tempered(part, temperatures[:, None]) for part in self.outputs])
+
     @cached_property
     def tested(self) -> np.ndarray:
         """For each partition, the weight of its test rows; 0 if it has no members."""
