@@ -11,6 +11,8 @@ RESAMPLES = 24
 LEAST_WEIGHT = 0.02  # a model with less is not worth its time in every prediction
 DOUBT = 15.0  # imaginary rows; set with the default population (docs/method.md), not derived
 MIXTURE_STEPS = 60
+TILT = 4.0  # set like DOUBT
+UNSEEN_LOSS = 3.0  # that of about one mistake, so that a model which has made none does not take all
 MIXTURE_ROWS = 5000  # bounds the time
 
 
@@ -54,10 +56,14 @@ def mixture_weights(p: np.ndarray, row_weights: np.ndarray, units: np.ndarray, s
     """Weights that give a mean of the (rows, models) probabilities of the true class a small log loss.
 
     Expectation maximization from equal weights, with half a row spread over all models, and averaged as above.
+    A mean hides a poor model's losses, so a model whose own loss is (1 + x) times the best one's keeps e^(-TILT x).
     """
     some = slice(None, None, 1 + len(p) // MIXTURE_ROWS)
     p, draws = p[some] + LEAST_PROBABILITY, _bootstraps(row_weights[some] / row_weights[some].mean(), units[some], seed)
     weights = np.ones((RESAMPLES, p.shape[1]))
     for _ in range(MIXTURE_STEPS):
         weights = weights * (draws / (weights @ p.T) @ p) + 0.5 / p.shape[1]
+    losses = draws @ -np.log(p)
+    least = losses.min(axis=1, keepdims=True)
+    weights *= np.exp(-TILT * (losses - least) / (least + UNSEEN_LOSS))
     return _without_traces((weights / weights.sum(axis=1, keepdims=True)).sum(axis=0))

@@ -55,7 +55,7 @@ def crosstrain(
     Model
         ``info["test"]`` and ``info["training"]`` are boolean (rows, partitions) matrices, ``info["member_partition"]``
         gives each member's column in them, and ``info["leaderboard"]`` holds what `print` shows. The members
-        from `refit` have a last column of their own, with no test rows.
+        from `refit` have last columns of their own, with no test rows.
 
     Examples
     --------

@@ -81,8 +81,8 @@ def crosstraining(
     keep_rows : bool
         False uses only kinds that need no training rows to predict, and `train` then applies `strip` to its result.
     refit : bool, optional
-        Each model that is kept also trains once on all rows, and that member gets most of its weight. By default only
-        if `models`, `partitions` and `select` are left as they are.
+        Each model that is kept also trains on all rows, once for each repeat, and those members get two thirds of its
+        weight. By default only if `models`, `partitions` and `select` are left as they are.
 
     Returns
     -------
@@ -142,7 +142,8 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
 def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     population, left_out = _population(params, data)
     partitions = population.partitions if params["partitions"] is None else params["partitions"]
-    splits = make_splits(partitions, _repeats(params, population), data, context.child(0))
+    repeats = _repeats(params, population)
+    splits = make_splits(partitions, repeats, data, context.child(0))
     ignored = np.empty(0, dtype=np.intp)
     if params["models"] is None:
         splits, ignored = _set_wild_rows_aside(splits, data)
@@ -160,7 +161,7 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
 
     candidates = Candidates.of(judged, finalists.models, mixture.weights)
     if params["refit"] or (params["refit"] is None and _is_default_mixture(params) and params["partitions"] is None):
-        candidates = with_refits(candidates, fits, judged.model_errors)
+        candidates = with_refits(candidates, fits, repeats, judged.model_errors)
     kept = np.nonzero(candidates.weights)
     members = [member for cell in zip(*kept, strict=True) if (member := fits.outcomes[cell].member)]
     if mixture.temperatures is not None:

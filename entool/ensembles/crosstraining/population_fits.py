@@ -57,11 +57,16 @@ class PopulationFits:
         ended = (cell for cell, outcome in self.outcomes.items() if not outcome.member and not outcome.failure)
         return Counter(name_of(self.models[model]) for _, model in sorted(ended))
 
+    def present(self) -> np.ndarray:
+        """(partitions, models): whether there is a member."""
+        present = np.zeros((len(self.splits), len(self.models)), dtype=bool)
+        for cell, outcome in self.outcomes.items():
+            present[cell] = outcome.member is not None
+        return present
+
     def out_of_fold(self) -> OutOfFold:
         outputs = [np.full((len(test), len(self.models), self.data.n_outputs), np.nan) for _, test in self.splits]
-        present = np.zeros((len(self.splits), len(self.models)), dtype=bool)
         for (at, model), outcome in self.outcomes.items():
-            if outcome.member:
+            if outcome.outputs is not None:
                 outputs[at][:, model] = outcome.outputs
-                present[at, model] = True
-        return OutOfFold(self.data, [test for _, test in self.splits], outputs, present)
+        return OutOfFold(self.data, [test for _, test in self.splits], outputs, self.present())

@@ -12,7 +12,7 @@ from entool.ensembles.crosstraining.population_fits import PopulationFits
 
 # Of a model's weight. Its other members still average out seeds and settings, and score the training rows in
 # `importance`. The error was flat from 0.5 to 0.75 on the data that docs/method.md names.
-REFIT_SHARE = 0.6
+REFIT_SHARE = 2 / 3
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,17 @@ class Candidates:
         return Candidates(judged.present, judged.member_errors, weights, judged.tested)
 
 
-def with_refits(candidates: Candidates, fits: PopulationFits, model_errors: np.ndarray) -> Candidates:
-    """Adds a partition of all rows that any other trains on. Its members are given their models' test errors."""
-    last, earned = len(fits.splits), candidates.weights.sum(axis=0)
-    winners = np.flatnonzero(earned).tolist()
-    fits.splits.append((np.unique(np.concatenate([rows for rows, _ in fits.splits])), np.empty(0, dtype=np.intp)))
-    fits.train(product([last], winners))
-    present = np.isin(np.arange(len(earned)), [model for model in winners if fits.outcomes[last, model].member])
-    shares = np.where(present, REFIT_SHARE, 0.0)
+def with_refits(candidates: Candidates, fits: PopulationFits, repeats: int, model_errors: np.ndarray) -> Candidates:
+    """Adds, for each repeat, a partition of all rows that any other trains on. Its members get their models' errors."""
+    added, earned = len(fits.splits) + np.arange(repeats), candidates.weights.sum(axis=0)
+    all_rows = np.unique(np.concatenate([training for training, _ in fits.splits]))
+    fits.splits += [(all_rows, np.empty(0, dtype=np.intp))] * repeats
+    fits.train(product(added.tolist(), np.flatnonzero(earned).tolist()))
+    present = fits.present()
+    shares = np.where(present[added], REFIT_SHARE / repeats, 0.0)
     return Candidates(
-        np.vstack([candidates.present, present]),
-        np.vstack([candidates.errors, model_errors]),
-        np.vstack([candidates.weights * (1 - shares), earned * shares]),
-        np.append(candidates.tested, 0.0),
+        present,
+        np.vstack([candidates.errors, np.tile(model_errors, (repeats, 1))]),
+        np.vstack([candidates.weights * (1 - shares.sum(axis=0)), earned * shares]),
+        np.append(candidates.tested, np.zeros(repeats)),
     )

@@ -20,6 +20,7 @@ from entool.ensembles.crosstraining.population_fits import PopulationFits
 from entool.numerics.splits import Split
 
 TRIALS = (0, 1)
+FEWEST_TEST_ROWS = 30  # with fewer, chance stops good models
 
 Variants = Callable[[int, float], list[Model]]  # of the model with this number, which has earned this weight
 
@@ -37,7 +38,10 @@ class Finalists:
 
 
 def allow_trials(splits: Sequence[Split]) -> bool:
-    return len(splits) > len(TRIALS) and not np.intersect1d(*(splits[at][1] for at in TRIALS)).size
+    if len(splits) <= len(TRIALS):
+        return False
+    first, second = (splits[at][1] for at in TRIALS)
+    return min(len(first), len(second)) >= FEWEST_TEST_ROWS and not np.intersect1d(first, second).size
 
 
 def hold_trials(fits: PopulationFits, selection: Selection, variants: Variants) -> Finalists:
