@@ -25,7 +25,7 @@ from entool.learners.trees.extra_trees import extra_trees
 FEWEST_ROWS = 5
 # These borders, and the settings below, were chosen on the data sets that docs/method.md names.
 SHORT, MIDDLE, LONG, VERY_LONG = 150, 1200, 2500, 30_000  # rows
-NARROW, WIDE, VERY_WIDE = 30, 100, 2000  # columns
+NARROW, WIDE, WIDER, VERY_WIDE = 30, 100, 300, 2000  # columns
 COMPONENTS = 16
 WIDER_POPULATION = 3.0  # its cost, with the variants, over that of the usual one
 VARIANTS, MOST_VARIANTS = 2, 40  # for each further unit of effort
@@ -39,6 +39,11 @@ class Population:
     variants: int = 0  # how many other settings of its leading models to try
 
 
+def _rotated(model: Model) -> Model:
+    """Principal components give a length scale to directions that no single input shows."""
+    return pipeline([ranks(), pca(NARROW)], model)
+
+
 def _for_values(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
     wide, whole = d > WIDE or d > n, d <= VERY_WIDE
     return [
@@ -49,14 +54,16 @@ def _for_values(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
         (mars(), whole and (d > NARROW or n > MIDDLE)),
         (extra_trees(64, sharp=True), True),
         (mlp(), whole),
-        (mlp(regularization=0.3), whole and (n > MIDDLE or more)),
+        (_rotated(mlp()), 1 < d <= WIDER),
         (boosted_extra_trees(depth=6, sharp=True), True),
-        (pipeline(select_inputs(), rbf()), d > 300 or (wide and more)),
+        (pipeline(select_inputs(), rbf()), d > WIDER or (wide and more)),
         (pipeline(pca(COMPONENTS), rbf()), d > NARROW),
         (pipeline([snv(), pca(COMPONENTS)], rbf()), d > NARROW and n <= LONG),
+        (_rotated(rbf("gaussian", widths="one")), 1 < d <= WIDER),
+        (_rotated(rbf()), 1 < d <= NARROW),
         (unskewed(rbf()), whole),
         (rbf("anova", warp=True), d <= NARROW),
-        (unskewed(rbf("anova", warp=True)), d <= NARROW and (n <= MIDDLE or more)),
+        (unskewed(rbf("anova", warp=True)), more and d <= NARROW),
         (knn(), more and whole),
         (unskewed(mlp()), more and whole),
         (unskewed(pipeline(ranks(), rbf())), whole and (d > NARROW or more)),
@@ -80,6 +87,7 @@ def _for_classes(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
         (boosted_extra_trees(), d > NARROW or more),
         (boosted_extra_trees(sharp=True), True),
         (rbf("gaussian", widths="one"), True),
+        (_rotated(rbf("gaussian", widths="one")), 1 < d <= WIDER),
         (rbf(), whole and (SHORT < n <= MIDDLE or more)),
         (knn(), whole and ((d <= NARROW and n <= MIDDLE) or more)),
         (logistic(), more),

@@ -9,7 +9,7 @@ import numpy as np
 from entool.core.model import Model
 from entool.core.registry import with_params
 from entool.learners.compose.pipeline import pipeline
-from entool.learners.compose.steps import ranks
+from entool.learners.compose.steps import pca, ranks
 
 # Each of these was the best on some of the data that docs/method.md names. A kind's `variety` also holds weak settings.
 SETTINGS: dict[str, dict[str, list[Any]]] = {
@@ -18,7 +18,8 @@ SETTINGS: dict[str, dict[str, list[Any]]] = {
     "mlp": {"hidden": [None, (64,), (64, 32), (32, 32, 32)], "regularization": [0.1, 0.2, 0.4, 1.0, 2.0]},
     "rbf": {"kernel": ["matern", "gaussian"], "widths": ["each", "one"], "warp": [False, True]},
 }
-ON_RANKS = 0.4  # the share of variants that see the ranks of their inputs
+COMPONENTS = 30
+INPUTS = ([], [], [ranks()], [pca(COMPONENTS)], [ranks(), pca(COMPONENTS)])
 
 
 def variant_of(model: Model, rng: np.random.Generator) -> Model | None:
@@ -26,13 +27,12 @@ def variant_of(model: Model, rng: np.random.Generator) -> Model | None:
     if "model" in model.params:
         inner = _other_settings(model.params["model"], rng)
         return inner and with_params(model, {"model": inner})
-    variant = _other_settings(model, rng)
-    return pipeline(ranks(), variant) if variant and rng.random() < ON_RANKS else variant
+    variant, steps = _other_settings(model, rng), INPUTS[rng.integers(len(INPUTS))]
+    return pipeline(steps, variant) if variant and steps else variant
 
 
 def _other_settings(model: Model, rng: np.random.Generator) -> Model | None:
     if model.kind not in SETTINGS:
         return None
-    return with_params(
-        model, {name: values[rng.integers(len(values))] for name, values in SETTINGS[model.kind].items()}
-    )
+    drawn = {name: values[rng.integers(len(values))] for name, values in SETTINGS[model.kind].items()}
+    return with_params(model, drawn)
