@@ -48,7 +48,8 @@ def train(
     model : Model
         From a constructor such as `ridge`. A trained one starts afresh.
     X : array or table, (rows, inputs)
-        A 1-D X is one input. Missing values are filled, and a table's text columns are encoded.
+        A 1-D X is one input. Text, categories, ranges such as "30-59" and blanks are taken as they are, and a blank may
+        be information. A wild value, such as a code of -999, warns.
     y : array or table, (rows,) or (rows, outputs)
         Values, or labels of any type.
     sampleclass : (rows,) integers, optional

@@ -11,8 +11,8 @@ RESAMPLES = 24
 LEAST_WEIGHT = 0.02  # a model with less is not worth its time in every prediction
 DOUBT = 15.0  # imaginary rows; set with the default population (docs/method.md), not derived
 MIXTURE_STEPS = 60
-TILT = 4.0  # set like DOUBT
-UNSEEN_LOSS = 3.0  # that of about one mistake, so that a model which has made none does not take all
+TILTS = np.array([8.0, 2.0, 0.0])  # set like DOUBT
+ONE_MISTAKE = 3.0  # the log loss of a row that was given 5%
 MIXTURE_ROWS = 5000  # bounds the time
 
 
@@ -56,14 +56,24 @@ def mixture_weights(p: np.ndarray, row_weights: np.ndarray, units: np.ndarray, s
     """Weights that give a mean of the (rows, models) probabilities of the true class a small log loss.
 
     Expectation maximization from equal weights, with half a row spread over all models, and averaged as above.
-    A mean hides a poor model's losses, so a model whose own loss is (1 + x) times the best one's keeps e^(-TILT x).
     """
     some = slice(None, None, 1 + len(p) // MIXTURE_ROWS)
     p, draws = p[some] + LEAST_PROBABILITY, _bootstraps(row_weights[some] / row_weights[some].mean(), units[some], seed)
     weights = np.ones((RESAMPLES, p.shape[1]))
     for _ in range(MIXTURE_STEPS):
         weights = weights * (draws / (weights @ p.T) @ p) + 0.5 / p.shape[1]
+    return _without_traces(_leaning_to_the_best(weights, p, draws).sum(axis=0))
+
+
+def _leaning_to_the_best(weights: np.ndarray, p: np.ndarray, draws: np.ndarray) -> np.ndarray:
+    """A model whose own loss is (1 + x) times the best one's keeps e^(-tilt x^2) of its weight.
+
+    The mixture's loss is nearly flat in a poor model's weight, so its minimum leaves that too high. Each draw takes
+    the steepest tilt that costs the mixture less than one mistake, so models that make up for each other stay.
+    """
     losses = draws @ -np.log(p)
     least = losses.min(axis=1, keepdims=True)
-    weights *= np.exp(-TILT * (losses - least) / (least + UNSEEN_LOSS))
-    return _without_traces((weights / weights.sum(axis=1, keepdims=True)).sum(axis=0))
+    tilted = weights * np.exp(-TILTS[:, None, None] * np.square((losses - least) / (least + ONE_MISTAKE)))
+    tilted /= tilted.sum(axis=2, keepdims=True)
+    of_mixture = -(draws * np.log(tilted @ p.T)).sum(axis=2)
+    return tilted[(of_mixture <= of_mixture[-1] + ONE_MISTAKE).argmax(axis=0), np.arange(len(draws))]

@@ -26,7 +26,8 @@ def _of_array(array: np.ma.MaskedArray) -> Any:
     values = np.asarray(array)
     if names := values.dtype.names:
         columns = [np.asarray(_of_array(array[name])) for name in names]
-        return np.rec.fromarrays(columns, names=names) if values.ndim == 1 else values
+        layout = [(name, column.dtype) for name, column in zip(names, columns, strict=True)]
+        return np.rec.fromarrays(columns, layout) if values.ndim == 1 else values
     if not np.ma.is_masked(array):
         return values
     values = values.astype(values.dtype if values.dtype.kind in "fc" else object)

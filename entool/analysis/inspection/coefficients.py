@@ -82,9 +82,9 @@ def coefficients(model: Model) -> Coefficients:
     slopes, intercept, blanks = pool.run(lambda: _terms(model, schema, table))
     shown, names = task.shown_coefficients(np.vstack([slopes, intercept, blanks]))
     values, others = np.split(shown, [len(slopes)])
-    intercept, *terms = (row if row.ndim else float(row) for row in others)
+    constant, *terms = (row if row.ndim else float(row) for row in others)
     of_blanks = dict(zip([schema.input_names[at] for at in schema.with_blanks], terms, strict=True))
-    return Coefficients(_column_names(schema), values, intercept, names, of_blanks)
+    return Coefficients(_column_names(schema), values, constant, names, of_blanks)
 
 
 def _terms(model: Model, schema: Schema, table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -44,7 +44,7 @@ def check_outputs(y: np.ndarray, titles: Titles, rows: np.ndarray) -> np.ndarray
     aside = np.any(mistaken, axis=0) if mistaken else None
     consequence = "The model takes such a value as it is."
     if aside is not None:
-        count = np.count_nonzero(aside)
+        count = int(aside.sum())
         consequence = (
             f"crosstrain's default population leaves out {count:,} such {plural('row', count)}, and every other model "
             "takes them as they are."

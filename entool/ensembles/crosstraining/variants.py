@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.model import Model
+from entool.core.model import Fields, Model
 from entool.core.registry import with_params
 from entool.learners.compose.pipeline import pipeline
 from entool.learners.compose.steps import pca, ranks
 
-# Each of these was the best on some of the data that docs/method.md names. A kind's `variety` also holds weak settings.
+# Narrower than a kind's `variety`, which also holds weak settings for the sake of their disagreement.
 SETTINGS: dict[str, dict[str, list[Any]]] = {
     "boosted_extra_trees": {"depth": [2, 3, 4, 6], "sharp": [False, True]},
     "extra_trees": {"columns": [0.15, 0.4, 0.7, 1.0], "min_leaf": [1, 2, 4], "sharp": [False, True]},
@@ -19,7 +19,7 @@ SETTINGS: dict[str, dict[str, list[Any]]] = {
     "rbf": {"kernel": ["matern", "gaussian"], "widths": ["each", "one"], "warp": [False, True]},
 }
 COMPONENTS = 30
-INPUTS = ([], [], [ranks()], [pca(COMPONENTS)], [ranks(), pca(COMPONENTS)])
+INPUTS: tuple[list[Fields], ...] = ([], [], [ranks()], [pca(COMPONENTS)], [ranks(), pca(COMPONENTS)])
 
 
 def variant_of(model: Model, rng: np.random.Generator) -> Model | None:

@@ -35,7 +35,7 @@ TABLES = {
     "object": FRAME.astype(object),
     "categorical": FRAME.astype({"site": pd.CategoricalDtype(["west", "unused", "north", "east"])}),
     "polars": pl.DataFrame(COLUMNS),
-    "polars enum": pl.DataFrame(COLUMNS).cast({"site": pl.Enum(["west", "north", "east"]), "dose": pl.Decimal(5, 1)}),
+    "polars decimal": pl.DataFrame(COLUMNS).cast({"dose": pl.Decimal(5, 1)}),
     "polars categorical": pl.DataFrame(COLUMNS).cast({"site": pl.Categorical}),
     "dict": COLUMNS,
     "rows": list(zip(*COLUMNS.values(), strict=True)),

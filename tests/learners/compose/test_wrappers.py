@@ -45,6 +45,7 @@ def test_unskewed_estimates_the_mean_and_not_the_median(sign):
     x = rng.normal(size=4000)
     model = et.train(et.unskewed(et.ridge()), x, sign * np.exp(0.5 * x + 0.6 * rng.normal(size=4000)))
     assert_allclose(et.predict(model, [-1, 0, 1]), sign * np.exp(np.array([-0.5, 0, 0.5]) + 0.18), rtol=0.06)
-    assert abs(et.predict(model, [1e6])[0]) < 1e9
+    with pytest.warns(et.EntoolWarning, match="far outside"):
+        assert abs(et.predict(model, [1e6])[0]) < 1e9
     with pytest.raises(ValueError, match="not linear"):
         et.coefficients(model)
