@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import expit, logit, softmax
 
-from entool.numerics.calibration import TEMPERATURE_PRIOR, fit_link, fit_temperature, linked, tempered
+from entool.numerics.calibration import TEMPERATURE_PRIOR, fit_link, fit_temperature, linked, own_temperatures, tempered
 from entool.numerics.scores import calibration_slope
 
 ROWS = 20_000
@@ -97,3 +97,13 @@ def test_the_calibration_slope_is_nan_where_the_classes_do_not_overlap():
     p, positive = np.array([0.1, 0.3, 0.5, 0.7, 0.9]), np.array([0.0, 1, 0, 1, 1])
     found = calibration_slope(p, positive, np.array([[1, 1, 1, 1, 1], [1, 0, 1, 1, 2], [0, 2, 0, 2, 1]]) / 5)
     assert np.isnan(found).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("rows", [5, 60, 2000])
+def test_own_temperatures_are_those_of_each_member_alone(rows):
+    rng = np.random.default_rng(rows)
+    p, weights = rng.dirichlet(np.full(3, 0.5), rows), rng.uniform(0.5, 2, rows)
+    indicators = rng.multinomial(1, p).astype(float)
+    outputs = np.stack([*(tempered(p, distortion) for distortion in (0.1, 0.5, 1, 3, 20)), indicators, p[::-1]], axis=1)
+    expected = [fit_temperature(outputs, alone, indicators, weights) for alone in np.eye(7)]
+    assert_allclose(own_temperatures(outputs, indicators, weights), expected, rtol=0.03)

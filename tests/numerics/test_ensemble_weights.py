@@ -74,3 +74,11 @@ def test_mixture_weights_find_the_mixture_that_drew_the_labels(seed):
 def test_mixture_weights_follow_the_row_weights():
     p = np.eye(2)[EACH % 2]
     assert_allclose(mixture_weights(p, np.where(EACH % 2, 4.0, 1.0), EACH, 0), [0.2, 0.8], atol=0.01)
+
+
+def test_a_blurred_copy_of_the_best_model_gets_little_weight():
+    truth = np.random.default_rng(0).choice([0.03, 0.97], 150)
+    p = np.where(np.random.default_rng(1).random(150) < truth, truth, 1 - truth)
+    blurred = 0.5 + 0.7 * (p - 0.5)
+    assert np.log(blurred).sum() / np.log(p).sum() > 1.4
+    assert mixture_weights(np.c_[p, blurred], np.ones(150), np.arange(150), 0)[1] < 0.1

@@ -35,7 +35,22 @@ def matlab_ensemble():
     return ml.train(ml.cvensemble(), X, Y, [], {"nr_cv_partitions": 2})
 
 
+def as_table(inputs):
+    """With ranges for the third input, and one of 60 wards for the last."""
+    sizes, wards = np.array(["<2", "2-5", ">5"])[np.digitize(inputs[:, 2], [-0.5, 0.5])], 100 * inputs[:, 3] // 1 % 60
+    return {"lab": inputs[:, 1], "age": inputs[:, 0], "size": sizes, "ward": [f"ward {at:.0f}" for at in wards]}
+
+
+def raw_table():
+    inputs, y = rows(400, 0)
+    inputs[y > 1, 1] = np.nan
+    models = [et.ridge(), et.extra_trees(2, min_leaf=20, sharp=True), et.knn(5)]
+    return et.train(et.ensemble(models), as_table(inputs), y + 100 * inputs[:, 3] // 1 % 3, seed=0)
+
+
 STUDIES = {
+    "raw_table": raw_table,
+    "refitted": lambda: et.crosstrain(HOLED, THREE, [et.ridge(), et.lda()], partitions=2, refit=True, seed=0),
     "default_values": lambda: et.crosstrain(HOLED, Y, partitions=2, groups=np.arange(40) // 2, seed=0),
     "default_classes": lambda: et.crosstrain(HOLED, TWO, partitions=2, seed=0),
     "stripped": lambda: et.crosstrain(X, Y, [et.ridge(), et.mars()], partitions=2, keep_rows=False, seed=0),
@@ -57,6 +72,7 @@ def findings(model):
     """Everything that the model can answer, under the name of the question."""
     new = rows(5, 1)[0].round(3)
     new[0, 1] = np.nan
+    new, known = (as_table(new), as_table(X)) if model.trained and model.schema.categories else (new, X)
     y = TWO if np.size(model.classes) == 2 else THREE if model.classes is not None else Y
     questions = {
         "print": lambda: str(model),
@@ -70,7 +86,7 @@ def findings(model):
         "novelty": lambda: et.novelty(model, new),
         "stored_rows": lambda: [et.stored_rows(model), et.stored_rows(et.strip(model))],
         "coefficients": lambda: et.coefficients(model).values,
-        "ens_decompose": lambda: tuple(et.ens_decompose(model, X, y)),
+        "ens_decompose": lambda: tuple(et.ens_decompose(model, known, y)),
         "test": lambda: model.info["test"],
         "left_out": lambda: ml.calc(model, []),
         "outoftraincalc": lambda: ml.outoftraincalc(model),

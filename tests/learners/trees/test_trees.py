@@ -86,3 +86,11 @@ def test_inner_splits_of_classes_are_stratified(model, monkeypatch):
     monkeypatch.setattr(Data, "splits", watched)
     et.train(model, X, rare, groups=np.arange(300), seed=0)
     assert seen and np.ptp([rare[test].sum() for _, test in seen]) <= 1
+
+
+@pytest.mark.parametrize("kind", [et.extra_trees, et.boosted_extra_trees])
+def test_sharp_trees_find_a_cut_off_on_a_skewed_input(kind, vector_level):
+    labs, new = np.random.default_rng(0).lognormal(0, 1, (2, 1000, 3))
+    rule = 2.5 * (labs[:, 0] < 0.35)
+    wrong = np.abs(et.predict(et.train(kind(sharp=True), labs, rule, seed=0), new) - 2.5 * (new[:, 0] < 0.35)) > 0.25
+    assert np.abs(new[wrong, 0] - 0.35).max(initial=0) < 0.01
