@@ -108,10 +108,10 @@ def plausible_bounds(extent: Extent) -> np.ndarray:
 
     They are rounded outwards to one digit of the range, so that they give no row's value away. A constant has none.
     """
-    ends, rows = np.array([extent.low, extent.high]), np.maximum(extent.known, 2)
+    varies = extent.high > extent.low
+    ends = np.where(varies, [extent.low, extent.high], [[0.0], [1.0]])  # a blank column's are infinite
     span = ends[1] - ends[0]
-    varies = span > 0
-    span = np.where(varies, span, 1.0)
+    rows = np.maximum(extent.known, 2)
     ranges = RANGES + 40 / rows
     # The extremes of normal values lie at about sqrt(1.4 log n) standard deviations.
     heaviness = np.square(ends - extent.mean) / np.maximum(1.4 * np.log(rows) * np.square(extent.spread), 1e-300)
@@ -119,7 +119,7 @@ def plausible_bounds(extent: Extent) -> np.ndarray:
     outwards = np.array([[-1.0], [1.0]])
     bounds = outwards * step * np.ceil((outwards * ends + ranges * span * np.maximum(heaviness, 1)) / step)
     # A unit that is too large makes positive values too small, yet keeps them within one range. Counts may be 0.
-    narrow = varies & (ends[1] < NARROW * ends[0]) & (rows > 2 * FEWEST_ROWS) & ((ends[0] > 3) | (ends[0] % 1 > 0))
+    narrow = (ends[1] < NARROW * ends[0]) & (rows > 2 * FEWEST_ROWS) & ((ends[0] > 3) | (ends[0] % 1 > 0))
     if narrow.any():
         low, high = ends[:, narrow]
         least = low * np.minimum((low / high) ** (1 + 40 / rows[narrow]), 1 / NARROW)

@@ -81,4 +81,4 @@ def test_a_blurred_copy_of_the_best_model_gets_little_weight():
     p = np.where(np.random.default_rng(1).random(150) < truth, truth, 1 - truth)
     blurred = 0.5 + 0.7 * (p - 0.5)
     assert np.log(blurred).sum() / np.log(p).sum() > 1.4
-    assert mixture_weights(np.c_[p, blurred], np.ones(150), np.arange(150), 0)[1] < 0.1
+    assert mixture_weights(np.c_[p, blurred], np.ones(150), np.arange(150), 0)[1] < 0.01  # the likelihood alone: 0.03

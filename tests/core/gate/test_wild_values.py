@@ -84,3 +84,10 @@ def test_a_masked_value_elsewhere_is_refused(argument):
     given[argument] = np.ma.array(given[argument], mask=np.arange(200) == 7)
     with pytest.raises(ValueError, match=argument):
         et.train(et.ridge(), X, **given)
+
+
+@pytest.mark.filterwarnings("ignore::entool.EntoolWarning", "error::RuntimeWarning")
+def test_a_blank_column_has_no_bounds():
+    X = np.c_[np.arange(20.0), np.full(20, np.nan)]
+    model = et.train(et.ridge(), X, X[:, 0])
+    assert et.predict(model, [[5.0, 1e6]]) == pytest.approx(5, abs=0.1)
