@@ -114,7 +114,8 @@ def plausible_bounds(extent: Extent) -> np.ndarray:
     rows = np.maximum(extent.known, 2)
     ranges = RANGES + 40 / rows
     # The extremes of normal values lie at about sqrt(1.4 log n) standard deviations.
-    heaviness = np.square(ends - extent.mean) / np.maximum(1.4 * np.log(rows) * np.square(extent.spread), 1e-300)
+    reach = np.where(varies, ends - extent.mean, 0)
+    heaviness = np.square(reach) / np.maximum(1.4 * np.log(rows) * np.square(extent.spread), 1e-300)
     step = 10 ** np.floor(np.log10(span))
     outwards = np.array([[-1.0], [1.0]])
     bounds = outwards * step * np.ceil((outwards * ends + ranges * span * np.maximum(heaviness, 1)) / step)

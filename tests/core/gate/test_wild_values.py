@@ -87,7 +87,8 @@ def test_a_masked_value_elsewhere_is_refused(argument):
 
 
 @pytest.mark.filterwarnings("ignore::entool.EntoolWarning", "error::RuntimeWarning")
-def test_a_blank_column_has_no_bounds():
-    X = np.c_[np.arange(20.0), np.full(20, np.nan)]
+@pytest.mark.parametrize("value", [np.nan, 1e9])
+def test_a_blank_or_constant_column_has_no_bounds(value):
+    X = np.c_[np.arange(20.0), np.full(20, value)]
     model = et.train(et.ridge(), X, X[:, 0])
     assert et.predict(model, [[5.0, 1e6]]) == pytest.approx(5, abs=0.1)
