@@ -13,7 +13,7 @@ from entool.core.data import Context, Data
 from entool.core.frozen import handed_over
 from entool.core.model import CoreState, Encoding
 from entool.numerics.level_effects import level_effects
-from entool.numerics.missingness import telling_blanks
+from entool.numerics.missingness import other_state, telling_blanks
 from entool_ext.scaling import has_missing, moments
 
 # "marked": a blank is the mean, and where that may hide something a 0/1 column marks it.
@@ -23,6 +23,7 @@ Blanks = Literal["marked", "sided", "filled", "passed"]
 
 MARGIN = 0.2  # of a column's range, between its values and its blanks. So often a random threshold parts just those
 EFFECT_SPLITS = 10
+FEWEST_FOR_A_SLOPE = 10  # values in a column that is mostly blank. A line through fewer must not be extended
 
 
 def learn_encoding(blanks: Blanks, data: Data, context: Context) -> tuple[CoreState, Data]:
@@ -36,7 +37,7 @@ def learn_encoding(blanks: Blanks, data: Data, context: Context) -> tuple[CoreSt
     X = _with_marks(data.X, fill, encoding)
     if data.schema.nominal_numbers:
         encoding, X = _with_effects(encoding, X, data, context)
-    plain = X.shape == data.X.shape and not encoding.effects
+    plain = X.shape == data.X.shape and not encoding.effects and encoding.limits is None
     return CoreState(handed_over(fill), encoding=None if plain else encoding), data.with_encoded(X, encoding.sources)
 
 
@@ -52,23 +53,36 @@ def _for_blanks(blanks: Blanks, data: Data, fill: np.ndarray) -> Encoding:
     numeric = np.flatnonzero(partly & ~categorical)
     low, high = np.fmin.reduce(X[:, numeric]), np.fmax.reduce(X[:, numeric])
     ticks = low == high  # a box that is ticked or blank
-    fill[numeric[ticks]] = np.where(low[ticks] == 0, 1, 0)
+    fill[numeric[ticks]] = other_state(low[ticks])
+    known = len(X) - blank[:, numeric].sum(axis=0)
+    limits = _limits(X, fill, numeric[ticks | (known < min(FEWEST_FOR_A_SLOPE, len(X) / 2))])
     if blanks == "filled":
-        return Encoding(np.empty(0, dtype=np.intp), np.empty(0), np.empty(0))
+        return Encoding(np.empty(0, dtype=np.intp), np.empty(0), np.empty(0), limits=limits)
     several = [at for at in spread_out if schema.widths[at] > 1 and partly[schema.first_columns[at]]]
     telling = ~ticks
     telling[telling] = telling_blanks(X[:, numeric[telling]], data.as_regression.y, data.weights)
     marked = schema.first_columns[several]
     if blanks == "marked":
         marked = _one_of_each_pattern(np.sort(np.r_[marked, numeric[telling]]), blank)
-        return Encoding(marked, np.ones(len(marked)), np.zeros(len(marked)))
+        return Encoding(marked, np.ones(len(marked)), np.zeros(len(marked)), limits=limits)
     sided, margin = numeric[telling], MARGIN * (high - low)[telling]
     fill[sided] = low[telling] - margin
     return Encoding(
         np.r_[marked, sided],
         np.r_[np.ones(len(marked)), high[telling] + margin],
         np.r_[np.zeros(len(marked)), np.ones(len(sided))],
+        limits=limits,
     )
+
+
+def _limits(X: np.ndarray, fill: np.ndarray, columns: np.ndarray) -> np.ndarray | None:
+    """The range of these columns, with what stands for their blanks. The others have no limits."""
+    if not len(columns):
+        return None
+    limits = np.full((2, X.shape[1]), [[-np.inf], [np.inf]])
+    seen = np.vstack([X[:, columns], fill[columns]])
+    limits[:, columns] = np.fmin.reduce(seen), np.fmax.reduce(seen)
+    return limits
 
 
 def _one_of_each_pattern(columns: np.ndarray, blank: np.ndarray) -> np.ndarray:
@@ -112,6 +126,8 @@ def encoded(core: CoreState, X: np.ndarray) -> np.ndarray:
         return X
     if core.encoding is None:
         return np.where(np.isnan(X), core.fill, X) if has_missing(X) else X
+    if core.encoding.limits is not None:
+        X = np.clip(X, *core.encoding.limits)
     parts = [_with_marks(X, core.fill, core.encoding)]
     for column, table in core.encoding.effects:
         effects = table[_codes(X[:, column], len(table))]
@@ -134,6 +150,7 @@ def encoded_change(core: CoreState, columns: np.ndarray, values: np.ndarray) -> 
         encoding.blanks[own],
         encoding.gains[own],
         tuple((place[column], table) for column, table in encoding.effects if column in place),
+        None if encoding.limits is None else encoding.limits[:, columns],
     )
     further = len(fill) + np.flatnonzero(np.isin(encoding.sources, columns))
     return np.r_[columns, further], encoded(CoreState(fill[columns], encoding=narrow), values)

@@ -45,6 +45,7 @@ class Encoding(NamedTuple):
     gains: np.ndarray  # elsewhere the factor on it: 0 or 1
     # A column of X, and its (categories + 1, effects). The first effect takes its place, and the others come last.
     effects: tuple[tuple[int, np.ndarray], ...] = ()
+    limits: np.ndarray | None = None  # (2, columns of X): new values are kept between them
 
     @property
     def sources(self) -> np.ndarray:

@@ -35,6 +35,7 @@ class Schema:
     numbered: tuple[int, ...] = ()  # the inputs with so many categories that one column holds the category's number
     with_blanks: tuple[int, ...] = ()  # the inputs that some training rows lack
     bounds: np.ndarray | None = None  # (2, inputs), rounded: a new value beyond them is far from the training rows
+    never_negative: np.ndarray | None = None  # a mask of the inputs
 
     def __post_init__(self) -> None:
         usual = math.prod(self.output_shape) if self.classes is None else len(self.classes)

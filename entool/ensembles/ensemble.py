@@ -23,7 +23,7 @@ from entool.runtime.masks import unmasked
 
 __all__ = ["ensemble"]
 
-MAY_DIFFER = ("output_shape", "output_names", "with_blanks", "bounds")  # between the schemas of members
+MAY_DIFFER = ("output_shape", "output_names", "with_blanks", "bounds", "never_negative")  # between members' schemas
 NO_SUM = "A sum of probabilities is no probability. Use combine='mean' or 'median'."
 
 
@@ -103,7 +103,9 @@ def _common_schema(schemas: Sequence[Schema]) -> Schema:
     known = np.array([schema.bounds for schema in schemas if schema.bounds is not None])
     bounds = np.array([known[:, 0].min(axis=0), known[:, 1].max(axis=0)]) if len(known) else None
     with_blanks = tuple(sorted({at for schema in schemas for at in schema.with_blanks}))
-    return replace(common, bounds=bounds, with_blanks=with_blanks)
+    signs = [schema.never_negative for schema in schemas if schema.never_negative is not None]
+    never_negative = np.all(signs, axis=0) if signs else None
+    return replace(common, bounds=bounds, never_negative=never_negative, with_blanks=with_blanks)
 
 
 def _plain(value: Any) -> Any:

@@ -13,6 +13,11 @@ FEWEST_COLUMNS, ROWS_OF_A_COLUMN = 8, 20
 CLEAR = 4.0  # the chi² of a single test at 5%
 
 
+def other_state(ticked: np.ndarray) -> np.ndarray:
+    """What a blank stands for in columns that have one value or none, like a tick box."""
+    return np.where(ticked == 0, 1.0, 0.0)
+
+
 def telling_blanks(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each column of X, whether its blanks should be told from its mean.
 

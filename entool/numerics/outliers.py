@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from entool.numerics.missingness import other_state
 from entool_ext import survey
 
 FEWEST_ROWS = 6
@@ -70,8 +71,10 @@ def _apart_at_the_top(values: np.ndarray, counts: np.ndarray, sign: int, n_colum
     for cut in range(max(2, len(values) - most), len(values)):
         rest, top, often = values[:cut], values[cut:], counts[cut:].min() >= OFTEN
         gap, span = top[0] - rest[-1], rest[-1] - min(bottom, rest[-2])
-        if CODES.issuperset((sign * top).tolist()) and _code_stands_out(sign * top[0], sign * rest, gap, span, often):
-            return len(top)
+        if CODES.issuperset((sign * top).tolist()):
+            code, others = sign * top[0], sign * rest
+            if _code_stands_out(code, others, gap, span, often) or _zero_is_skipped(code, others, counts[cut - 1]):
+                return len(top)
         cluster = counts[cut:].sum() > most and (len(top) > 1 or top[0] == 0)  # a second mode, or real zeros
         if cluster or cut < FEWEST_OTHERS or gap <= (2 + 60 / n_rows) * span:
             continue
@@ -90,6 +93,11 @@ def _code_stands_out(code: float, rest: np.ndarray, gap: float, span: float, oft
     return gap > (span if often or abs(code) > 100 else 2 * span)
 
 
+def _zero_is_skipped(code: float, rest: np.ndarray, rows_at_the_end: int) -> bool:
+    """Whole numbers that start at 1 with many rows would not reach a negative one without a 0."""
+    return code < 0 and rest[-2:].tolist() == [2, 1] and rows_at_the_end >= SPACINGS
+
+
 def _continues_the_tail(rest: np.ndarray, counts: np.ndarray, value: float, n_columns: int) -> bool:
     """In a tail of index g, the log of the ratio of the two largest distances is exponential with the mean g.
 
@@ -101,6 +109,14 @@ def _continues_the_tail(rest: np.ndarray, counts: np.ndarray, value: float, n_co
         return False
     index = (logs[1:] - logs[0]).mean()
     return bool(math.log(value - median) - logs[-1] < (TAIL_SURPRISE + math.log(n_columns)) * index)
+
+
+def with_both_states(extent: Extent, n_rows: int) -> Extent:
+    """A column of one value or blanks is no constant: it reaches to what its blanks stand for."""
+    ticks = (extent.low == extent.high) & (extent.known < n_rows)
+    other = np.where(ticks, other_state(extent.low), np.nan)
+    low, high = np.fmin(extent.low, other), np.fmax(extent.high, other)
+    return extent._replace(low=low, high=high, spread=np.where(ticks, high - low, extent.spread))
 
 
 def plausible_bounds(extent: Extent) -> np.ndarray:

@@ -102,7 +102,7 @@ def plot_partial_dependence(result: Dependence, *, ax: Any = None) -> Axes:
     if not isinstance(result, Dependence):
         raise TypeError("plot_partial_dependence draws what partial_dependence(model, X, column) returns.")
     ax = axes(ax)
-    numeric = result.grid.dtype.kind == "f"
+    numeric = result.grid.dtype.kind == "f" and not np.isnan(result.grid).any()  # a blank has no place on an axis
     names = result.output_names
     places, legend = result.grid if numeric else np.arange(len(result.grid)), []
     for at, values in enumerate(result.values.reshape(len(places), -1).T):

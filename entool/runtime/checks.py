@@ -42,14 +42,14 @@ def check_number(
     return number
 
 
-def check_values(name: str, values: Any, low: float = -math.inf) -> np.ndarray:
-    """Finite numbers of at least `low`, as a float array of any shape."""
+def check_values(name: str, values: Any, low: float = -math.inf, *, blanks: bool = False) -> np.ndarray:
+    """Finite numbers of at least `low`, and NaN with `blanks`, as a float array of any shape."""
     try:
         array = np.asarray(unmasked(values))
         array = array.astype(float, casting="unsafe" if array.dtype == object else "same_kind", copy=False)
     except (TypeError, ValueError):
         raise TypeError(f"{name} must be a number or an array of numbers, not {values!r:.60}.") from None
-    valid = np.isfinite(array) & (array >= low)
+    valid = (np.isfinite(array) & (array >= low)) | (blanks & np.isnan(array))
     if not valid.all():
         bound = f" of at least {low:g}" if math.isfinite(low) else ""
         where = f" at position {np.argwhere(~valid)[0, 0]}" if array.ndim else ""

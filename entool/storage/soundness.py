@@ -74,6 +74,8 @@ def _check_schema(schema: Schema) -> None:
     for listed, end in ((schema.numbered, len(counts)), (schema.with_blanks, schema.n_inputs)):
         _require(all(type(at) is int and 0 <= at < end for at in listed), "a schema lists inputs that it lacks")
     _require(schema.bounds is None or _has_shape(schema.bounds, 2, schema.n_inputs), "the bounds match no inputs")
+    signs = schema.never_negative
+    _require(signs is None or (_has_shape(signs, schema.n_inputs) and signs.dtype == bool), "the signs match no inputs")
     shape = schema.output_shape
     _require(type(shape) is tuple and len(shape) < 2 and all(map(_is_count, shape)), "y has an impossible shape")
     _require(_are_names(schema.output_names, max(shape, default=1)), "the names do not match the outputs")

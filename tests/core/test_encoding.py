@@ -44,6 +44,33 @@ def test_a_blank_category_is_a_level():
     assert_allclose(et.predict(et.train(et.ridge(), table, y), table), y, atol=0.01)
 
 
+@pytest.mark.parametrize("measured", [[0.01], [0.01, 0.011], [0.01, 5.0], [0.01] * 30])
+def test_a_rarely_measured_value_is_not_extrapolated(measured):
+    table = pd.DataFrame({"age": AGE, "troponin": np.r_[measured, np.full(400 - len(measured), np.nan)]})
+    y = AGE + 0.1 * np.random.default_rng(0).normal(size=400) + (np.arange(400) == 0)
+    model = et.crosstrain(table, y, [et.ridge(penalty=0)], seed=0)
+    assert np.abs(et.out_of_train(model) - y).max() < 2
+    with pytest.warns(et.EntoolWarning, match="'troponin' has 9999"):
+        assert abs(et.predict(model, {"age": 0, "troponin": 9999})) < 2
+
+
+def test_a_patient_without_ticks_is_no_empty_row():
+    ticked = np.random.default_rng(0).random((200, 3)) < 0.3
+    table = pd.DataFrame(np.where(ticked, 1, np.nan), columns=["diabetes", "stroke", "smoker"])
+    model = et.train(et.ridge(penalty=0), table, ticked @ [1.5, 2, 3])
+    assert_allclose(et.predict(model, table), ticked @ [1.5, 2, 3], atol=1e-6)
+    assert_allclose(et.predict(model, table.fillna(0)), ticked @ [1.5, 2, 3], atol=1e-6)
+    dependence = et.partial_dependence(model, table, "stroke")
+    assert_allclose(dependence.grid, [1, np.nan])
+    assert dependence.values[0] - dependence.values[1] == pytest.approx(2)
+    assert len(et.plot_partial_dependence(dependence).get_xticks()) == 2
+
+
+def test_partial_dependence_shows_a_blank_on_request():
+    found = et.partial_dependence(et.train(et.ridge(), X, Y), X, 0, grid=[None, 0]).values
+    assert found[0] - found[1] == pytest.approx(-3, abs=0.05)
+
+
 def test_a_users_kind_gets_further_columns_only_if_it_asks():
     def width_seen(**blanks):
         kind = et.register_kind(

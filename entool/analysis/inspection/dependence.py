@@ -59,7 +59,8 @@ def partial_dependence(
         An input's name, or its position in the training X.
     grid : int or list of values, optional
         A count spreads that many values over the central 95% of the input; by default 20. An input that has no more
-        distinct values than that gets those, and a text column its categories, with None for blank ones.
+        distinct values than that gets those, and a text column its categories, with None for blank ones. In a list,
+        None or NaN asks for a blank. A column of one number or blanks gets both.
     weights : (rows,) numbers, optional
     n_jobs : int, optional
 
@@ -111,15 +112,18 @@ def _grid_of_categories(schema: Schema, at: int, grid: Any) -> tuple[np.ndarray,
 
 def _grid_of_numbers(name: str, values: np.ndarray, grid: Any) -> np.ndarray:
     if np.ndim(grid):
-        points = check_values("grid", grid)
+        points = check_values("grid", grid, blanks=True)
         if points.ndim > 1 or not 0 < len(points) <= MOST_POINTS:
             raise ValueError(f"grid must be a count, or a flat list of 1 to {MOST_POINTS:,} values.")
         return points.copy()
     count = USUAL_POINTS if grid is None else check_count("grid", grid, 2, MOST_POINTS)
-    values = values[~np.isnan(values)]
+    blank = np.isnan(values)
+    values = values[~blank]
     if not len(values):
         raise ValueError(f"{name!r} is missing in every row of X. Give the values to try as grid=[...].")
     distinct, (low, high) = np.unique(values), np.quantile(values, CENTRAL)
+    if len(distinct) == 1 and blank.any():
+        return np.r_[distinct, np.nan]
     if len(distinct) <= count:
         return distinct
     return np.linspace(low, high, count) if low < high else np.linspace(distinct[0], distinct[-1], count)

@@ -122,7 +122,8 @@ def _of_table(schema: Schema, table: Table) -> LazyRows:
     for at, levels in zip(positions, schema.categories or [None] * schema.n_inputs, strict=True):
         column = table.column(at)
         columns.append(_numbers(column) if levels is None else _codes(column, levels))
-    if table.names and len(columns) > 1:
+    # Where every input was sometimes blank, as tick boxes are, a blank row is one like any other.
+    if table.names and len(columns) > max(1, len(schema.with_blanks)):
         _warn_of_empty_rows(columns)
     return LazyRows(schema, columns)
 

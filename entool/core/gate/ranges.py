@@ -14,7 +14,8 @@ LONGEST = 60  # letters
 LARGEST_COUNT = 10
 
 _NUMBER = r"[$\u20ac\u00a3]?(-?(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+(?:[.,]\d+)?|\.\d+))"
-_UNIT = r"\s*(?:[^\W\d_][^\d<>=]{0,20}|[%\u20ac\u00a3$\u00b0][^\d<>=]{0,5})?"
+# Lazy, or in "-2 to -1" the unit would be "to" and the second sign a dash.
+_UNIT = r"\s*(?:[^\W\d_][^\d<>=]{0,20}?|[%\u20ac\u00a3$\u00b0][^\d<>=]{0,5}?)??"
 _LESS, _MORE = r"(?:<=?|=<|\u2264)", r"(?:>=?|=>|\u2265)"
 _NAME = r"(?:[^\W\d]+|\.\.\.)"  # as in "0<=X<200"
 BETWEEN = [
@@ -31,6 +32,7 @@ ABOVE = [
     re.compile(rf"{_NUMBER}{_UNIT}(?:\+{_UNIT}|\s(?:or|and) (?:more|over|above|older))"),
 ]
 PLAIN = re.compile(_NUMBER)
+UNIT_NAME = re.compile(r"\d\+?\s*(?!(?:to|and|or)\b)([^\W\d_]+?)s?\b")
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+")
 
 Range = tuple[float, float]
@@ -47,6 +49,9 @@ def order_of_ranges(levels: Sequence[object]) -> list[int]:
     numbers = [low for low, high in found.values() if low == high]
     counts = all(number.is_integer() and 0 <= number <= LARGEST_COUNT for number in numbers)
     if len(numbers) == len(found) or not counts or len(found) < 2 or 2 * len(found) < len(levels):
+        return []
+    units = {unit for at in found for unit in UNIT_NAME.findall(str(levels[at]).lower())}
+    if len(units) > 1:  # "1-11 months" comes before "1-4 years"
         return []
     order = sorted(found, key=found.__getitem__)
     rising = all(found[one][1] <= found[next_one][1] for one, next_one in pairwise(order))

@@ -32,6 +32,7 @@ class TrainingInputs:
     text: tuple[Categories | None, ...] = ()  # for each input, or empty if all are numbers
     with_blanks: tuple[int, ...] = ()
     bounds: np.ndarray | None = None
+    never_negative: np.ndarray | None = None
 
     def title(self, at: int) -> str:
         return title("X", self.names, at)
@@ -52,6 +53,7 @@ class TrainingInputs:
             ),
             "with_blanks": self.with_blanks,
             "bounds": self.bounds,
+            "never_negative": self.never_negative,
         }
 
 
@@ -69,7 +71,8 @@ def learn_inputs(X: np.ndarray | Table, rows: np.ndarray) -> TrainingInputs:
     if extent.known.min() < len(rows):
         inputs = _with_blanks(inputs)
         extent = extent_of(inputs.values)
-    return replace(inputs, bounds=check_inputs(inputs.values, extent, set(inputs.categorical), inputs.title, rows))
+    bounds, never_negative = check_inputs(inputs.values, extent, set(inputs.categorical), inputs.title, rows)
+    return replace(inputs, bounds=bounds, never_negative=never_negative)
 
 
 def spread_out(values: np.ndarray, schema: Schema) -> np.ndarray:

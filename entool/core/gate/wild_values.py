@@ -8,18 +8,29 @@ import numpy as np
 
 from entool.core.gate.magnitudes import Titles
 from entool.core.schema import Schema
-from entool.numerics.outliers import Extent, Wild, extent_of, plausible_bounds, wild_values
+from entool.numerics.outliers import (
+    NEGATIVE_CODES,
+    Extent,
+    Wild,
+    extent_of,
+    plausible_bounds,
+    wild_values,
+    with_both_states,
+)
 from entool.runtime.messages import listing, plural
 from entool.runtime.warnings import warn
 
 MOST_NAMED = 5  # columns in one message
 RARE = 0.02  # a value of y that is no code and fills more of the rows may well be real, such as a time limit
+FEWEST_TO_TELL_THE_SIGN = 20  # values
+
+Columns = np.ndarray | Sequence[np.ndarray]
 
 
 def check_inputs(
     values: np.ndarray, extent: Extent, categorical: Collection[int], titles: Titles, rows: np.ndarray
-) -> np.ndarray:
-    """Warn of wild values, and give the Schema's bounds, which they do not widen."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """Warn of wild values, and give the Schema's `bounds` and `never_negative`, in which they do not count."""
     found = {at: wild for at, wild in wild_values(values, extent).items() if at not in categorical}
     if found:
         warn(
@@ -30,10 +41,10 @@ def check_inputs(
         table = np.array(extent)
         table[:, list(found)] = extent_of(tame)
         extent = Extent(*table)
-    bounds = plausible_bounds(extent)
+    bounds = plausible_bounds(with_both_states(extent, len(values)) if extent.known.min() < len(values) else extent)
     if categorical:
         bounds[:, list(categorical)] = [[-np.inf], [np.inf]]
-    return bounds
+    return bounds, (extent.low >= 0) & (extent.known >= FEWEST_TO_TELL_THE_SIGN)
 
 
 def check_outputs(y: np.ndarray, titles: Titles, rows: np.ndarray) -> np.ndarray | None:
@@ -51,7 +62,7 @@ def check_outputs(y: np.ndarray, titles: Titles, rows: np.ndarray) -> np.ndarray
         )
     warn(
         f"{_about(found, y, titles, rows)} {consequence} If it is a typing error, a total or a code for 'missing', "
-        "correct it or drop the row. If it is real, transform y, for example with a logarithm."
+        "correct it or drop the row. If it is real, transform y, as with a logarithm, or give your own models."
     )
     return aside
 
@@ -86,17 +97,26 @@ def warn_of_far_rows(schema: Schema, X: np.ndarray | Sequence[np.ndarray]) -> No
         X = X.T
     else:
         least, most = np.array([(np.fmin.reduce(column), np.fmax.reduce(column)) for column in X], dtype=float).T
-    beyond = ((least < low) | (most > high)).nonzero()[0].tolist()
+    coded = _negative_codes(schema, X, least)
+    beyond = sorted({*((least < low) | (most > high)).nonzero()[0].tolist(), *coded})
     if not beyond:
         return
     names, parts = schema.names or range(schema.n_inputs), []
     for at in beyond[:MOST_NAMED]:
-        rows = np.flatnonzero((X[at] < low[at]) | (X[at] > high[at]))
-        found = _values_in_rows(X[at][rows].astype(float), rows)
-        parts.append(f"column {names[at]!r} has {found}, and is expected from {low[at]:.12g} to {high[at]:.12g}")
+        rows = np.flatnonzero((X[at] < low[at]) | (X[at] > high[at]) | coded.get(at, False))
+        expected = "was never negative" if at in coded else f"is expected from {low[at]:.12g} to {high[at]:.12g}"
+        parts.append(f"column {names[at]!r} has {_values_in_rows(X[at][rows].astype(float), rows)}, and {expected}")
     if others := beyond[MOST_NAMED:]:
         parts.append(f"likewise {listing([names[at] for at in others], 4 * MOST_NAMED)}")
     warn(
         f"X lies far outside the training rows, where the model's outputs may be absurd: {'; '.join(parts)}. Rows are "
         "counted from 0. Check the units, and make any code for 'missing' NaN."
     )
+
+
+def _negative_codes(schema: Schema, columns: Columns, least: np.ndarray) -> dict[int, np.ndarray]:
+    """For inputs that were never negative, masks of the rows with a code such as -9, which the bounds may well hold."""
+    if schema.never_negative is None:
+        return {}
+    suspects = (schema.never_negative & (least <= NEGATIVE_CODES[-1])).nonzero()[0].tolist()
+    return {at: rows for at in suspects if (rows := np.isin(columns[at], NEGATIVE_CODES)).any()}

@@ -25,11 +25,18 @@ def levels_of(column):
         ["0", "1", "2", ">=3"],
         ["less than $9,000", "$9,000-$20,000", "$20,000 or more"],
         ["<0,5 mg", "0,5-2 mg", ">2 mg"],
+        ["< -2", "-2 to -1", "-1 to 0", ">0"],
+        ["below -2 SD", "-2 SD to -1 SD", "above -1 SD"],
+        ["<1 year", "1-4 years", "5 years or more"],
     ],
     ids=lambda ranges: ranges[0].encode("ascii", "ignore").decode(),
 )
 def test_ranges_are_ordered_by_their_numbers(ranges):
     assert levels_of(ranges[::-1] * 10) == (ranges, len(ranges))
+
+
+def test_ranges_in_mixed_units_get_no_order():
+    assert levels_of(["<1 mo", "1-11 mo", "1-4 y", "5-14 y"] * 10)[1] == 0
 
 
 def test_a_word_among_ranges_has_no_place_on_the_scale():

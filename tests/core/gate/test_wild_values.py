@@ -92,3 +92,20 @@ def test_a_blank_or_constant_column_has_no_bounds(value):
     X = np.c_[np.arange(20.0), np.full(20, value)]
     model = et.train(et.ridge(), X, X[:, 0])
     assert et.predict(model, [[5.0, 1e6]]) == pytest.approx(5, abs=0.1)
+
+
+def test_minus_one_among_whole_numbers_from_one_is_a_code():
+    days = np.r_[[-1] * 3, np.arange(297) % 28 + 1]
+    with pytest.warns(et.EntoolWarning, match="has -1 in rows 0, 1"):
+        et.train(et.baseline(), days, np.linspace(0, 1, 300))
+    et.train(et.baseline(), np.r_[0, days], np.linspace(0, 1, 301))
+
+
+def test_a_negative_code_is_named_though_the_bounds_hold_it(tmp_path):
+    crp = np.exp(np.random.default_rng(1).normal(2, 1.5, 200))
+    table = pd.DataFrame({"crp": crp, "change": crp - 20})
+    et.save(et.strip(et.train(et.ridge(), table, np.log(crp))), tmp_path / "model.entool")
+    model = et.load(tmp_path / "model.entool")
+    assert model.schema.bounds[0, 0] < -9
+    with pytest.warns(et.EntoolWarning, match="'crp' has -9 in row 1, and was never negative. Rows"):
+        et.predict(model, [[-0.2, -9], [-9, -9]])
