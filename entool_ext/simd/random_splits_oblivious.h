@@ -152,12 +152,17 @@ INLINE ptrdiff_t rank_above(const float *ranked, ptrdiff_t n, float x) {
     return low + (ranked[low] <= x);
 }
 
+/* Whether the ranks from `first` to `last` hold at most two values. */
+INLINE int holds_one_step(const float *ranked, ptrdiff_t n, ptrdiff_t first, ptrdiff_t last) {
+    const ptrdiff_t second = rank_above(ranked, n, ranked[first < 0 ? 0 : first]);
+    return second == n || ranked[second] >= ranked[last < n ? last : n - 1];
+}
+
 /* The best threshold of the chosen column: 32 ranks spread over all, then 32 around the best, and so on. */
 static float sharpened(split_search *search, const booster *state, const ptrdiff_t *ends, int n_nodes, candidate best) {
     const ptrdiff_t n = state->n_ranks, column = search->columns[best.block * BLOCK + best.lane];
     const float *ranked = state->ranked + column * n, *inputs = block_of(search, best.block) + best.lane;
-    const ptrdiff_t second = rank_above(ranked, n, ranked[0]);
-    if (!(best.gain > 0) || second == n || ranked[second] == ranked[n - 1]) return best.threshold; /* two values */
+    if (!(best.gain > 0) || holds_one_step(ranked, n, 0, n - 1)) return best.threshold;
     ptrdiff_t stride = (n + BLOCK - 1) / BLOCK, first = random_below(&search->random, stride);
     for (;;) {
         float thresholds[BLOCK], gains[BLOCK];
@@ -170,6 +175,7 @@ static float sharpened(split_search *search, const booster *state, const ptrdiff
         if (stride <= FINEST_STRIDE) break;
         stride = (stride + BLOCK - 1) / BLOCK;
         first = rank_above(ranked, n, best.threshold) - 1 - BLOCK / 2 * stride;
+        if (holds_one_step(ranked, n, first, first + (BLOCK - 1) * stride)) break; /* as in a column of few values */
     }
     const ptrdiff_t next = rank_above(ranked, n, best.threshold);
     return next == 0 || next == n ? best.threshold : random_between(&search->random, ranked[next - 1], ranked[next]);

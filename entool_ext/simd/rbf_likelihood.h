@@ -114,7 +114,8 @@ static void fill_sensitivity(const Block *block, double precision, double *W) {
     for (ptrdiff_t i = block->n_live; i < n; i++) *AT(W, i, i) = 0;
 }
 
-/* Multiplies W by k'(r) / r, or for ANOVA by k, and collects the gradients that need W itself. */
+/* Multiplies W by k'(r) / r, or for ANOVA by k, and collects the gradients that need W itself. The squares on the
+ * diagonal hold both orders of a pair, so they count half. */
 static void chain_through_kernel(const Kernel *given, const Block *block, double *W, double *by_shape) {
     const Kernel copy = *given, *kernel = &copy;
     const ptrdiff_t n = block->n;
@@ -133,7 +134,7 @@ static void chain_through_kernel(const Kernel *given, const Block *block, double
                 by_c = d_fma(first, r, by_c);
                 factor = d_select(d_less(d_zero(), r), d_div(d_mul(matern_slope(kernel, r), decay), r), d_zero());
             }
-            d_store(AT(W, i, j) + h * D_LANES, d_mul(w, factor));
+            d_store(AT(W, i, j) + h * D_LANES, d_mul(kernel->family == ANOVA ? counted : w, factor));
         }
     by_shape[0] += d_sum(by_b);
     by_shape[1] += d_sum(by_c) / 3;
@@ -163,16 +164,22 @@ static void radial_gradient(const Kernel *kernel, const Block *block, const doub
         }
 }
 
-static void anova_gradient(const Kernel *given, const Block *block, const double *G, double *by_z, double *by_shape) {
+/* G holds each pair of rows once. What a pair adds to its column's gradient it takes from its row's, and `by_row` keeps
+ * a vector for each row, so that no lanes are summed in the inner loop. */
+static void anova_gradient(const Kernel *given, const Block *block, const double *G, double *by_row, double *by_z,
+                           double *by_shape) {
     const Kernel copy = *given, *kernel = &copy;
     const ptrdiff_t n = block->n, next = kernel->d * PACK;
-    for (ptrdiff_t j = 0; j < n; j += D_LANES)
-        for (ptrdiff_t input = 0; input < kernel->d; input++) {
-            const double a = kernel->a[input], *columns = point(kernel, block->points, j) + input * PACK;
-            vd by_own = d_zero(), by_a = d_zero(), by_b = d_zero(), by_c = d_zero();
-            for (ptrdiff_t pack = 0; pack < n; pack += PACK) {
-                const double *rows = block->points + 3 * pack * kernel->d + input * PACK, *g = AT(G, pack, j);
-                for (int i = 0; i < PACK; i++) {
+    for (ptrdiff_t input = 0; input < kernel->d; input++, by_z += n) {
+        const double a = kernel->a[input];
+        vd by_a = d_zero(), by_b = d_zero(), by_c = d_zero();
+        memset(by_row, 0, (size_t)n * D_LANES * sizeof *by_row);
+        for (ptrdiff_t j = 0; j < n; j += D_LANES) {
+            const double *columns = point(kernel, block->points, j) + input * PACK;
+            vd by_column = d_zero();
+            for (ptrdiff_t top = 0; top <= j; top += WIDTH) {
+                const double *rows = point(kernel, block->points, top) + input * PACK, *g = AT(G, top, j);
+                for (int i = 0; i < WIDTH; i++) {
                     const vd difference = d_sub(d_load(columns), d_set(rows[i])), r = d_abs(difference);
                     const vd decay = decay_between(rows + i, columns, next);
                     const vd m_less_1 = d_fma(matern_polynomial(kernel, r), decay, d_set(-1));
@@ -180,16 +187,29 @@ static void anova_gradient(const Kernel *given, const Block *block, const double
                     const vd weight = d_mul(others, decay), first = d_mul(weight, r);
                     /* difference * 1e30, cut to [-1, 1], is its sign */
                     const vd sign = d_min(d_max(d_mul(difference, d_set(1e30)), d_set(-1)), d_set(1));
-                    by_own = d_fma(d_mul(weight, sign), matern_slope(kernel, r), by_own);
+                    const vd pull = d_mul(d_mul(weight, sign), matern_slope(kernel, r));
+                    by_column = d_add(by_column, pull);
+                    d_store(by_row + (top + i) * D_LANES, d_add(d_load(by_row + (top + i) * D_LANES), pull));
                     by_a = d_fma(others, m_less_1, by_a);
                     by_b = d_add(by_b, first);
                     by_c = d_fma(first, r, by_c);
                 }
             }
-            d_store(by_z + input * n + j, d_mul(by_own, d_set(a)));
-            by_shape[0] += a * d_sum(by_b) / 2;
-            by_shape[1] += a * d_sum(by_c) / 6;
-            by_shape[3 + input] += d_sum(by_a) / 2;
+            d_store(by_z + j, by_column);
+        }
+        for (ptrdiff_t i = 0; i < n; i++) by_z[i] = a * (by_z[i] - d_sum(d_load(by_row + i * D_LANES)));
+        by_shape[0] += a * d_sum(by_b);
+        by_shape[1] += a * d_sum(by_c) / 3;
+        by_shape[3 + input] += d_sum(by_a);
+    }
+}
+
+static void mirror_upper_triangle(double *G, ptrdiff_t n) {
+    for (ptrdiff_t j = 0; j < n; j += WIDTH)
+        for (ptrdiff_t i = 0; i < j; i += WIDTH) {
+            const double *above = AT(G, i, j);
+            double *below = AT(G, j, i);
+            ROWS(r, WIDTH) ROWS(c, WIDTH) below[r * WIDTH + c] = above[c * WIDTH + r];
         }
 }
 
@@ -200,12 +220,10 @@ void ET_NAME(rbf_gradient)(const Kernel *kernel, const Block *block, double prec
     fill_sensitivity(block, precision, W);
     for (ptrdiff_t i = 0; i < n; i++) by_noise[i] = *AT(W, i, i) / 2;
     chain_through_kernel(kernel, block, W, by_shape);
-    for (ptrdiff_t j = 0; j < n; j += WIDTH)
-        for (ptrdiff_t i = 0; i < j; i += WIDTH) {
-            const double *above = AT(W, i, j);
-            double *below = AT(W, j, i);
-            ROWS(r, WIDTH) ROWS(c, WIDTH) below[r * WIDTH + c] = above[c * WIDTH + r];
-        }
-    if (kernel->family == ANOVA) anova_gradient(kernel, block, W, by_z, by_shape);
-    else radial_gradient(kernel, block, W, by_z);
+    if (kernel->family == ANOVA) {
+        anova_gradient(kernel, block, W, block->kept, by_z, by_shape); /* `kept` has served by now */
+    } else {
+        mirror_upper_triangle(W, n);
+        radial_gradient(kernel, block, W, by_z);
+    }
 }
