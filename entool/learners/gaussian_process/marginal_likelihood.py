@@ -6,7 +6,6 @@ distant rows say little about each other.
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +16,7 @@ from entool.learners.gaussian_process.covariance import BENDS, FAMILIES, OFFSET,
 from entool.learners.gaussian_process.lbfgs import minimize
 from entool_ext import rbf
 
-BLOCK = 256  # rows, at most
+BLOCK = 256  # rows, within a factor of √2. Smaller blocks are quicker, and clearly worse on data with little noise
 MOST_ROWS = 1400
 MOST_CELLS = 600_000  # rows x inputs
 LEAST_NOISE = 1e-7  # over the kernel's variance; keeps the factorization safe
@@ -145,7 +144,7 @@ def learn_covariance(
 ) -> dict[str, Any]:
     """The most probable covariance, for standardized inputs and centered outputs, which share it."""
     rows = rng.permutation(len(S))[: min(MOST_ROWS, max(BLOCK, MOST_CELLS // S.shape[1]))]
-    count = 2 ** max(0, math.ceil(math.log2(len(rows) / BLOCK)))  # so that every cut is at a median
+    count = 2 ** max(0, round(np.log2(len(rows) / BLOCK)))  # so that every cut is at a median
     blocks = nearby_blocks(S, rows[: len(rows) // count * count], count, rng)
     posterior = Posterior(form, S[blocks], y[blocks], weights[blocks])
     start = np.zeros(len(posterior.mean))
