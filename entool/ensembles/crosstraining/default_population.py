@@ -51,7 +51,7 @@ def _for_values(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
         (unskewed(ridge()), True),
         (pls(), d > NARROW),
         (lasso(), d > 1000 or more),
-        (mars(), whole and (d > NARROW or n > MIDDLE)),
+        (mars(), whole),
         (extra_trees(64, sharp=True), True),
         (mlp(), whole),
         (_rotated(mlp()), 1 < d <= WIDER),

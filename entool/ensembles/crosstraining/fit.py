@@ -82,7 +82,8 @@ def crosstraining(
         False uses only kinds that need no training rows to predict, and `train` then applies `strip` to its result.
     refit : bool, optional
         Each model that is kept also trains on all rows, once for each repeat, and those members get two thirds of its
-        weight. By default only if `models`, `partitions` and `select` are left as they are.
+        weight. By default only if `models`, `partitions` and `select` are left as they are. `mars` and `polynomial`
+        are too erratic for so much weight on one fit, and get none.
 
     Returns
     -------

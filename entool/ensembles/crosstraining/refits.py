@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from entool.core.registry import kind_of
 from entool.ensembles.crosstraining.out_of_fold import OutOfFold
 from entool.ensembles.crosstraining.population_fits import PopulationFits
 
@@ -36,7 +37,8 @@ def with_refits(candidates: Candidates, fits: PopulationFits, repeats: int, mode
     added, earned = len(fits.splits) + np.arange(repeats), candidates.weights.sum(axis=0)
     all_rows = np.unique(np.concatenate([training for training, _ in fits.splits]))
     fits.splits += [(all_rows, np.empty(0, dtype=np.intp))] * repeats
-    fits.train(product(added.tolist(), np.flatnonzero(earned).tolist()))
+    steady = [at for at in np.flatnonzero(earned).tolist() if not kind_of(fits.models[at]).erratic]
+    fits.train(product(added.tolist(), steady))
     present = fits.present()
     shares = np.where(present[added], REFIT_SHARE / repeats, 0.0)
     return Candidates(

@@ -176,6 +176,7 @@ def terms_kind(
         eps=True,
         outputs="each",
         refusal=partial(refusal, constructor.__name__),
+        erratic=True,  # terms that cancel on the training rows need not cancel between them
         variety=variety,
         changed=changed,
     )

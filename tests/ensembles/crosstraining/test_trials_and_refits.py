@@ -32,7 +32,21 @@ def test_losers_stop_after_two_partitions_and_come_last(default):
 
 def test_refits_train_on_all_rows_and_test_on_none(default):
     assert default.info["training"][:, -1].all() and not default.info["test"][:, -1].any()
-    assert default.weights[default.info["member_partition"] == 5].sum() == pytest.approx(2 / 3)
+    steady = np.array([member.kind != "mars" for member in default.members])
+    refits = default.info["member_partition"] == 5
+    assert default.weights[refits].sum() == pytest.approx(2 / 3 * default.weights[steady].sum())
+
+
+def test_an_erratic_kind_keeps_its_weight_spread_over_the_partitions():
+    asked, plain = (et.crosstrain(X, Y, [et.mars()], refit=refit, seed=0) for refit in (True, False))
+    assert_array_equal(et.predict(asked, X), et.predict(plain, X))
+    assert_array_equal(et.out_of_train(asked), et.out_of_train(plain))
+
+
+def test_the_default_finds_a_sum_of_few_inputs_among_idle_ones():
+    new, truth = make_friedman1(2000, random_state=99)
+    fits = [et.crosstrain(*make_friedman1(200, noise=1.0, random_state=seed), seed=0) for seed in range(5)]
+    assert np.median([np.mean((et.predict(model, new) - truth) ** 2) for model in fits]) < 0.35
 
 
 def test_refits_leave_the_estimate_as_it_is(default):
