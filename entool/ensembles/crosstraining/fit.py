@@ -76,8 +76,8 @@ def crosstraining(
     time_limit : float, optional
         Seconds, after which the best ensemble so far is returned.
     effort : int
-        Buys accuracy with about this many times the time: more repeats, a wider default population, and other
-        settings of its leading models.
+        Buys a little accuracy with up to about this many times the time: more repeats, a wider default population,
+        and other settings of its leading models.
     keep_rows : bool
         False uses only kinds that need no training rows to predict, and `train` then applies `strip` to its result.
     refit : bool, optional

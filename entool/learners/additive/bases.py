@@ -23,6 +23,8 @@ SEED_PRODUCTS, MOST_SEEDS = 100_000_000, 500
 class Monomials:
     """Each factor is one input, and may repeat in a term."""
 
+    amplitude = None  # high powers are meant to cancel
+
     def __init__(self, Z: np.ndarray, degree: int) -> None:
         self.Z, self.degree, self.squared = Z, degree, np.square(Z)
         self.values = np.empty((0, len(Z)))
@@ -71,6 +73,9 @@ class Monomials:
 
 class Hinges:
     """max(z - knot, 0) and max(knot - z, 0), in pairs, at some quantiles of each input. A term uses an input once."""
+
+    # The prior spread of a term over that of y. On six real sets, 3 let gross errors pass and 1 blurred precise data.
+    amplitude = 2.0
 
     def __init__(self, Z: np.ndarray, degree: int, n_knots: int, span: int) -> None:
         """Each hinge term must be non-zero on `span` rows, and a product on twice as many."""

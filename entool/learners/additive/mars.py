@@ -24,6 +24,7 @@ def mars(degree: int = 2, max_terms: int | None = None, criterion: str = "loo", 
     A forward pass adds the best pair of hinges, times a term that is already there, and a backward pass prunes. Knots
     lie at up to 64 quantiles of each input. Of more than 100 inputs, those that `select_inputs` would keep are used.
     Beyond one training range on either side, an input has no further effect. Products of inputs level off likewise.
+    A slight penalty, in proportion to the noise, keeps nearly equal terms from huge coefficients of opposite sign.
 
     Parameters
     ----------

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import mul
 
@@ -109,7 +109,20 @@ def select_terms(
             break
         error = judge(forward.term_costs(), forward.residuals, forward.leverages)
         least, waited = (error, 0) if error < least else (least, waited + 1)
-    return _prune(forward, root * y, judge)
+    found = _prune(forward, root * y, judge)
+    return found if factors.amplitude is None else _damped(found, forward, root * y, rows * factors.amplitude**2)
+
+
+def _damped(found: Selection, forward: Forward, y: np.ndarray, trust: float) -> Selection:
+    """Minimizes |y - Σ bₖ cₖ|² + MSE / trust · Σ bₖ² var(cₖ), which leaves an exact fit as it is.
+
+    Least squares gives nearly equal terms huge coefficients that cancel on the training rows, and not between them.
+    """
+    Q, columns = forward.Q[: len(forward.terms)], forward.columns[list(map(forward.terms.index, found.terms))]
+    mse, R = np.square(y - found.coefficients @ columns).sum(), Q @ columns.T
+    penalties = np.diag(np.sqrt(mse / trust * np.square(R[1:]).sum(axis=0)))  # the first row of R holds the means
+    basis, triangle = np.linalg.qr(np.vstack([R, penalties]))
+    return replace(found, coefficients=np.linalg.solve(triangle, (Q @ y) @ basis[: len(Q)]))
 
 
 def _prune(forward: Forward, y: np.ndarray, judge: Callable[[np.ndarray, np.ndarray, np.ndarray], float]) -> Selection:

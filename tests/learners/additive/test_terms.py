@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 import entool as et
@@ -27,3 +28,12 @@ def test_polynomial_finds_three_terms_among_300_inputs():
     model = et.train(et.polynomial(), X, truth(X))
     assert set(model.info["columns"]) == {5, 17, 200}
     assert_allclose(et.predict(model, 0.9 * X_new), truth(0.9 * X_new), atol=1e-3)
+
+
+@pytest.mark.parametrize("seed", [46, 83, 148])
+def test_hinges_that_cancel_on_the_training_rows_do_not_explode_between_them(seed):
+    """The true function stays below 4. Plain least squares on these terms predicts 11 to 21."""
+    rng = np.random.default_rng(seed)
+    X = rng.exponential(size=(1300, 5)) * (rng.random((1300, 5)) < 0.6)
+    y = np.log1p(X[:, 0] + X[:, 1] * X[:, 2]) + 0.3 * rng.standard_t(3, 1300)
+    assert np.abs(et.predict(et.train(et.mars(), X[:300], y[:300]), X[300:])).max() < 7
