@@ -79,7 +79,7 @@ class Kind(Generic[State]):
     tables: float | Callable[[Fields, Data], float] = 12
     stored_rows: Callable[[State], int] | None = None  # for kinds whose state holds training rows: how many
     constant: bool = False  # its outputs do not depend on X
-    erratic: bool = False  # one fit in a hundred errs grossly on some new row, so no untested fit should weigh much
+    erratic: bool = False  # a single fit may err grossly on some new row, so no untested fit should weigh much
     # From a state and the number of columns: (columns + 1, outputs) slopes above intercepts, or None if not linear.
     coefficients: Callable[[State, int], np.ndarray | None] | None = None
     # `changed_outputs` of a state, for a kind that can give them in less time than it takes to read all columns.

@@ -27,7 +27,7 @@ typedef struct {
     const double *linear; /* F F', (packs, n, PACK) */
     double *alpha;        /* (outputs, n): the inverse covariance times y */
     double *inverse;      /* n n: the inverse of the Cholesky factor */
-    double *kept;         /* n n: what the gradient needs of the kernel */
+    double *kept;         /* n n: what the gradient needs of the kernel, and then its scratch space */
     double *scratch;      /* n (n + 1), which blocks may share */
 } Block;
 

@@ -83,7 +83,7 @@ def crosstraining(
     refit : bool, optional
         Each model that is kept also trains on all rows, once for each repeat, and those members get two thirds of its
         weight. By default only if `models`, `partitions` and `select` are left as they are. `mars` and `polynomial`
-        are too erratic for so much weight on one fit, and get none.
+        get no refit, lest one untested choice of terms weigh so much.
 
     Returns
     -------
