@@ -7,11 +7,14 @@ from entool.analysis.inspection.coefficients import coefficients
 from entool.analysis.inspection.decomposition import disagreement, ens_decompose
 from entool.analysis.inspection.dependence import partial_dependence
 from entool.analysis.inspection.importance import importance
+from entool.analysis.inspection.shapley import explain
+from entool.analysis.recalibration import recalibrate
 from entool.analysis.threshold import with_threshold
 from entool.analysis.uncertainty.intervals import predict_interval
 from entool.analysis.uncertainty.novelty import novelty
 from entool.analysis.validation.comparison import compare
 from entool.analysis.validation.crossvalidation import crossvalidate
+from entool.analysis.validation.external import validate
 from entool.analysis.validation.generalization import generalization_error, out_of_train
 from entool.analysis.validation.permutation import permutation_test
 from entool.core.model import Model
@@ -60,8 +63,8 @@ from entool.numerics.loss_functions import (
     squared_loss,
 )
 from entool.numerics.neighbours import nn_prepare, nn_search, range_search
-from entool.plots.classification import plot_calibration, plot_confusion, plot_roc
-from entool.plots.explanation import plot_curve, plot_importance, plot_partial_dependence
+from entool.plots.classification import plot_calibration, plot_confusion, plot_decision_curve, plot_roc
+from entool.plots.explanation import plot_curve, plot_explanation, plot_importance, plot_partial_dependence
 from entool.plots.members import plot_correlation, plot_decomposition, plot_members, plot_partitions
 from entool.plots.regression import plot_predictions
 from entool.plots.series import plot_backtest, plot_forecast, plot_gaps
@@ -111,6 +114,7 @@ __all__ = [
     "ens_decompose",
     "ensemble",
     "epsilon_insensitive_loss",
+    "explain",
     "extra_trees",
     "fill_gaps",
     "forecast",
@@ -147,7 +151,9 @@ __all__ = [
     "plot_confusion",
     "plot_correlation",
     "plot_curve",
+    "plot_decision_curve",
     "plot_decomposition",
+    "plot_explanation",
     "plot_forecast",
     "plot_gaps",
     "plot_importance",
@@ -167,6 +173,7 @@ __all__ = [
     "range_search",
     "ranks",
     "rbf",
+    "recalibrate",
     "register_kind",
     "ridge",
     "save",
@@ -184,6 +191,7 @@ __all__ = [
     "train_forecaster",
     "tree",
     "unskewed",
+    "validate",
     "varied",
     "window_features",
     "with_threshold",

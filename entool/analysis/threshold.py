@@ -15,8 +15,9 @@ __all__ = ["with_threshold"]
 def with_threshold(model: Model, threshold: float, positive: Any = None) -> Model:
     """The classifier, predicting one class wherever its probability reaches a threshold.
 
-    Elsewhere the likeliest of the other classes wins. Only `predict` changes, and `save` keeps the rule. Choose the
-    threshold on the probabilities of `out_of_train`.
+    Elsewhere the likeliest of the other classes wins. `predict`, `plot_confusion` and metrics such as "accuracy" and
+    "sensitivity" follow the rule, the probabilities stay as they are, and `save` keeps it. Choose the threshold from
+    what each kind of mistake costs. One that is tuned on `out_of_train` flatters those metrics a little.
 
     Parameters
     ----------

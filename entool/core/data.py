@@ -11,7 +11,7 @@ import numpy as np
 from entool.core.frozen import read_only_view
 from entool.core.schema import Schema
 from entool.core.tasks.task import Task, task_of
-from entool.numerics.splits import Split, disjoint_splits
+from entool.numerics.splits import Split, disjoint_splits, sampling_units
 
 
 class Reduction(NamedTuple):
@@ -129,6 +129,11 @@ class Data:
     def independent(self) -> bool:
         """Whether single rows may be left out. If not, leave-one-out flatters, and `splits` must stand in for it."""
         return not (self.grouped or self.ordered)
+
+    @property
+    def units(self) -> np.ndarray:
+        """Rows with different numbers count as independent."""
+        return sampling_units(len(self), self.groups, self.ordered, self.gap)
 
     def take(self, rows: np.ndarray, weights: np.ndarray | None = None) -> Data:
         """The rows with these increasing numbers, optionally with new positive weights."""

@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 
 from entool.core.encoding import encoded
-from entool.core.model import Combination, CoreState, Encoding, Fields, Model, check_trained, states_of
+from entool.core.model import (
+    Combination,
+    CoreState,
+    Encoding,
+    Fields,
+    Model,
+    check_trained,
+    evolved,
+    states_of,
+    with_core,
+)
 from entool.core.registry import Kind, kind_of
 from entool.core.tasks.task import Task, task_of
 from entool.numerics.probabilities import log_of, softmax
@@ -30,14 +40,53 @@ def kind_outputs(kind: Kind[Any], state: Fields | None, core: CoreState, X: np.n
 
 
 def finished(model: Model, outputs: np.ndarray) -> np.ndarray:
-    """After the link and the temperature."""
-    link, temperature = model.core.link, model.core.temperature
-    if link is None and temperature is None:
-        return outputs
-    task = model_task(model)
-    if link is not None:
-        outputs = task.linked(link, outputs)
-    return outputs if temperature is None else task.tempered(outputs, temperature)
+    """After the link, the temperature, the floor and any recalibration."""
+    core = model.core
+    if core.link is not None:
+        outputs = model_task(model).linked(core.link, outputs)
+    if core.temperature is not None:
+        outputs = model_task(model).tempered(outputs, core.temperature)
+    for recalibration in core.recalibrations:
+        outputs = model_task(model).recalibrated(recalibration, floored(outputs, core.floor))
+    return floored(outputs, core.floor)
+
+
+def floored(outputs: np.ndarray, floor: np.ndarray | None) -> np.ndarray:
+    return outputs if floor is None else np.maximum(outputs, floor)
+
+
+def floor_of(model: Model) -> np.ndarray | None:
+    """Its own, or what all of its members keep to."""
+    combination = model.core.combination
+    if model.core.floor is not None or combination is None or combination.rule not in ("mean", "median"):
+        return model.core.floor
+    floors = [floor for member in combination.members if (floor := floor_of(member)) is not None]
+    return np.min(floors, axis=0) if len(floors) == len(combination.members) else None
+
+
+def without_floor(model: Model) -> Model:
+    combination = model.core.combination
+    if combination is not None:
+        return with_core(
+            model, floor=None, combination=combination._replace(members=tuple(map(without_floor, combination.members)))
+        )
+    state = model.state or {}
+    if model.core.floor is not None and isinstance(state.get("model"), Model):  # a wrapper
+        model = evolved(model, state={**state, "model": without_floor(state["model"])})
+    return with_core(model, floor=None)
+
+
+def is_plain_mean(model: Model) -> bool:
+    """Whether its output is exactly the weighted mean of its members'."""
+    core = model.core
+    if (
+        core.combination is None
+        or core.combination.rule != "mean"
+        or core.temperature is not None
+        or core.recalibrations
+    ):
+        return False
+    return core.floor is None or all(floor_of(member) is not None for member in core.combination.members)
 
 
 def combine_outputs(combination: Combination, outputs: Iterable[np.ndarray]) -> np.ndarray:
@@ -56,7 +105,8 @@ def model_task(model: Model) -> Task:
 def coefficients_of(model: Model, n_columns: int) -> np.ndarray | None:
     """(columns + 1, outputs) slopes above the intercepts, or None. For classes they are of the log probabilities.
 
-    They hold for rows without blanks, and leave out what `core.encoding` has learned about numbered categories.
+    They hold for rows without blanks, and leave out the floor and what `core.encoding` has learned about numbered
+    categories.
     """
     task, kind = model_task(model), kind_of(model)
     combination = model.core.combination
@@ -73,7 +123,11 @@ def coefficients_of(model: Model, n_columns: int) -> np.ndarray | None:
     if len(linear) < len(tables):
         return None
     table = np.hstack(linear) if combination is None else np.tensordot(combination.weights, linear, 1)
-    return task.linked_coefficients(model.core.link, model.core.temperature, table)
+    linked = task.linked_coefficients(model.core.link, model.core.temperature, table)
+    for recalibration in model.core.recalibrations if linked is not None else ():
+        linked = recalibration["slope"] * linked
+        linked[-1] += recalibration["offsets"]
+    return linked
 
 
 def _own_coefficients(kind: Kind[Any], state: Fields, encoding: Encoding | None, n_columns: int) -> np.ndarray | None:

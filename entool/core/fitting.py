@@ -17,6 +17,7 @@ from entool.core.evaluation import kind_outputs
 from entool.core.model import CoreState, Fields, Model
 from entool.core.record import Record
 from entool.core.registry import Fitted, Kind, kind_of
+from entool.numerics.disclosure import exposed_rows
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
 
@@ -33,6 +34,10 @@ def fit_model(model: Model, data: Data, context: Context) -> Model:
     info = {**fitted.info, "rows": len(data)}
     if data.groups is not None and not data.grouped:
         info["inner_splits"] = "by rows, as there is a single group"
+    if fitted.partitions is not None and fitted.core.combination is not None:
+        of_members = fitted.partitions.training[:, info.get("member_partition", slice(None))]
+        if exposed := exposed_rows(of_members, data.groups if data.grouped else None):
+            info["exposed_rows"] = exposed
     record = Record(held_out=fitted.held_out, partitions=fitted.partitions)
     core = fitted.core._replace(fill=prepared.fill, encoding=prepared.encoding)
     return Model(model.kind, model.params, fitted.state, data.schema, info, core, record)

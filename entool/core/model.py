@@ -65,6 +65,8 @@ class CoreState(NamedTuple):
     temperature: float | None = None  # an ensemble's recalibration of this member
     decision: Decision | None = None
     encoding: Encoding | None = None  # goes with `fill`
+    floor: np.ndarray | None = None  # for each output 0, if it is never negative, or else -inf
+    recalibrations: tuple[Fields, ...] = ()  # from `recalibrate`, in turn: a "slope" and "offsets"
 
 
 _SHARED: dict[str, Any] = {"core": CoreState(), "record": Record()}  # the defaults, which hold nothing to freeze

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,11 +30,24 @@ class Partitions(NamedTuple):
 
 
 @frozen_inside
+class Site(NamedTuple):
+    """The rows that `recalibrate` was given."""
+
+    rows: TrainingRows
+    held_out: np.ndarray  # each recalibrated without its own test set
+    partitions: Partitions
+
+
+@frozen_inside
 class Record(NamedTuple):
     rows: TrainingRows | None = None
     held_out: np.ndarray | None = None  # (rows, outputs) from fits that did not see the row, or NaN
     partitions: Partitions | None = None
     left_out: np.ndarray | None = None  # the same as `held_out` for entool.matlab, which counts rows of weight 0 too
+    tuned: bool = False  # `held_out` also tuned or calibrated this very fit, so an estimate has to retrain
+    site: Site | None = None  # an estimate is then about these rows
+    warnings: tuple[str, ...] = ()  # those of training, which may name rows and their values
+    summary: Mapping[str, Any] | None = None  # all that keep_rows=False leaves. See core/measurements.py
 
     def shown(self) -> dict[str, np.ndarray]:
         """What users also find in a Model's `info`."""

@@ -101,6 +101,14 @@ class Schema:
         table[:ordered, :ordered] = np.tri(ordered)
         return table
 
+    def values_of(self, at: int, X: np.ndarray) -> np.ndarray:
+        """An input in encoded rows: its numbers, or the numbers of its categories. NaN where it is missing."""
+        own = X[:, self.columns_of(at)]
+        if not self.levels_of(at) or at in self.numbered:
+            return own[:, 0]
+        last_set = own.shape[1] - 1 - own[:, ::-1].argmax(axis=1)
+        return np.where(np.isnan(own[:, 0]), np.nan, last_set)
+
     @cached_property
     def nominal_numbers(self) -> tuple[int, ...]:
         """The numbered inputs whose numbers are no quantity, so that each member must learn what they stand for."""

@@ -5,9 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from entool.core.doubts import doubts_about
+from entool.core.evaluation import model_task
 from entool.core.frozen import RECORDS
-from entool.core.model import Model, check_trained, models_in, own_info, states_of, trained_parts
+from entool.core.judged import judged_in
+from entool.core.measurements import summary_of
+from entool.core.model import Model, check_trained, models_in, own_info, states_of, trained_parts, with_record
+from entool.core.record import Record
 from entool.core.registry import kind_of
+from entool.runtime import pool
 from entool.runtime.warnings import warn
 
 __all__ = ["stored_rows", "strip"]
@@ -24,8 +30,9 @@ def stored_rows(model: Model) -> int:
     Returns
     -------
     int
-        The rows that kinds such as `knn`, `rbf` and `svm` predict from, and those that `train` keeps so that the
-        model can be judged later. `strip` removes the latter.
+        The rows that kinds such as `knn`, `rbf` and `svm` predict from; those that can be worked out from members
+        whose training sets differ by a row or two; and those that `train` keeps so that the model can be judged later.
+        `strip` removes the last.
 
     Examples
     --------
@@ -34,9 +41,10 @@ def stored_rows(model: Model) -> int:
     """
     states, count = states_of(model), kind_of(model).stored_rows
     held = sum(map(stored_rows, trained_parts(model))) + (sum(map(count, states)) if count else 0)
+    held += model.info.get("exposed_rows", 0) if kind_of(model).built_in else 0
     if model.record.rows is not None:
         held += len(model.record.rows.y)
-    return min(held, model.info.get("rows", held))
+    return min(held, model.info.get("rows", held)) + (len(model.record.site.rows.y) if model.record.site else 0)
 
 
 def strip(model: Model) -> Model:
@@ -80,18 +88,35 @@ def needs_rows(model: Model) -> bool:
     return kind_of(model).stored_rows is not None or any(map(needs_rows, models_in(model.params)))
 
 
-def as_asked(trained: Model) -> Model:
-    """Stripped, if it or a model inside it was given keep_rows=False."""
+def as_asked(trained: Model, n_jobs: int | None = None) -> Model:
+    """Stripped but for a summary of its estimate, if it or a model inside it was given keep_rows=False."""
     if not _forgoes_rows(trained):
         return trained
     stripped = strip(trained)
-    if keeping := [part for part in trained_parts(stripped) if stored_rows(part)]:
-        warn(
-            f"keep_rows=False holds for one part of this {trained.kind}, but its {keeping[0].kind} needs training rows "
-            "to predict, so the model stores them. Leave that part out if the model is to be shared."
-        )
+    if count := stored_rows(stripped):
+        warn(f"keep_rows=False holds for one part of this {trained.kind}, but {_why_rows_stay(stripped, count)}")
         return trained
-    return stripped
+    kept, held_out, partitions = trained.record[:3]
+    if kept is None or held_out is None or trained.record.tuned:
+        return stripped
+    judged = judged_in(trained, kept, held_out, partitions)
+    doubts = doubts_about(trained, judged)
+    summary = pool.run(lambda: summary_of(model_task(trained), judged, None, doubts), n_jobs=n_jobs)
+    return with_record(stripped, Record(summary=summary))
+
+
+def _why_rows_stay(model: Model, count: int) -> str:
+    while keeping := [part for part in trained_parts(model) if stored_rows(part)]:
+        model = keeping[0]
+    if model.info.get("exposed_rows"):
+        return (
+            f"the members of its {model.kind} train on sets so alike that up to {count:,} rows can be worked out from "
+            "them. Use fewer partitions or members, or crosstraining alone, if the model is to be shared."
+        )
+    return (
+        f"its {model.kind} needs training rows to predict, so the model stores them. "
+        "Leave that part out if the model is to be shared."
+    )
 
 
 def _forgoes_rows(model: Model) -> bool:

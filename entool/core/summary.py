@@ -93,4 +93,5 @@ def summarize(model: Model) -> Report:
         facts.append(_count(len(model.members), "member"))
     body = (KINDS[model.kind].report or _general_table)(model)
     title = f"{model.kind if model.members else name_of(model)}: {', '.join(facts)}"
-    return replace(body, title=title, notes=[*body.notes, f"Stores {_count(stored_rows(model), 'training row')}."])
+    notes = [*body.notes, *task_of(schema).decision_notes(model.core.decision)]
+    return replace(body, title=title, notes=[*notes, f"Stores {_count(stored_rows(model), 'training row')}."])

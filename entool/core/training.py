@@ -13,10 +13,11 @@ from entool.core.frozen import handed_over
 from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model, evolved
 from entool.core.record import Partitions, TrainingRows
-from entool.core.registry import refusal, with_params
+from entool.core.registry import kind_of, refusal, with_params
 from entool.core.stripping import as_asked
 from entool.runtime import pool
 from entool.runtime.checks import check_count
+from entool.runtime.warnings import noted
 
 __all__ = ["train"]
 
@@ -83,26 +84,30 @@ def train(
     """
     model = with_params(check_model(model), {} if trainparams is None else trainparams)
     context = context_for(seed)
-    data = admit(X, y, sampleclass, eps, weights, groups, task)
-    if reason := refusal(model, data):
-        raise ValueError(reason)
-    long = len(data) > SHORT_ROWS or data.X.size > SHORT_CELLS
-    trained = pool.run(lambda: fit_model(model, data, context), n_jobs=n_jobs, progress=progress, long=long)
-    return as_asked(with_training_rows(trained, data, context))
+    with noted() as warnings:
+        data = admit(X, y, sampleclass, eps, weights, groups, task)
+        if reason := refusal(model, data):
+            raise ValueError(reason)
+        long = len(data) > SHORT_ROWS or data.X.size > SHORT_CELLS
+        trained = pool.run(lambda: fit_model(model, data, context), n_jobs=n_jobs, progress=progress, long=long)
+    return as_asked(_with_training_rows(trained, data, context, tuple(warnings)), n_jobs)
 
 
 def context_for(seed: int | None) -> Context:
     return Context(secrets.randbits(32) if seed is None else check_count("seed", seed, 0))
 
 
-def with_training_rows(model: Model, data: Data, context: Context) -> Model:
+def _with_training_rows(model: Model, data: Data, context: Context, warnings: tuple[str, ...]) -> Model:
     """Add what judging the model later needs, and lay the partitions out over all of the user's rows."""
     partitions = model.record.partitions
     if partitions is not None:
         on_all_rows = np.zeros((2, data.n_given, partitions.test.shape[1]), dtype=bool)
         on_all_rows[:, data.rows] = partitions
         partitions = Partitions(*on_all_rows)
-    record = model.record._replace(rows=rows_to_keep(data), partitions=partitions)
+    # What a user's kind holds out is its own affair, unless the core has fitted a link to it.
+    ours = kind_of(model).built_in or model.core.link is not None
+    tuned = data.task.calibrated and ours and partitions is None and model.record.held_out is not None
+    record = model.record._replace(rows=rows_to_keep(data), partitions=partitions, tuned=tuned, warnings=warnings)
     return evolved(model, info={**model.info, "seed": context.seed}, record=record)
 
 

@@ -18,7 +18,7 @@ from entool.core.data import Context, Data, Reduction
 from entool.core.model import Fields, Model, with_core
 from entool.core.registry import KINDS, Fitted, NoState, takes_weights
 from entool.core.registry import refusal as refusal_of
-from entool.ensembles.bootstrap import in_turn, resampling_params, resampling_refusal, units_of
+from entool.ensembles.bootstrap import in_turn, resampling_params, resampling_refusal
 from entool.ensembles.combination import combined, ensemble_kind
 from entool.ensembles.member_fits import MemberFit, Outcome, attempt, report_failures
 from entool.ensembles.partitioning import in_order
@@ -101,7 +101,7 @@ def refusal(params: Fields, data: Data) -> str | None:
 def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     data = in_order(params, data)
     regression = _stage_data(data)
-    units = units_of(data)
+    units = data.units
     everything = np.arange(len(data))
     loss = data.task.training_loss(params["loss"], data.eps)
     start = loss.best_constant(regression.y, data.weights)

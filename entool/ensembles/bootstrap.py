@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,11 +13,10 @@ from entool.core.registry import takes_weights
 from entool.ensembles.combination import untrained_models
 from entool.ensembles.member_fits import MemberFit
 from entool.ensembles.partitioning import in_order
-from entool.numerics.splits import clear_of, fold_of_blocks
+from entool.numerics.splits import clear_of
 from entool.runtime.checks import check_count, check_flag, memory_refusal
 
 MOST_MEMBERS = 100_000
-GAPS_IN_A_BLOCK = 5  # so that a block keeps most of its rows when both its neighbours are out of the bag
 
 
 def resampling_params(models: Any, size: int, ordered: bool, gap: int) -> dict[str, Any]:
@@ -42,23 +40,9 @@ def in_turn(models: Sequence[Model], size: int) -> list[Model]:
     return [models[at % len(models)] for at in range(size)]
 
 
-def units_of(data: Data) -> np.ndarray:
-    return sampling_units(len(data), data.groups, data.ordered, data.gap)
-
-
-def sampling_units(n_rows: int, groups: np.ndarray | None, ordered: bool, gap: int) -> np.ndarray:
-    """For each row, the number of what is drawn as a whole: its block of time, its group, or itself."""
-    if groups is not None and (groups == groups[:1]).all():
-        groups = None
-    if ordered:
-        count = max(2, min(math.isqrt(n_rows), n_rows // max(1, GAPS_IN_A_BLOCK * gap)))
-        groups = fold_of_blocks(count, n_rows, groups)
-    return np.arange(n_rows) if groups is None else np.unique(groups, return_inverse=True)[1]
-
-
 def bootstrap_jobs(models: Sequence[Model], data: Data, context: Context) -> list[MemberFit]:
     """One sample for each model, whose test rows are those out of the bag. Counts reach a member as weights."""
-    units = units_of(data)
+    units = data.units
     strata = _strata(data, units)
     jobs = []
     for at, model in enumerate(models):

@@ -148,10 +148,13 @@ def subspaceensemble() -> Model:
     return screened_subspaces(undrawn_vicinal2(), accept=0.75, scale=True)
 
 
-def _preset(name: str, constructor: Callable[..., Model], **preset: Any) -> Callable[..., Model]:
-    """For a class that the original lists but does not ship."""
+def _preset(
+    name: str, constructor: Callable[..., Model], always: dict[str, Any] | None = None, **preset: Any
+) -> Callable[..., Model]:
+    """For a class that the original lists but does not ship. Positional arguments replace only `preset`."""
 
     def make(*arguments: Any, **named: Any) -> Model:
+        named = {**(always or {}), **named}
         model = constructor(*arguments, **named) if arguments else constructor(**{**preset, **named})
         return Model(model.kind, model.params, info={"matlab": {"class": name}})
 
@@ -173,4 +176,4 @@ polynomial = _preset("polynomial", sparse_polynomial.polynomial)
 prbfn = _preset("prbfn", hybrid.prbfn)
 rbf = _preset("rbf", radial.rbf)
 vicinal = _preset("vicinal", knn.knn)
-crosstrainensemble2 = _preset("crosstrainensemble2", crosstraining, select="classic")
+crosstrainensemble2 = _preset("crosstrainensemble2", crosstraining, {"nonnegative": False}, select="classic")

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly over a circle, however many there are
+GAPS_IN_A_BLOCK = 5  # so that a block keeps most of its rows when both its neighbours are out of the bag
 
 Split = tuple[np.ndarray, np.ndarray]  # row numbers of the training set, and of the test set
 
@@ -52,6 +55,16 @@ def fold_of_blocks(count: int, n_rows: int, groups: np.ndarray | None, shift: fl
         unit, n_units = np.argsort(np.argsort(first_row))[group], len(first_row)
     offset = min(round(shift * n_units), n_units - count)  # in 1/count of a unit; more would empty the last block
     return np.clip((unit * count - offset) // n_units, 0, count - 1)
+
+
+def sampling_units(n_rows: int, groups: np.ndarray | None, ordered: bool, gap: int) -> np.ndarray:
+    """For each row, the number of what is drawn as a whole: its block of time, its group, or itself."""
+    if groups is not None and (groups == groups[:1]).all():
+        groups = None
+    if ordered:
+        count = max(2, min(math.isqrt(n_rows), n_rows // max(1, GAPS_IN_A_BLOCK * gap)))
+        groups = fold_of_blocks(count, n_rows, groups)
+    return np.arange(n_rows) if groups is None else np.unique(groups, return_inverse=True)[1]
 
 
 def clear_of(test: np.ndarray, positions: np.ndarray, gap: int) -> np.ndarray:

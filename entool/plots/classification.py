@@ -1,4 +1,4 @@
-"""How well a classifier ranks, how honest its probabilities are, and what it confuses."""
+"""How well a classifier ranks, how honest its probabilities are, what acting on them gains, and what it confuses."""
 
 from __future__ import annotations
 
@@ -6,37 +6,39 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.evaluation import model_task
-from entool.core.model import Model, check_trained
+from entool.analysis.validation.estimate import Estimate, check_thresholds
+from entool.core.model import Model
+from entool.core.tasks.class_metrics import sets_to_rank
 from entool.core.tasks.classification import decide
-from entool.core.tasks.task import task_of
-from entool.numerics.scores import auc, by_rank
-from entool.plots.canvas import GREY, Axes, axes, finish, line_style, name_ticks
-from entool.plots.judged import outputs_and_truth
+from entool.numerics.calibration_curve import calibration_curve
+from entool.numerics.ranking import auc, roc_curve
+from entool.numerics.scores import net_benefit
+from entool.plots.canvas import BLUE, GREY, ORANGE, Axes, axes, finish, line_style, name_ticks
+from entool.plots.judged import Plotted, rows_to_plot
 from entool.runtime.checks import check_count
 
-__all__ = ["plot_calibration", "plot_confusion", "plot_roc"]
+__all__ = ["plot_calibration", "plot_confusion", "plot_decision_curve", "plot_roc"]
 
 MOST_WRITTEN_CLASSES = 15
+FEWEST_IN_A_BIN = 10
 
 
-def _shown_classes(model: Model, positive: Any) -> list[tuple[int, str]]:
+def _shown_classes(plotted: Plotted) -> list[tuple[int, str]]:
     """The positive class, or else each one."""
-    schema = check_trained(model)[1]
-    column, names = task_of(schema).positive_column(positive), task_of(schema).output_names
+    column, names = plotted.positive, plotted.task.output_names
     return list(enumerate(names)) if column is None else [(column, names[column])]
 
 
-def plot_roc(model: Model, X: Any = None, y: Any = None, *, positive: Any = None, ax: Any = None) -> Axes:
-    """The ROC curve of a class against the rest.
+def plot_roc(model: Model | Estimate, X: Any = None, y: Any = None, *, positive: Any = None, ax: Any = None) -> Axes:
+    """The ROC curve of a class against the rest. For held-out outputs it is the mean of the test sets' curves.
 
     Parameters
     ----------
-    model : Model
+    model : Model, or what `validate` or `crossvalidate` returns
     X, y : optional
-        Rows that the model has not seen. By default its `out_of_train` outputs.
+        Rows that the model has not seen. By default, and for its training rows, its `out_of_train` outputs.
     positive : label, optional
-        By default the larger of two numbers, and otherwise each class.
+        By default that of `with_threshold`, or the larger of two numbers, and otherwise each class.
     ax : matplotlib Axes, optional
 
     Returns
@@ -49,30 +51,33 @@ def plot_roc(model: Model, X: Any = None, y: Any = None, *, positive: Any = None
     >>> et.plot_roc(et.train(et.lda(), x, x >= 20)).get_legend().get_texts()[0].get_text()
     'AUC 1.000: True'
     """
-    p, truth, weights = outputs_and_truth(model, X, y, "classification", "plot_roc")
-    shown = [(at, name) for at, name in _shown_classes(model, positive) if 0 < truth[:, at].sum() < len(truth)]
+    plotted = rows_to_plot(model, X, y, positive, "classification", "plot_roc")
+    judged = plotted.judged
+    shown = [(at, name) for at, name in _shown_classes(plotted) if 0 < judged.y[:, at].sum() < len(judged.y)]
     if not shown:
         raise ValueError("A ROC curve needs rows of the class and rows of another. Give rows of both.")
     ax, legend = axes(ax), []
     for number, (at, name) in enumerate(shown):
-        hits, misses = (np.r_[0, side[0].cumsum()] for side in by_rank(p[:, at], truth[:, at], weights[None]))
-        (line,) = ax.plot(misses / misses[-1], hits / hits[-1], **line_style(number))
-        legend.append((line, f"AUC {auc(p[:, at], truth[:, at], weights[None])[0]:.3f}: {name}"))
+        p, happened, sets = judged.outputs[:, at], judged.y[:, at], sets_to_rank(judged, at)
+        (line,) = ax.plot(*roc_curve(p, happened, judged.weights, sets), **line_style(number))
+        legend.append((line, f"AUC {auc(p, happened, judged.weights[None], sets)[0]:.3f}: {name}"))
     ax.plot([0, 1], [0, 1], ":", color=GREY)
     return finish(ax, "1 - specificity", "sensitivity", legend)
 
 
 def plot_calibration(
-    model: Model, X: Any = None, y: Any = None, *, positive: Any = None, bins: int = 10, ax: Any = None
+    model: Model | Estimate, X: Any = None, y: Any = None, *, positive: Any = None, bins: int = 10, ax: Any = None
 ) -> Axes:
-    """How often a class occurs against its predicted probability, with standard errors.
+    """How often a class occurs against its predicted probability: a smooth curve with a pointwise 95% band.
+
+    The axes span the central 98% of the probabilities, so a rare event fills the plot too.
 
     Parameters
     ----------
     model, X, y, positive, ax
         As in `plot_roc`.
     bins : int
-        Equal parts of the range from 0 to 1. Neighbours are joined until each holds ten rows.
+        Dots show the same for so many equally large groups of rows, or fewer so that each holds ten. 0 draws none.
 
     Returns
     -------
@@ -84,33 +89,79 @@ def plot_calibration(
     >>> et.plot_calibration(et.train(et.lda(), x, x >= 20)).get_xlabel()
     'predicted probability'
     """
-    p, truth, weights = outputs_and_truth(model, X, y, "classification", "plot_calibration")
-    bins, shown = check_count("bins", bins, 1, 1000), _shown_classes(model, positive)
-    ax, legend = axes(ax), []
-    for number, (at, name) in enumerate(shown):
-        part = _joined_bins(np.minimum(p[:, at] * bins, bins - 1).astype(int))
-        mass, count = np.bincount(part, weights), np.bincount(part)
-        predicted, seen = (np.bincount(part, weights * column[:, at]) / mass for column in (p, truth))
-        error = np.sqrt(np.abs(seen * (1 - seen)) / count)
-        legend.append((ax.errorbar(predicted, seen, error, marker="o", markersize=4, **line_style(number)), name))
-    legend.append((ax.plot([0, 1], [0, 1], ":", color=GREY)[0], "calibrated"))
+    bins = check_count("bins", bins, 0, 1000)
+    plotted = rows_to_plot(model, X, y, positive, "classification", "plot_calibration")
+    judged, ax, legend = plotted.judged, axes(ax), []
+    ends = []
+    for number, (at, name) in enumerate(_shown_classes(plotted)):
+        p, happened, style = judged.outputs[:, at], judged.y[:, at], line_style(number)
+        curve = calibration_curve(p, happened, judged.sampling, 0.95)
+        legend.append((ax.plot(curve.risk, curve.observed, **style)[0], f"{name}, with 95% band"))
+        ax.fill_between(curve.risk, curve.low, curve.high, color=style["color"], alpha=0.2, linewidth=0.5)
+        if bins:
+            ax.scatter(*_in_bins(p, happened, judged.weights, bins), s=14, color=style["color"], zorder=3)
+        ends += [curve.risk[0], curve.risk[-1]]
+    diagonal = [min(ends), max(ends)]
+    legend.append((ax.plot(diagonal, diagonal, ":", color=GREY)[0], "calibrated"))
     return finish(ax, "predicted probability", "observed frequency", legend)
 
 
-def _joined_bins(bin_of_row: np.ndarray, fewest: int = 10) -> np.ndarray:
-    joined = []
-    number = 0
-    held = 0
-    counts = np.bincount(bin_of_row)
-    for at, count in enumerate(counts):
-        if held >= fewest and counts[at:].sum() >= fewest:
-            number, held = number + 1, 0
-        joined.append(number)
-        held += count
-    return np.array(joined)[bin_of_row]
+def _in_bins(p: np.ndarray, happened: np.ndarray, weights: np.ndarray, bins: int) -> list[np.ndarray]:
+    """The means of both. Rows with the same probability stay together."""
+    count = max(1, min(bins, len(p) // FEWEST_IN_A_BIN))
+    part = np.unique(np.searchsorted(np.sort(p), p) * count // len(p), return_inverse=True)[1]
+    return [np.bincount(part, weights * values) / np.bincount(part, weights) for values in (p, happened)]
 
 
-def plot_confusion(model: Model, X: Any = None, y: Any = None, *, ax: Any = None) -> Axes:
+def plot_decision_curve(
+    model: Model | Estimate,
+    X: Any = None,
+    y: Any = None,
+    *,
+    positive: Any = None,
+    thresholds: Any = None,
+    ax: Any = None,
+) -> Axes:
+    """The net benefit of acting where the risk reaches a threshold, beside that of acting on all rows and on none.
+
+    Parameters
+    ----------
+    model, X, y, ax
+        As in `plot_roc`.
+    positive : label
+        The event. It may be left out for two numbers or booleans, and after `with_threshold`.
+    thresholds : list of risks, optional
+        By default from 0 to about the highest risks that the model gives.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> x = np.arange(40)
+    >>> ax = et.plot_decision_curve(et.train(et.lda(), x, x >= 20), thresholds=[0.0, 0.5])
+    >>> ax.lines[1].get_ydata().round(6).tolist()
+    [0.5, 0.0]
+    """
+    task, judged, _, column = rows_to_plot(model, X, y, positive, "classification", "plot_decision_curve")
+    p, happened = task.risks(judged, column, "plot_decision_curve")
+    share = float(np.average(happened, weights=judged.weights))
+    usual = np.linspace(0, min(max(float(np.quantile(p, 0.99)), 2 * share, 0.01), 0.95), 96)
+    grid = usual if thresholds is None else np.sort(check_thresholds(thresholds))
+    ax = axes(ax)
+    curves = [
+        (net_benefit(p, happened, judged.weights, grid), BLUE, "-", "model"),
+        (net_benefit(np.ones(len(p)), happened, judged.weights, grid), ORANGE, "--", "treat all"),
+        (np.zeros(len(grid)), GREY, ":", "treat none"),
+    ]
+    legend = [(ax.plot(grid, values, dash, color=colour)[0], name) for values, colour, dash, name in curves]
+    height = max(share, 0.01)
+    ax.set_ylim(-0.25 * height, 1.1 * height)  # acting on all falls without bound
+    return finish(ax, "threshold probability", "net benefit", legend)
+
+
+def plot_confusion(model: Model | Estimate, X: Any = None, y: Any = None, *, ax: Any = None) -> Axes:
     """The number of rows for each pair of a true and a predicted class. It follows `with_threshold`.
 
     Parameters
@@ -128,10 +179,11 @@ def plot_confusion(model: Model, X: Any = None, y: Any = None, *, ax: Any = None
     >>> ax.images[0].get_array().tolist()
     [[0, 1], [0, 1]]
     """
-    p, truth, _ = outputs_and_truth(model, X, y, "classification", "plot_confusion")
-    names, ax = model_task(model).output_names, axes(ax)
+    task, judged, decision, _ = rows_to_plot(model, X, y, None, "classification", "plot_confusion")
+    judged = judged.take(np.unique(judged.rows, return_index=True)[1])  # of repeated tests, the first
+    names, ax = task.output_names, axes(ax)
     counts = np.zeros((len(names), len(names)), dtype=int)
-    np.add.at(counts, (truth.argmax(axis=1), decide(p, model.core.decision)), 1)
+    np.add.at(counts, (judged.y.argmax(axis=1), decide(judged.outputs, decision)), 1)
     ax.imshow(counts, cmap="Blues", vmin=0)
     for (row, column), count in np.ndenumerate(counts) if len(names) <= MOST_WRITTEN_CLASSES else ():
         ax.text(column, row, str(count), ha="center", va="center", color="w" if count > counts.max() / 2 else "k")

@@ -8,11 +8,12 @@ import numpy as np
 
 from entool.analysis.inspection.dependence import Dependence
 from entool.analysis.inspection.importance import Importance
+from entool.analysis.inspection.shapley import Explanation
 from entool.core.model import Model, check_trained
-from entool.plots.canvas import BLUE, GREY, Axes, axes, finish, line_style, name_ticks
+from entool.plots.canvas import BLUE, GREY, RED, Axes, axes, finish, line_style, name_ticks
 from entool.runtime.checks import check_count
 
-__all__ = ["plot_curve", "plot_importance", "plot_partial_dependence"]
+__all__ = ["plot_curve", "plot_explanation", "plot_importance", "plot_partial_dependence"]
 
 
 def plot_curve(model: Model, *, ax: Any = None) -> Axes:
@@ -77,6 +78,79 @@ def plot_importance(result: Importance, top: int = 20, *, ax: Any = None) -> Axe
     name_ticks(ax.yaxis, [result.names[at] for at in order])
     ax.set_ylim(len(order) - 0.5, -0.5)
     return finish(ax, f"rise of the {result.measure} when shuffled", "")
+
+
+def plot_explanation(result: Explanation, row: int | None = None, top: int = 15, *, ax: Any = None) -> Axes:
+    """How each input moves one row's output from the base, or its Shapley values for all rows.
+
+    Parameters
+    ----------
+    result
+        From `explain`.
+    row : int, optional
+        A position among the rows explained. By default all of them, as dots in the colour of the input's value.
+    top : int
+        So many inputs are named. For one row the others are summed.
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(50, 2))
+    >>> result = et.explain(et.train(et.ridge(), X, X @ [0.2, 1.0]), [1, 2])
+    >>> et.plot_explanation(result).get_yticklabels()[0].get_text()
+    'x1 = 2'
+    """
+    if not isinstance(result, Explanation):
+        raise TypeError("plot_explanation draws what explain returns: plot_explanation(explain(model, X)).")
+    top = check_count("top", top, 1, 200)
+    if row is None and len(result.values) > 1:
+        return _swarm(result, top, ax)
+    return _waterfall(result, 0 if row is None else check_count("row", row, 0, len(result.values) - 1), top, ax)
+
+
+def _waterfall(result: Explanation, row: int, top: int, ax: Any) -> Axes:
+    order = np.argsort(-np.abs(result.values[row]), kind="stable")
+    steps = result.values[row, order[:top]]
+    names = [f"{result.names[at]} = {result._text_of(row, at)}" for at in order[:top]]
+    if len(order) > top:
+        steps = np.append(steps, result.values[row, order[top:]].sum())
+        names.append(f"{len(order) - top:,} more")
+    ax, end = axes(ax, len(steps)), result.base + steps.sum()
+    bars = ax.barh(np.arange(len(steps)), steps, left=end - np.cumsum(steps), color=np.where(steps > 0, RED, BLUE))
+    for bar in bars:
+        bar.sticky_edges.x.clear()
+    name_ticks(ax.yaxis, names)
+    ax.set_ylim(len(steps) - 0.5, -0.5)
+    legend = [
+        (ax.axvline(result.base, color=GREY, linestyle=":"), f"base {result.base:.3g}"),
+        (ax.axvline(end, color="black", linewidth=0.8), f"this row {end:.3g}"),
+    ]
+    return finish(ax, result.output, "", legend)
+
+
+def _swarm(result: Explanation, top: int, ax: Any) -> Axes:
+    from scipy.stats import rankdata
+
+    order = np.argsort(-np.abs(result.values).mean(axis=0), kind="stable")[:top]
+    ax = axes(ax, round(1.5 * len(order)))
+    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(result.values))
+    for place, at in enumerate(order):
+        known = result._on_a_scale(at)
+        ranks = (rankdata(result.inputs[known, at]) - 0.5) / max(known.sum(), 1)
+        ax.scatter(result.values[~known, at], place + jitter[~known], s=10, color=GREY)
+        dots = ax.scatter(
+            result.values[known, at], place + jitter[known], s=10, c=ranks, cmap="cividis", vmin=0, vmax=1
+        )
+    scale = ax.figure.colorbar(dots, ax=ax, label="value of the input (grey: text or blank)", shrink=0.8)
+    scale.set_ticks([0, 1], labels=["low", "high"])
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    name_ticks(ax.yaxis, [result.names[at] for at in order])
+    ax.set_ylim(len(order) - 0.5, -0.5)
+    return finish(ax, f"Shapley value, for the {result.output}", "")
 
 
 def plot_partial_dependence(result: Dependence, *, ax: Any = None) -> Axes:

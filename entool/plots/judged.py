@@ -2,26 +2,55 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from entool.analysis.records import judged_rows, labelled_rows
-from entool.core.model import Model, check_trained
-from entool.core.prediction import outputs_of
+from entool.analysis.records import labelled_rows, rows_of_the_estimate
+from entool.analysis.seen_rows import find_rows, warn_if_seen
+from entool.analysis.validation.estimate import Estimate
+from entool.analysis.validation.external import as_it_is
+from entool.analysis.validation.held_out import has_held_out, judged_rows
+from entool.core.evaluation import model_task
+from entool.core.judged import Judged
+from entool.core.model import Decision, Model
+from entool.core.tasks.task import Task
 
 
-def outputs_and_truth(
-    model: Model, X: Any, y: Any, task: str, purpose: str
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(rows, outputs) outputs and targets, and weights that sum to 1."""
-    if check_trained(model)[1].task != task:
-        other = "plot_predictions" if task == "classification" else "plot_roc, plot_calibration or plot_confusion"
-        raise ValueError(f"{purpose} is for {task}. For this model, use {other}.")
+class Plotted(NamedTuple):
+    task: Task
+    judged: Judged
+    decision: Decision | None
+    positive: int | None
+
+
+def rows_to_plot(model: Model | Estimate, X: Any, y: Any, positive: Any, task_name: str, purpose: str) -> Plotted:
+    task = model._task if isinstance(model, Estimate) else model_task(model)
+    if task.name != task_name:
+        other = "plot_predictions" if task_name == "classification" else "plot_roc, plot_calibration or plot_confusion"
+        raise ValueError(f"{purpose} is for {task_name}. For this model, use {other}.")
+    if not isinstance(model, Estimate):
+        column = task.positive_column(positive, model.core.decision)
+        return Plotted(task, _judged(model, X, y, purpose), model.core.decision, column)
+    if X is not None or y is not None:
+        raise ValueError("An estimate has its own rows. Leave X and y out, or pass the model.")
+    if model._judged is None:
+        raise ValueError(f"{purpose} needs the rows' outputs, which keep_rows=False drops. Give the model new rows.")
+    column = model._positive if positive is None else task.positive_column(positive)
+    return Plotted(task, model._judged, model._decision, column)
+
+
+def _judged(model: Model, X: Any, y: Any, purpose: str) -> Judged:
     if (X is None) != (y is None):
         raise ValueError("Give both X and y, or neither for the held-out training rows.")
     if X is None:
-        judged = judged_rows(model, purpose)
-        return judged.outputs, judged.y, judged.weights / judged.weights.sum()
-    matrix, targets, weights = labelled_rows(model, X, y, None)
-    return outputs_of(model, matrix), targets, weights
+        return judged_rows(model, purpose)
+    data = labelled_rows(model, X, y)
+    if has_held_out(model):
+        seen = find_rows(rows_of_the_estimate(model, purpose), data)
+        if seen.share and (seen.numbers >= 0).all():
+            judged = judged_rows(model, purpose)
+            if (given := np.isin(judged.rows, seen.numbers)).any():
+                return judged.take(given)
+    warn_if_seen(model, data, "Without X and y, the plot shows outputs that were held out.")
+    return as_it_is(model, data)

@@ -12,6 +12,7 @@ from entool.core.evaluation import model_task
 from entool.core.model import Model, check_trained
 from entool.core.prediction import member_outputs_of
 from entool.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY, Axes, axes, finish, name_ticks
+from entool.runtime.warnings import overhear
 
 __all__ = ["plot_correlation", "plot_decomposition", "plot_members", "plot_partitions"]
 
@@ -39,7 +40,8 @@ def plot_decomposition(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
     3
     """
     whole = ens_decompose(model, X, y)
-    matrix, targets, _ = labelled_rows(model, X, y, None)
+    data = overhear(lambda: labelled_rows(model, X, y))[0]  # ens_decompose has said it all
+    matrix, targets = data.X, data.y
     order = np.argsort(-whole.member_weights, kind="stable")
     weights, outputs = whole.member_weights[order], member_outputs_of(model, matrix)[:, order]
     means = np.cumsum(outputs * weights[:, None], axis=1) / np.cumsum(weights)[:, None]

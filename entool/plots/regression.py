@@ -7,25 +7,32 @@ from typing import Any
 import numpy as np
 
 from entool.analysis.uncertainty.intervals import predict_interval
-from entool.analysis.validation.estimate import position_of
-from entool.core.evaluation import model_task
+from entool.analysis.validation.estimate import Estimate, position_of
+from entool.analysis.validation.held_out import has_held_out
 from entool.core.model import Model
 from entool.plots.canvas import BLUE, GREY, SKY, Axes, axes, finish
-from entool.plots.judged import outputs_and_truth
+from entool.plots.judged import rows_to_plot
 
 __all__ = ["plot_predictions"]
 
 
 def plot_predictions(
-    model: Model, X: Any = None, y: Any = None, level: float | None = 0.9, *, output: str | int = 0, ax: Any = None
+    model: Model | Estimate,
+    X: Any = None,
+    y: Any = None,
+    level: float | None = 0.9,
+    *,
+    output: str | int = 0,
+    ax: Any = None,
 ) -> Axes:
     """Predicted against true values, with intervals where the model has them.
 
     Parameters
     ----------
-    model : Model
+    model : Model, or what `validate` or `crossvalidate` returns
     X, y : optional
-        Rows that the model has not seen. By default its `out_of_train` outputs, which get no intervals.
+        Rows that the model has not seen. By default, and for its training rows, its `out_of_train` outputs, which get
+        no intervals.
     level : float or None
         Of the intervals.
     output : name or position
@@ -41,10 +48,12 @@ def plot_predictions(
     >>> et.plot_predictions(et.train(et.knn(), x, np.sin(x)), x + 0.05, np.sin(x + 0.05)).get_xlabel()
     'true y'
     """
-    outputs, truth, _ = outputs_and_truth(model, X, y, "regression", "plot_predictions")
-    names = model_task(model).output_names
+    task, judged, *_ = rows_to_plot(model, X, y, None, "regression", "plot_predictions")
+    outputs, truth, names = judged.outputs, judged.y, task.output_names
     at, legend = position_of("output", output, names), []
-    bounds = predict_interval(model, X, level) if X is not None and level and model.record.held_out is not None else ()
+    held_out, bounds = judged.overlap > 0, None
+    if isinstance(model, Model) and level and not held_out and has_held_out(model):
+        bounds = predict_interval(model, X, level)
     ax = axes(ax)
     if bounds:
         low, high = (bound.reshape(outputs.shape)[:, at] for bound in bounds)
@@ -52,5 +61,5 @@ def plot_predictions(
         legend.append((bars, f"{level:.0%} interval"))
     points = ax.scatter(truth[:, at], outputs[:, at], s=12, color=BLUE, zorder=3)
     ends = np.array([truth[:, at].min(), truth[:, at].max()])
-    legend += [(points, "held out" if X is None else "prediction"), (ax.plot(ends, ends, "--", color=GREY)[0], "exact")]
+    legend += [(points, "held out" if held_out else "prediction"), (ax.plot(ends, ends, "--", color=GREY)[0], "exact")]
     return finish(ax, f"true {names[at]}", f"predicted {names[at]}", legend)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -13,6 +14,7 @@ __all__ = ["EntoolWarning"]
 Result = TypeVar("Result")
 
 _heard: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+_issued: ContextVar[list[str] | None] = ContextVar("issued warnings", default=None)
 
 
 class EntoolWarning(UserWarning):
@@ -32,6 +34,8 @@ def warn(message: str) -> None:
     if heard is not None:
         heard.append(message)
         return
+    if (issued := _issued.get()) is not None:
+        issued.append(message)
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("entool."):
         frame, level = frame.f_back, level + 1
@@ -46,3 +50,14 @@ def overhear(work: Callable[[], Result]) -> tuple[Result, list[str]]:
         return work(), heard
     finally:
         _heard.reset(token)
+
+
+@contextmanager
+def noted() -> Iterator[list[str]]:
+    """A list of the warnings that are issued meanwhile. They still reach the user, and at once."""
+    issued: list[str] = []
+    token = _issued.set(issued)
+    try:
+        yield issued
+    finally:
+        _issued.reset(token)

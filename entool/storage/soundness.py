@@ -17,6 +17,7 @@ from entool.core.record import TrainingRows
 from entool.core.registry import KINDS
 from entool.core.schema import Schema
 from entool.core.tasks.task import TASKS, task_of
+from entool.numerics.confidence import interval_from
 from entool.runtime import pool
 from entool.runtime.warnings import overhear
 from entool.storage.archive import Refused
@@ -104,6 +105,19 @@ def _check_fields(model: Model) -> None:
         positive, threshold = core.decision
         known = type(positive) is int and 0 <= positive < schema.n_outputs
         _require(known and 0 <= threshold <= 1, "the threshold is not one for a class")
+    _require(core.floor is None or _has_shape(core.floor, schema.n_outputs), "the floor does not match the outputs")
+    for recalibration in core.recalibrations:
+        _require(_has_shape(recalibration["offsets"], schema.n_outputs), "a recalibration does not match the outputs")
+    if record.summary is not None:
+        for table in record.summary["tables"]:
+            for plain in table["intervals"].values():
+                interval_from(plain).bounds(0.95)
+    if record.site is not None:
+        _check_rows(record.site.rows, schema)
+        fitting = _has_shape(record.site.held_out, len(record.site.rows.y), schema.n_outputs)
+        _require(
+            fitting and len(record.site.partitions.test) == record.site.rows.n_given, "the site's rows do not match"
+        )
     if record.rows is not None:
         _check_rows(record.rows, schema)
         fitting = record.held_out is None or _has_shape(record.held_out, len(record.rows.y), schema.n_outputs)

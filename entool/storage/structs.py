@@ -7,7 +7,7 @@ from typing import Any, NotRequired, get_origin, get_type_hints
 
 from entool.core.frozen import RECORDS, freeze
 from entool.core.model import Combination, CoreState, Decision, Encoding, Fields, Model, own_info
-from entool.core.record import Partitions, Record, TrainingRows
+from entool.core.record import Partitions, Record, Site, TrainingRows
 from entool.core.registry import KINDS, Kind, kind_of
 from entool.runtime.messages import listing
 from entool.storage.archive import Refused
@@ -53,6 +53,8 @@ def model_from(fields: Fields) -> Model:
     ):
         if holder.get(key) is not None:
             holder[key] = struct(**holder[key])
+    if (site := record.get("site")) is not None:
+        record["site"] = Site(TrainingRows(**site["rows"]), site["held_out"], Partitions(**site["partitions"]))
     return Model(name, fields["params"], state, fields["schema"], fields["info"], CoreState(**core), Record(**record))
 
 

@@ -8,13 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from entool.analysis.inspection.unpenalized import Unpenalized, unpenalized
 from entool.analysis.validation.estimate import position_of
-from entool.core.evaluation import coefficients_of, evaluate_model, model_task
+from entool.core.evaluation import coefficients_of, evaluate_model, floor_of, model_task, without_floor
 from entool.core.model import Model, trained_parts
 from entool.core.prediction import outputs_of
 from entool.core.registry import Change
 from entool.core.schema import Schema
 from entool.runtime import pool
+from entool.runtime.frames import DataFrame, frame
 from entool.runtime.report import Report, Reported
 
 __all__ = ["coefficients"]
@@ -31,27 +33,81 @@ class Coefficients(Reported):
     intercept: Any
     output_names: tuple[str, ...]
     blanks: Mapping[str, Any] = field(default_factory=dict)
+    _fit: Unpenalized | str = "No intervals were asked for."  # or why there is none
+    _log_odds: bool = False
+    _notes: tuple[str, ...] = ()
 
     def __getitem__(self, name: str | int) -> Any:
         return self.values[position_of("input", name, self.names)]
 
+    @property
+    def odds_ratios(self) -> np.ndarray:
+        """For two classes, exp(values): by how much one unit of an input, or a category, multiplies the odds."""
+        if not self._log_odds:
+            raise ValueError("Only the coefficients of two classes are log odds. For others, read .values.")
+        with np.errstate(over="ignore"):
+            return np.exp(self.values)
+
+    def interval(self, name: str | int, level: float = 0.95) -> tuple[Any, Any]:
+        """A confidence interval for a slope, from the fit without a penalty. Its exp is that of the odds ratio."""
+        at = position_of("input", name, self.names)
+        if isinstance(self._fit, str):
+            raise ValueError(self._fit)
+        low, high = (bound[1 + at].reshape(self.values.shape[1:]) for bound in self._fit.bounds(level))
+        return (low, high) if low.ndim else (float(low), float(high))
+
+    def to_frame(self, level: float = 0.95) -> DataFrame:
+        """A pandas table with a row for each term, and for each output if there are several."""
+        labels, terms = self._all_terms()
+        columns = {"value": terms}
+        if not isinstance(self._fit, str):
+            low, high = self._fit.bounds(level)
+            columns |= {"unpenalized": self._fit.values, "stderr": self._fit.stderr, "low": low, "high": high}
+        if self._log_odds:
+            of_odds = {"odds_ratio": "value", "odds_ratio_low": "low", "odds_ratio_high": "high"}
+            with np.errstate(over="ignore"):
+                columns |= {name: np.exp(columns[source]) for name, source in of_odds.items() if source in columns}
+        index = {"input": np.repeat(labels, terms.shape[1])}
+        if terms.shape[1] > 1:
+            index["output"] = np.tile(self.output_names, len(labels))
+        parts = [*index.values(), *(values.ravel() for values in columns.values())]
+        return frame(dict(enumerate(parts)), [*index, *columns], len(index))
+
+    def _all_terms(self) -> tuple[list[str], np.ndarray]:
+        """The intercept, the slopes and the blanks, as (terms, outputs)."""
+        labels = ["(intercept)", *self.names, *(f"{name} is blank" for name in self.blanks)]
+        others = (np.reshape(term, (1, -1)) for term in self.blanks.values())
+        return labels, np.vstack([np.ravel(self.intercept), self.values.reshape(len(self.names), -1), *others])
+
     def _report(self) -> Report:
-        slopes = self.values.reshape(len(self.names), -1)
-        listed = np.arange(len(slopes)) if len(slopes) <= PRINTED_ROWS else np.flatnonzero(slopes.any(axis=1))
-        rows = [
-            ("(intercept)", *np.ravel(self.intercept)),
-            *((self.names[at], *slopes[at]) for at in listed[:PRINTED_ROWS]),
-        ]
-        hidden = len(slopes) - len(rows) + 1
-        notes = [f"{hidden:,} more, of which {len(slopes) - len(listed):,} are 0, are in .values."] if hidden else []
+        (labels, terms), count = self._all_terms(), len(self.names)
+        slopes = 1 + np.arange(count)
+        listed = slopes if count <= PRINTED_ROWS else slopes[terms[slopes].any(axis=1)]
+        shown = [0, *listed[:PRINTED_ROWS], *range(1 + count, len(labels))[:PRINTED_ROWS]]
+        hidden = count - len(listed[:PRINTED_ROWS])
+        notes = [f"{hidden:,} more, of which {count - len(listed):,} are 0, are in .values."] if hidden else []
         if self.blanks:
-            rows += [(f"{name} is blank", *np.ravel(term)) for name, term in list(self.blanks.items())[:PRINTED_ROWS]]
             notes.append("Where an input is blank, that line stands in for its slope times its value.")
-        return Report("Coefficients, in the units of X", ("input", *self.output_names), rows, notes)
+        header, table = list(self.output_names), terms
+        if isinstance(self._fit, str):
+            notes.append(self._fit)
+        elif terms.shape[1] > 1:
+            notes.append("to_frame() has their intervals.")
+        else:
+            header, table = [*header, "95% from", "to"], np.hstack([terms, *self._fit.bounds(0.95)])
+            notes += self._fit.notes(terms)
+        if self._log_odds:
+            with np.errstate(over="ignore"):
+                header, table = [*header, "odds ratio", *header[1:]], np.hstack([table, np.exp(table)])
+        rows = [(labels[at], *table[at]) for at in shown]
+        return Report("Coefficients, in the units of X", ("input", *header), rows, [*notes, *self._notes])
 
 
-def coefficients(model: Model) -> Coefficients:
-    """The slopes and the intercept of a linear model, in the units of X.
+def coefficients(model: Model, X: Any = None, y: Any = None, *, positive: Any = None) -> Coefficients:
+    """The slopes and the intercept of a linear model, in the units of X, with intervals and odds ratios.
+
+    A penalty biases a slope, so no interval about it could keep its level. The intervals are those of least squares or
+    of logistic regression without one, on the training rows. For a table of effects, train with ``penalty=0``.
 
     Parameters
     ----------
@@ -59,14 +115,21 @@ def coefficients(model: Model) -> Coefficients:
         A trained linear kind such as `ridge`, `lasso`, `pls`, `logistic` or `lda`; a `pipeline` of one with linear
         steps; or, for regression, a mean or a sum of such models. The wrappers of `varied` and of `entool.matlab`
         count as what they hold.
+    X, y : optional
+        The training data again. The intervals need them only where a model keeps a mere sample: beyond 5,000 rows, or
+        beyond 500 rows and 250,000 values.
+    positive : label, optional
+        Of two classes, the one whose log odds are given. By default that of `with_threshold`, or the second.
 
     Returns
     -------
     Coefficients
-        ``X @ values + intercept`` is the prediction, in the layout of y. For two classes it is the log odds of the
-        second; for more, scores whose softmax is the probabilities. ``names`` has one entry for each row of
-        ``values``, and a text column has one for each category, such as "island=Dream". ``blanks`` maps each input
-        that some training rows lacked to what a blank adds, in the place of that input's terms.
+        ``X @ values + intercept`` is the prediction, in the layout of y. For two classes it is the log odds, and
+        ``odds_ratios`` is exp(values); for more, scores whose softmax is the probabilities, with no intervals.
+        ``names`` has one entry for each row of ``values``. A text column has one for each category, such as
+        "island=Dream", and its first category is the reference, with 0. ``blanks`` maps each input that some training
+        rows lacked to what a blank adds, in the place of that input's terms. ``interval(name, level=0.95)`` bounds one
+        slope, and ``to_frame()`` has all.
 
     Examples
     --------
@@ -74,17 +137,36 @@ def coefficients(model: Model) -> Coefficients:
     >>> result.values.round(6), round(result.intercept, 6)
     (array([2.]), 0.5)
     """
-    task = model_task(model)
-    table = coefficients_of(model, len(task.schema.input_of_column))
+    task, linear = model_task(model), without_floor(model)
+    schema, decision = task.schema, model.core.decision
+    if positive is None and decision is not None and task.log_odds:
+        positive = np.asarray(schema.classes).tolist()[decision.positive]
+    sign = -1.0 if task.reversed_for(positive) else 1.0
+    table = coefficients_of(linear, len(schema.input_of_column))
     if table is None:
         raise ValueError(_why_none(model))
-    schema = task.schema
-    slopes, intercept, blanks = pool.run(lambda: _terms(model, schema, table))
+    slopes, intercept, blanks = _against_references(schema, *pool.run(lambda: _terms(linear, schema, table)))
     shown, names = task.shown_coefficients(np.vstack([slopes, intercept, blanks]))
-    values, others = np.split(shown, [len(slopes)])
+    values, others = np.split(sign * shown + 0.0, [len(slopes)])
     constant, *terms = (row if row.ndim else float(row) for row in others)
     of_blanks = dict(zip([schema.input_names[at] for at in schema.with_blanks], terms, strict=True))
-    return Coefficients(_column_names(schema), values, constant, names, of_blanks)
+    names = names if sign > 0 else (f"log odds of {task.output_names[0]}",)
+    notes = () if floor_of(model) is None else ("Where they add up to less than 0, a member predicts 0.",)
+    fit = pool.run(lambda: unpenalized(model, X, y, sign))
+    return Coefficients(_column_names(schema), values, constant, names, of_blanks, fit, task.log_odds, notes)
+
+
+def _against_references(
+    schema: Schema, slopes: np.ndarray, intercept: np.ndarray, blanks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The term of each text column's first category moves into the intercept."""
+    is_text = np.array([bool(schema.levels_of(at)) for at in range(schema.n_inputs)])
+    references = np.where(is_text[:, None], slopes[np.cumsum(schema.positions) - schema.positions], 0.0)
+    return (
+        slopes - np.repeat(references, schema.positions, axis=0),
+        intercept + references.sum(axis=0),
+        blanks - references[list(schema.with_blanks)],
+    )
 
 
 def _terms(model: Model, schema: Schema, table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from entool.analysis.records import labelled_rows
-from entool.core.evaluation import model_task
+from entool.analysis.seen_rows import warn_if_seen
+from entool.core.evaluation import is_plain_mean, model_task
 from entool.core.gate.new_rows import encode_inputs
 from entool.core.model import Model, check_trained
 from entool.core.prediction import member_outputs_of
@@ -17,6 +18,7 @@ from entool.core.summary import name_of
 from entool.core.tasks.task import Task
 from entool.numerics.statistics import reciprocal
 from entool.runtime import pool
+from entool.runtime.frames import DataFrame, frame
 from entool.runtime.report import Report, Reported
 
 __all__ = ["disagreement", "ens_decompose"]
@@ -49,6 +51,11 @@ class Decomposition(Reported):
     def __getitem__(self, index: Any) -> Any:
         return tuple(self)[index]
 
+    def to_frame(self) -> DataFrame:
+        """A pandas table with each member's name, weight and error."""
+        rows = zip(self.member_names, self.member_weights, self.member_errors, strict=True)
+        return frame(list(rows), ["member", "weight", "error"])
+
     def _report(self) -> Report:
         rows = [("E, of the ensemble", self.E), ("E_bar, of its members", self.E_bar), ("A_bar, ambiguity", self.A_bar)]
         notes = [f"Averaging removes {self.A_bar / self.E_bar:.1%} of the members' error."] if self.E_bar > 0 else []
@@ -68,7 +75,7 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
     model : Model
         A trained ensemble that averages. A single model counts as its only member.
     X, y : arrays or tables
-        Rows to judge by, best ones that it did not train on.
+        Rows that it did not train on. Its training rows flatter it, and warn.
     weights : (rows,) numbers, optional
     n_jobs : int, optional
 
@@ -87,18 +94,19 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
     (1.0, 5.0, 4.0)
     """
     task, combination = model_task(model), model.core.combination
-    if combination is not None and (combination.rule != "mean" or model.core.temperature is not None):
-        how = "recalibrated mean" if combination.rule == "mean" else combination.rule
+    if combination is not None and not is_plain_mean(model):
+        how = "recalibrated or bounded mean" if combination.rule == "mean" else combination.rule
         raise ValueError(
             f"E = E_bar - A_bar holds only for a weighted mean, and this {model.kind} is a {how} of its members. "
             "Use an ensemble that averages, such as ensemble(models, combine='mean')."
         )
-    matrix, targets, row_weights = labelled_rows(model, X, y, weights)
+    data = labelled_rows(model, X, y, weights)
+    warn_if_seen(model, data, "For the honest error of those rows, use generalization_error(model).")
     return decompose(
-        member_outputs_of(model, matrix, n_jobs),
+        member_outputs_of(model, data.X, n_jobs),
         member_shares(model),
-        targets,
-        row_weights,
+        data.y,
+        data.weights,
         [name_of(member) for member in model.members or (model,)],
         task,
     )

@@ -17,6 +17,7 @@ from entool.core.schema import Schema
 from entool.core.tasks.task import task_of
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_values
+from entool.runtime.frames import DataFrame, frame
 from entool.runtime.messages import listing
 from entool.runtime.report import Report, Reported
 
@@ -38,6 +39,11 @@ class Dependence(Reported):
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return iter((self.grid, self.values))
+
+    def to_frame(self) -> DataFrame:
+        """A pandas table with a column for each output or class, indexed by the grid."""
+        rows = [(at, *np.ravel(values)) for at, values in zip(self.grid.tolist(), self.values, strict=True)]
+        return frame(rows, [self.name, *self.output_names], 1)
 
     def _report(self) -> Report:
         rows = [(at, *np.ravel(values)) for at, values in zip(self.grid, self.values, strict=True)]

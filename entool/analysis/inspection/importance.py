@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from entool.analysis.inspection.unseen_rows import Scorers, scorers_for, training_numbers, with_training_groups
-from entool.analysis.records import labelled_rows, order_of
+from entool.analysis.records import weighed_rows
 from entool.analysis.validation.estimate import position_of
 from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
-from entool.core.gate.admission import check_groups
-from entool.core.model import Model, check_trained
+from entool.core.model import Model
 from entool.core.registry import Change
+from entool.core.schema import Schema
 from entool.core.training import context_for
-from entool.ensembles.bootstrap import units_of
 from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
 from entool.runtime.checks import check_count
+from entool.runtime.frames import DataFrame, frame
 from entool.runtime.report import Report, Reported
 
 __all__ = ["importance"]
@@ -43,6 +46,10 @@ class Importance(Reported):
     def __getitem__(self, name: str | int) -> float:
         return float(self.values[position_of("input", name, self.names)])
 
+    def to_frame(self) -> DataFrame:
+        """A pandas table with the importance and its standard error, for each input."""
+        return frame(list(zip(self.names, self.values, self.stderr, strict=True)), ["input", "importance", "stderr"], 1)
+
     def _report(self) -> Report:
         largest = np.argsort(-self.values, kind="stable")[:PRINTED_ROWS]
         rows = [(self.names[at], self.values[at], self.stderr[at]) for at in largest]
@@ -56,6 +63,7 @@ def importance(
     X: Any,
     y: Any,
     *,
+    sets: Mapping[str, Any] | None = None,
     repeats: int = 5,
     weights: Any = None,
     groups: Any = None,
@@ -67,7 +75,8 @@ def importance(
 
     A training row is scored only by members that did not train on it. A model that has no such members, and is given
     its training data, is refitted on five partitions. A model without the record of its rows (`strip`,
-    ``keep_rows=False``) needs new rows. Inputs that carry the same information share their importance.
+    ``keep_rows=False``) needs new rows. Inputs that carry the same information share their importance, unless they
+    are in one of the `sets`.
 
     Parameters
     ----------
@@ -75,6 +84,9 @@ def importance(
         A trained model of any kind.
     X, y : arrays or tables
         The training data, or new rows.
+    sets : dict of a name and inputs, optional
+        Each set is shuffled as a whole, and only these are scored. Inputs are names or positions, in a list, a range
+        or a slice of positions: ``{"water band": range(40, 55)}``. Sets may overlap.
     repeats : int
         Shuffles of each input.
     weights : (rows,) numbers, optional
@@ -87,7 +99,7 @@ def importance(
     -------
     Importance
         ``names``, ``values`` and ``stderr`` are in the order of the training X's columns, of which a text column is
-        one. The values are rises of the mean squared error or the log loss above ``error``.
+        one, or of `sets`. The values are rises of the mean squared error or the log loss above ``error``.
 
     Examples
     --------
@@ -99,33 +111,51 @@ def importance(
     """
     repeats = check_count("repeats", repeats, 1, 10_000)
     context = context_for(seed)
-    data = _rows_to_score(model, X, y, weights, groups)
-    return pool.run(lambda: _importance(model, data, repeats, context), n_jobs=n_jobs, progress=progress, long=True)
-
-
-def _rows_to_score(model: Model, X: Any, y: Any, weights: Any, groups: Any) -> Data:
-    schema = check_trained(model)[1]
-    matrix, targets, row_weights = labelled_rows(model, X, y, weights)
-    rows = np.flatnonzero(row_weights)
-    if len(rows) < 2:
+    data = weighed_rows(model, X, y, weights, groups)
+    if len(data) < 2:
         raise ValueError("importance shuffles an input among the rows, so it needs at least 2. Give more rows.")
-    codes = None if groups is None else check_groups(groups, len(matrix), rows)
-    ordered, gap = order_of(model)
-    used = matrix[rows], targets[rows], row_weights[rows] * len(rows)
-    return Data(*used, rows, len(matrix), schema, codes, ordered=ordered, gap=gap)
+    work = partial(
+        importance_on, model, data, None if sets is None else _check_sets(sets, data.schema), repeats, context
+    )
+    return pool.run(work, n_jobs=n_jobs, progress=progress, long=True)
 
 
-def _importance(model: Model, data: Data, repeats: int, context: Context) -> Importance:
+def _check_sets(sets: Any, schema: Schema) -> dict[str, np.ndarray]:
+    """The columns of each."""
+    if not isinstance(sets, Mapping) or not sets:
+        raise TypeError("sets must be a dict of names and their inputs, such as {'lipids': ['ldl', 'hdl']}.")
+    found = {}
+    for name, inputs in sets.items():
+        if isinstance(inputs, slice):
+            if not all(end is None or isinstance(end, Integral) for end in (inputs.start, inputs.stop, inputs.step)):
+                raise TypeError(f"The slice of the set {name!r} must be of positions. For names, give a list.")
+            inputs = range(schema.n_inputs)[inputs]
+        listed = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else [inputs]
+        if not listed:
+            raise ValueError(f"The set {name!r} has no inputs. Give it at least one, or leave it out.")
+        positions = [position_of("input", one, schema.input_names) for one in listed]
+        for one, at in zip(listed, positions, strict=True):
+            if not isinstance(one, str) and str(one) in schema.input_names and schema.input_names[at] != str(one):
+                raise ValueError(
+                    f"In the set {name!r}, {one} is both a position and an input's name. Give names, as text."
+                )
+        found[str(name)] = np.flatnonzero(np.isin(schema.input_of_column, positions))
+    return found
+
+
+def importance_on(
+    model: Model, data: Data, sets: Mapping[str, np.ndarray] | None, repeats: int, context: Context
+) -> Importance:
     numbers, complete = training_numbers(model, data)
     data = with_training_groups(model, data, numbers)
     scorers = scorers_for(model, data, numbers, complete, context.child(0))
     scored = np.flatnonzero(scorers.shares.any(axis=1))
     weights = data.weights[scored]
-    units = units_of(data)[scored]
-    n_inputs = data.schema.n_inputs
-    input_of_column = data.schema.input_of_column
+    units = data.units[scored]
+    names = tuple(sets or data.schema.input_names)
+    n_inputs = len(names)
     cells = len(scored) * data.n_outputs
-    columns = np.split(np.arange(len(input_of_column)), np.flatnonzero(np.diff(input_of_column)) + 1)
+    columns = list(sets.values() if sets else map(data.schema.columns_of, range(n_inputs)))
     batches = pool.chunks(repeats, max(1, OUTPUT_CELLS // cells))
 
     def rises(inputs: slice) -> list[tuple[float, float]]:
@@ -140,7 +170,7 @@ def _importance(model: Model, data: Data, repeats: int, context: Context) -> Imp
     size = max(1, min(-(-n_inputs // MOST_JOBS), OUTPUT_CELLS // (cells * batches[0].stop)))
     values, stderr = np.concatenate(pool.parallel_map(rises, pool.chunks(n_inputs, size), "importance")).T
     error = float(np.average(_losses(scorers, data, scored, [], [])[0], weights=weights))
-    return Importance(data.schema.input_names, values, stderr, error, data.task.measure, scorers.note)
+    return Importance(names, values, stderr, error, data.task.measure, scorers.note)
 
 
 def _losses(

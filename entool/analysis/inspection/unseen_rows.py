@@ -1,16 +1,16 @@
-"""Finding the training rows among those that a user gives, and for each row the models that did not train on it."""
+"""For each row that a user gives, the models that did not train on it."""
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from entool.analysis.records import training_units
+from entool.analysis.seen_rows import find_rows
 from entool.analysis.validation.folds import USUAL_PARTITIONS
 from entool.core.data import Context, Data
 from entool.core.fitting import fit_model
+from entool.core.judged import training_units
 from entool.core.model import Model, untrained
 from entool.core.registry import takes_weights
 from entool.numerics.splits import Split, as_columns
@@ -27,23 +27,7 @@ class Scorers:
 
 def training_numbers(model: Model, data: Data) -> tuple[np.ndarray, bool]:
     """Each row's number among the model's training rows or -1, and whether all of those are here."""
-    record, numbers = model.record.rows, np.full(data.n_given, -1)
-    if record is None:
-        return numbers[data.rows], False
-    given, kept = _keys(data.X, data.y), _keys(record.X, record.y[record.sample])
-    if data.n_given == record.n_given:  # if the kept rows are where they were, so are the others
-        at_position = dict(zip(data.rows.tolist(), given, strict=True))
-        pairs = zip(record.positions[record.sample].tolist(), kept, strict=True)
-        same = [at_position[position] == key for position, key in pairs if position in at_position]
-        if same and all(same):
-            numbers[record.positions] = np.arange(len(record.positions))
-            return numbers[data.rows], True
-    number_of = dict(zip(kept, record.sample.tolist(), strict=True))
-    return np.array([number_of.get(key, -1) for key in given]), not Counter(kept) - Counter(given)
-
-
-def _keys(X: np.ndarray, y: np.ndarray) -> list[bytes]:
-    return [row.tobytes() for row in np.nan_to_num(np.hstack([X, y]), nan=np.inf)]
+    return (np.full(len(data), -1), False) if model.record.rows is None else find_rows(model.record.rows, data)[:2]
 
 
 def with_training_groups(model: Model, data: Data, numbers: np.ndarray) -> Data:

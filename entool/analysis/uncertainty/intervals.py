@@ -9,10 +9,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from entool.analysis.inspection.decomposition import has_rival_members, member_variance
-from entool.analysis.records import Judged, judged_rows
+from entool.analysis.records import rows_of_the_estimate
 from entool.analysis.uncertainty.error_scale import USUAL, ErrorScale
 from entool.analysis.uncertainty.neighbourhood import Neighbourhood
+from entool.analysis.validation.held_out import judged_rows
+from entool.core.evaluation import floor_of, floored
 from entool.core.gate.new_rows import encode_inputs
+from entool.core.judged import Judged
 from entool.core.model import Model, check_trained
 from entool.core.prediction import outputs_of
 from entool.core.tasks.task import task_of
@@ -25,17 +28,21 @@ __all__ = ["predict_interval"]
 
 CHUNK_ROWS = 4096
 PROBED_ROWS = 1000  # that show how much the members usually disagree
+SKEW_SIGNIFICANCE = 2.0  # standard errors. Two ranks are less certain than one, but no less valid
 
 
 class Calibration:
     """What a model's intervals need. It is learned at the first call, so that training does not pay for it."""
 
     def __init__(self, model: Model, judged: Judged) -> None:
-        self.known = Neighbourhood(model, "predict_interval", judged.rows)
+        self.known = Neighbourhood(
+            model, rows_of_the_estimate(model, "predict_interval"), "predict_interval", judged.rows
+        )
         kept = np.searchsorted(judged.rows, self.known.rows)
         outputs, self.weights = judged.outputs[kept], judged.weights[kept]
-        residuals = np.abs(outputs - judged.y[kept])
-        self.scales = [ErrorScale(self.known, *pair, self.weights) for pair in zip(outputs.T, residuals.T, strict=True)]
+        residuals = judged.y[kept] - outputs
+        pairs = zip(outputs.T, np.abs(residuals).T, strict=True)
+        self.scales = [ErrorScale(self.known, *pair, self.weights) for pair in pairs]
         self.scores = residuals / np.column_stack([scale.own for scale in self.scales])
         self.usual_variance = None
         if has_rival_members(model):
@@ -43,14 +50,33 @@ class Calibration:
             self.usual_variance = np.quantile(member_variance(model, probed, None), USUAL, axis=0)
 
     def factors(self, level: float) -> np.ndarray:
-        """For each output, the score of rank ceil(level (n + 1)) among n, which a new one exceeds rarely enough."""
+        """(2, outputs): how many scales an interval reaches down and up.
+
+        That is the size of rank ceil(level (n + 1)) among n scores, which a new one exceeds rarely enough. Where the
+        scores are skewed and there are enough, each side has a rank of its own, and misses half as often.
+        """
         n = self.weights.sum() ** 2 / (self.weights @ self.weights)
         if level * (n + 1) > n + 1e-9:
             warn(
                 f"{n:.0f} held-out rows support a level of at most {n / (n + 1):.4g}, so these intervals may cover "
                 f"less than {level:g}. Use a lower level, or more rows."
             )
-        return quantiles(self.scores, self.weights, [level * (n + 1) / n - 1e-8])[0]
+
+        def of_rank(scores: np.ndarray, share: float) -> np.ndarray:
+            return quantiles(scores, self.weights, [share * (n + 1) / n - 1e-8])[0]
+
+        one_sided = 0.5 + level / 2
+        sides = np.maximum([of_rank(-self.scores, one_sided), of_rank(self.scores, one_sided)], 0)
+        skewed = _are_skewed(self.scores) & (one_sided * (n + 1) <= n + 1e-9)
+        return np.where(skewed, sides, of_rank(np.abs(self.scores), level))
+
+
+def _are_skewed(scores: np.ndarray) -> np.ndarray:
+    """For each column, whether the largest tenth lie on another side than the rest. No one wild row can sway that."""
+    above = np.take_along_axis(scores > 0, np.argsort(-np.abs(scores), axis=0), axis=0)
+    count = -(-len(scores) // 10)
+    stderr = 0.5 * np.sqrt(1 / count + 1 / (len(scores) - count))
+    return np.abs(above[:count].mean(axis=0) - above[count:].mean(axis=0)) > SKEW_SIGNIFICANCE * stderr
 
 
 _calibrations: WeakKeyDictionary[Model, Calibration] = WeakKeyDictionary()
@@ -63,6 +89,7 @@ def predict_interval(
 
     They come from the residuals of `out_of_train`, with no further training. They are wider where similar training
     rows had large residuals, far from the training rows, and where the members disagree more than they do on those.
+    Skewed errors get skewed intervals, and a model that predicts nothing negative has no negative bounds.
     The level holds on average over rows like the training rows, not for each row, and not for extrapolation.
 
     Parameters
@@ -93,23 +120,23 @@ def predict_interval(
         remedy = "" if schema.classes is None else " For classes, predict_proba says how sure the model is."
         raise ValueError(f"predict_interval is for regression, and this model does {schema.task}.{remedy}")
     matrix = encode_inputs(schema, X)
-    outputs, half = pool.run(lambda: _outputs_and_half_widths(model, matrix, level), n_jobs=n_jobs)
-    return task_of(schema).in_layout(outputs - half), task_of(schema).in_layout(outputs + half)
+    low, high = pool.run(lambda: _bounds(model, matrix, level), n_jobs=n_jobs)
+    return task_of(schema).in_layout(low), task_of(schema).in_layout(high)
 
 
-def _outputs_and_half_widths(model: Model, matrix: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
+def _bounds(model: Model, matrix: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
     judged = judged_rows(model, "predict_interval")
     if model not in _calibrations:
         _calibrations[model] = Calibration(model, judged)
     calibration = _calibrations[model]
     outputs = outputs_of(model, matrix)
-    half = np.tile(calibration.factors(level), (len(matrix), 1))
+    reach = np.tile(calibration.factors(level)[:, None], (1, len(matrix), 1))
     for rows in pool.chunks(len(matrix), CHUNK_ROWS):
         points = calibration.known.place(matrix[rows])
         for at, scale in enumerate(calibration.scales):
-            half[rows, at] *= scale.at(points, outputs[rows, at])
+            reach[:, rows, at] *= scale.at(points, outputs[rows, at])
     if calibration.usual_variance is not None:
         # Most members trained on a held-out row, so the usual disagreement cannot be calibrated. Only an excess counts.
         excess = np.maximum(member_variance(model, matrix, None) - calibration.usual_variance, 0)
-        half = np.hypot(half, NormalDist().inv_cdf(min(0.5 + level / 2, 1 - 1e-16)) * np.sqrt(excess))
-    return outputs, half
+        reach = np.hypot(reach, NormalDist().inv_cdf(min(0.5 + level / 2, 1 - 1e-16)) * np.sqrt(excess))
+    return floored(outputs - reach[0], floor_of(model)), outputs + reach[1]

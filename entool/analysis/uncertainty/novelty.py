@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from entool.analysis.records import training_rows
 from entool.analysis.uncertainty.neighbourhood import NEAREST, Neighbourhood
+from entool.analysis.uncertainty.subspace import FEWEST_UNITS, subspace_distances
 from entool.core.gate.new_rows import encode_inputs
 from entool.core.model import Model, check_trained
 from entool.runtime import pool
@@ -17,8 +19,10 @@ __all__ = ["novelty"]
 def novelty(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
     """Each row's distance from the training rows, as a quantile of their own distances. It needs no y.
 
-    The distance is the mean to the five nearest, in standardized inputs. A training row's own distance ignores its
-    group or its block of time. Of long data a model keeps an even sample of at most 5,000 rows, which stands for all.
+    There are two distances, in inputs that are standardized without their wild cells: the mean to the five nearest
+    rows, and that from the subspace in which the rows vary, which shows a foreign band in a spectrum. The more unusual
+    one counts. A training row's own distances ignore its group or its block of time. Of long data a model keeps an even
+    sample of at most 5,000 rows, which stands for all.
 
     Parameters
     ----------
@@ -41,10 +45,16 @@ def novelty(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
     matrix = encode_inputs(check_trained(model)[1], X, far_rows_expected=True)
 
     def quantiles() -> np.ndarray:
-        known = Neighbourhood(model, "novelty")
-        own, new = (
-            known.neighbours(known.points, queries, NEAREST)[1].mean(axis=1) for queries in (None, known.place(matrix))
-        )
-        return np.searchsorted(np.sort(own), new * (1 - 1e-9)) / len(own)  # a tie up to rounding is not farther
+        known = Neighbourhood(model, training_rows(model, "novelty"), "novelty")
+        points = known.place(matrix)
+        pairs = [tuple(known.neighbours(known.points, asked, NEAREST)[1].mean(axis=1) for asked in (None, points))]
+        if points.shape[1] > 1 and len(np.unique(known.units)) >= FEWEST_UNITS:
+            pairs.append(subspace_distances(known.points, known.units, points))
+        own = np.max([_quantiles(own, own) for own, _ in pairs], axis=0)
+        return _quantiles(own, np.max([_quantiles(*pair) for pair in pairs], axis=0))
 
     return pool.run(quantiles, n_jobs=n_jobs)
+
+
+def _quantiles(own: np.ndarray, new: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.sort(own), new * (1 - 1e-9)) / len(own)  # a tie up to rounding is not farther

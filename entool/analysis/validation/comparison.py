@@ -2,19 +2,33 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, cast
 
+import numpy as np
+
+from entool.analysis.records import weighed_rows
+from entool.analysis.seen_rows import warn_if_seen
 from entool.analysis.validation.estimate import Estimate
-from entool.analysis.validation.folds import checked_scheme, held_out_by
+from entool.analysis.validation.external import as_it_is
+from entool.analysis.validation.folds import checked_scheme, decision_for, held_out_by, warn_of_drift
+from entool.core.data import Data
 from entool.core.gate.admission import admit
+from entool.core.judged import Judged
+from entool.core.measurements import OfRows
 from entool.core.model import Model, check_models
 from entool.core.summary import name_of
 from entool.core.training import context_for
+from entool.numerics.confidence import Metric
 from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
+from entool.runtime.checks import check_flag, check_number
+from entool.runtime.frames import DataFrame, frame
 from entool.runtime.messages import suggestion
 from entool.runtime.report import Report, Reported
+from entool.runtime.warnings import warn
 
 __all__ = ["compare"]
 
@@ -46,8 +60,45 @@ class Comparison(Reported, Mapping[str, Estimate]):
 
     def difference(self, first: str, second: str) -> Difference:
         """The first model's error minus the second's, with the standard error of the row-by-row differences."""
-        judged = self[first]._judged
-        return Difference(*mean_and_stderr(self[first]._losses - self[second]._losses, judged.weights, judged.units))
+        ours, theirs = self._rows(first), self._rows(second)
+        value, stderr = mean_and_stderr(ours.losses - theirs.losses, ours.judged.weights, ours.judged.units)
+        return Difference(value, _overlap_factor(ours.judged) * stderr)
+
+    def interval(
+        self, first: str, second: str, metric: str, level: float = 0.95, *, output: str | int | None = None
+    ) -> tuple[float, float]:
+        """A confidence interval for the first model's metric less the second's, paired row by row."""
+        ours, theirs = self._rows(first), self._rows(second)
+        self[first].metrics[metric]
+        level, column = check_number("level", level, 0, 1, strict=True), self[first]._column(output)
+        own, other = (rows.metrics(column)[metric].score for rows in (ours, theirs))
+        sampling = replace(ours.judged.sampling, inflation=_overlap_factor(ours.judged))
+        paired = pool.run(lambda: Metric(lambda weights: own(weights) - other(weights)).interval(sampling))
+        same = ours.decision == theirs.decision and np.array_equal(ours.judged.outputs, theirs.judged.outputs)
+        if paired.stderr > 1e-12 * abs(ours.interval(metric, column).value) or same or math.isnan(paired.stderr):
+            return paired.bounds(level)
+        # No row tells the two apart, as when both are always right. Either may still be at the end of its own interval.
+        alone = (rows.interval(metric, column) for rows in (ours, theirs))
+        a, b = (np.subtract(one.bounds(level), one.value) for one in alone)
+        return paired.value - math.hypot(a[0], b[1]), paired.value + math.hypot(a[1], b[0])
+
+    def to_frame(self) -> DataFrame:
+        """A pandas table with a row for each model: its error, how far that is above the best, and its metrics."""
+        metrics = list(self[self.best].metrics)
+        rows = [
+            (
+                name,
+                estimate.value,
+                estimate.stderr,
+                *self.differences[name],
+                *(estimate.metrics[key] for key in metrics),
+            )
+            for name, estimate in self.items()
+        ]
+        return frame(rows, ["model", "value", "stderr", "above_best", "paired_stderr", *metrics], 1)
+
+    def _rows(self, name: str) -> OfRows:
+        return cast(OfRows, self[name]._measurements)
 
     def _report(self) -> Report:
         best = self[self.best]
@@ -58,7 +109,15 @@ class Comparison(Reported, Mapping[str, Estimate]):
         ]
         header = ("model", second, best.measure, "+-", "above best", "+- paired")
         note = "A difference of less than twice its paired standard error may be chance."
-        return Report(f"Comparison on the same partitions of {best._scope()}", header, rows, [note])
+        return Report(f"Comparison on the same {best._scope()}", header, rows, [note])
+
+
+def _overlap_factor(judged: Judged) -> float:
+    """sqrt(1 + rows tested / rows trained on), for training sets that overlap. It is 1.5 for five partitions.
+
+    Nadeau and Bengio (2003), Machine Learning 52, 239.
+    """
+    return math.sqrt(1 + judged.overlap)
 
 
 def compare(
@@ -71,6 +130,7 @@ def compare(
     ordered: bool = False,
     gap: int = 0,
     positive: Any = None,
+    retrain: bool = True,
     sampleclass: Any = None,
     eps: float = 0.0,
     weights: Any = None,
@@ -85,6 +145,8 @@ def compare(
     Parameters
     ----------
     models : dict of name and Model, or list of Models
+    retrain : bool
+        False judges trained models as they are, on new rows, as `validate` does.
     X, y, partitions, repeats, ordered, gap, positive, sampleclass, eps, weights, groups, task, seed, n_jobs, progress
         As in `crossvalidate`.
 
@@ -93,7 +155,8 @@ def compare(
     Comparison
         ``result[name]`` is what `crossvalidate` gives for that model and seed. ``best`` is a name, and
         ``difference(first, second)`` has a ``value`` and a paired ``stderr``. ``differences`` holds each model's
-        difference from the best.
+        difference from the best. ``interval(first, second, metric)`` bounds the first's metric less the second's. Both
+        allow for the overlap of the training sets.
 
     Examples
     --------
@@ -105,10 +168,42 @@ def compare(
     names = list(models) if isinstance(models, Mapping) else [name_of(model) for model in checked]
     if len(set(names)) < len(names):
         raise ValueError(f"Two of the models are both {max(names, key=names.count)}. Name them: {{name: model}}.")
-    context = context_for(seed)
-    data = admit(X, y, sampleclass, eps, weights, groups, task)
-    scheme = checked_scheme(checked, data, partitions, repeats, ordered, gap)
-    column = data.task.positive_column(positive)
-    judged = pool.run(lambda: held_out_by(scheme, context, "compare"), n_jobs=n_jobs, progress=progress, long=True)
-    pairs = zip(names, judged, strict=True)
-    return Comparison({name: Estimate(f"Cross-validation of {name}", data.schema, own, column) for name, own in pairs})
+    if check_flag("retrain", retrain):
+        context = context_for(seed)
+        data = admit(X, y, sampleclass, eps, weights, groups, task)
+        scheme = checked_scheme(checked, data, partitions, repeats, ordered, gap)
+        title, decisions = "Cross-validation", [decision_for(model, data) for model in checked]
+        column = data.task.positive_column(positive, next(filter(None, decisions), None))
+        if any(model.trained for model in checked):
+            warn(
+                "compare retrains these models on parts of X, so it does not judge the trained ones. For that, pass "
+                "retrain=False and new rows, as for validate. To compare the methods, pass them untrained."
+            )
+        judged = pool.run(lambda: held_out_by(scheme, context, "compare"), n_jobs=n_jobs, progress=progress, long=True)
+    else:
+        if any(given is not None for given in (partitions, sampleclass, task)) or repeats != 1 or ordered or gap or eps:
+            raise ValueError("With retrain=False nothing is split or trained. Pass only positive, weights and groups.")
+        data, judged = _as_they_are(checked, X, y, weights, groups, n_jobs)
+        title, decisions = "Validation", [model.core.decision for model in checked]
+        column = data.task.positive_column(positive, next(filter(None, decisions), None))
+    parts = zip(names, judged, decisions, strict=True)
+    result = Comparison(
+        {name: Estimate.of(f"{title} of {name}", data.task, own, column, rule) for name, own, rule in parts}
+    )
+    if retrain:
+        warn_of_drift(scheme, judged[names.index(result.best)])
+    return result
+
+
+def _as_they_are(
+    models: Sequence[Model], X: Any, y: Any, weights: Any, groups: Any, n_jobs: int | None
+) -> tuple[Data, list[Judged]]:
+    """Each model reads its own columns of X."""
+    tables = [weighed_rows(model, X, y, weights, groups) for model in models]
+    for model, data in zip(models, tables, strict=True):
+        if data.task.output_names != tables[0].task.output_names or not np.array_equal(data.y, tables[0].y):
+            raise ValueError("These models differ in their task, classes or outputs. Compare models of the same y.")
+        warn_if_seen(model, data, "To compare on those rows, pass the models untrained, with retrain=True.")
+    judged = [as_it_is(model, data, n_jobs) for model, data in zip(models, tables, strict=True)]
+    coarsest = min((own.units for own in judged), key=np.max)  # blocks of time, if any model is ordered
+    return tables[0], [replace(own, units=coarsest) for own in judged]

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from entool.analysis.validation.estimate import Estimate
-from entool.analysis.validation.folds import checked_scheme, held_out_by
+from entool.analysis.validation.folds import checked_scheme, decision_for, held_out_by, warn_of_drift
 from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model
 from entool.core.registry import with_params
 from entool.core.training import context_for
 from entool.runtime import pool
+from entool.runtime.warnings import warn
 
 __all__ = ["crossvalidate"]
 
@@ -40,13 +41,14 @@ def crossvalidate(
     Parameters
     ----------
     model : Model
-        Of any kind. A trained one starts afresh.
+        Of any kind. A trained one starts afresh, keeps only its threshold, and warns: `validate` judges it as it is.
     X, y : arrays or tables
     partitions, repeats, ordered, gap
         As in `crosstraining`; by default 5 partitions. If the model itself is `ordered`, so are they.
     positive : label, optional
-        The class that "auc", "average_precision" and "calibration_slope" are about. By default it is the larger of two
-        numbers or booleans; with more than two classes each is set against the rest, and the mean is taken.
+        The class that metrics such as "auc" and "sensitivity" are about. By default that of `with_threshold`, or the
+        larger of two numbers or booleans. With none, "auc", "average_precision" and "calibration_slope" are means over
+        the classes, each against the rest, and the other metrics of one class are left out.
     trainparams, sampleclass, eps, weights, groups, task, seed, n_jobs, progress
         As in `train`. The weights also weigh the errors.
 
@@ -54,9 +56,11 @@ def crossvalidate(
     -------
     Estimate
         ``value`` is the mean squared error or the log loss, and ``stderr`` its standard error. ``metrics`` has "rmse",
-        "mae" and "q2", or "accuracy", "log_loss", "brier", "auc", "average_precision" and "calibration_slope";
-        ``interval(name, level=0.95)`` is a confidence interval for one. ``outputs`` holds each row's held-out output.
-        With repeats those are averaged, but the errors are still those of the single fits.
+        "mae" and "q2"; or "accuracy", "log_loss", "brier", "auc", "average_precision", "calibration_slope",
+        "calibration_intercept", "observed_expected", "sensitivity", "specificity", "ppv" and "npv". The AUC ranks only
+        rows of one test set against each other. ``interval(name, level=0.95)`` is a confidence interval for a metric,
+        and ``net_benefit(thresholds)`` the decision curve. ``outputs`` holds each row's held-out output. With repeats
+        those are averaged, but the errors are still those of the single fits.
 
     Examples
     --------
@@ -65,12 +69,19 @@ def crossvalidate(
     >>> result.metrics["q2"] > 0.98
     True
     """
-    model = with_params(check_model(model), {} if trainparams is None else trainparams)
+    given, model = model, with_params(check_model(model), {} if trainparams is None else trainparams)
     context = context_for(seed)
     data = admit(X, y, sampleclass, eps, weights, groups, task)
     scheme = checked_scheme([model], data, partitions, repeats, ordered, gap)
-    column = data.task.positive_column(positive)
-    judged = pool.run(
+    decision = decision_for(given, data)
+    column = data.task.positive_column(positive, decision)
+    if given.trained:
+        warn(
+            f"crossvalidate retrains this {model.kind} on parts of X, so it does not judge the trained model. For "
+            "that, use validate(model, X, y) on new rows. To cross-validate the method, pass it untrained."
+        )
+    (judged,) = pool.run(
         lambda: held_out_by(scheme, context, "crossvalidate"), n_jobs=n_jobs, progress=progress, long=True
     )
-    return Estimate(f"Cross-validation of {model.kind}", data.schema, judged[0], column)
+    warn_of_drift(scheme, judged)
+    return Estimate.of(f"Cross-validation of {model.kind}", data.task, judged, column, decision)

@@ -1,31 +1,36 @@
-"""An error estimate with its uncertainty: what `generalization_error` and `crossvalidate` return."""
+"""An error estimate with its uncertainty: what `generalization_error`, `crossvalidate` and `validate` return."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
 
-from entool.analysis.records import Judged
-from entool.core.schema import Schema
-from entool.core.tasks.task import task_of
-from entool.numerics.statistics import mean_and_stderr
-from entool.runtime import pool
-from entool.runtime.checks import check_count, check_number
+from entool.core.judged import Judged
+from entool.core.measurements import Measurements, OfRows
+from entool.core.model import Decision
+from entool.core.tasks.task import Task
+from entool.numerics.scores import net_benefit
+from entool.runtime.checks import check_count, check_number, check_values
+from entool.runtime.frames import DataFrame, frame
 from entool.runtime.messages import suggestion
 from entool.runtime.report import Report, Reported
 
-RESAMPLES = 1000
-CHUNK_CELLS = 250_000
-PRINTED_CELLS = 10_000  # beyond this many held-out outputs, the intervals take too long to be part of a print
+PRINTED_CELLS = 20_000  # beyond this many held-out outputs, the intervals take too long to be part of a print
 
 
 class Metrics(dict[str, float]):
+    """`absent` says why a metric that the task has is not here."""
+
+    def __init__(self, values: Mapping[str, float], absent: Mapping[str, str]) -> None:
+        super().__init__(values)
+        self.absent = absent
+
     def __missing__(self, name: str) -> NoReturn:
-        if name == "average_precision" and "auc" in self:
-            raise ValueError("average_precision depends on which class is the positive one. Name it with positive=.")
+        if name in self.absent:
+            raise ValueError(f"{name} {self.absent[name]}")
         raise KeyError(f"There is no metric {name!r}. {suggestion(name, self)}")
 
 
@@ -38,27 +43,49 @@ def position_of(what: str, wanted: Any, names: Sequence[str]) -> int:
     return names.index(wanted)
 
 
+def check_thresholds(thresholds: Any) -> np.ndarray:
+    values = np.atleast_1d(check_values("thresholds", thresholds, 0))
+    if values.ndim > 1 or (values >= 1).any():
+        raise ValueError("thresholds must be a flat list of risks from 0 to below 1, such as [0.1, 0.2], not percent.")
+    return values
+
+
 class Estimate(Reported):
-    """The error of held-out outputs.
+    """The error of outputs for rows that a model did not train on.
 
     Attributes
     ----------
     value, stderr : float
-        The mean squared error or the log loss, as `measure` says, and its standard error.
-    outputs : ndarray
-        The held-out outputs for each row of X, as in `out_of_train`.
+        The mean squared error or the log loss, as `measure` says, and the standard error of that mean.
+    outputs : ndarray or None
+        The output for each row of X, as in `out_of_train`. None for a model with ``keep_rows=False``.
     metrics : dict
-        "rmse", "mae" and "q2"; or "accuracy", "log_loss", "brier", "auc", "average_precision" and "calibration_slope".
+        "rmse", "mae" and "q2". For classes "accuracy", "log_loss", "brier", "auc" and "calibration_slope", and for a
+        positive class also "average_precision", "sensitivity", "specificity", "ppv", "npv", "calibration_intercept"
+        and "observed_expected". One that these rows do not define, such as the AUC of one class alone, is NaN.
     output_metrics : dict
         For a regression, the metrics of each output under its name.
+    subgroups : dict
+        With ``by=``, an Estimate for each level.
     """
 
-    def __init__(self, title: str, schema: Schema, judged: Judged, positive: int | None) -> None:
-        self._title, self._task, self._judged, self._positive = title, task_of(schema), judged, positive
-        self._losses = self._task.row_losses(judged.outputs, judged.y)
-        self.measure = self._task.measure
-        self.value, self.stderr = mean_and_stderr(self._losses, judged.weights, judged.units)
-        self.outputs = self._task.in_layout(judged.on_all_rows())
+    def __init__(
+        self, title: str, task: Task, measurements: Measurements, positive: int | None, decision: Decision | None
+    ) -> None:
+        self._title, self._task, self._measurements = title, task, measurements
+        self._positive, self._decision = positive, decision
+        self._judged = measurements.judged if isinstance(measurements, OfRows) else None
+        self.measure = task.measure
+        self.value, self.stderr = measurements.totals["value"], measurements.totals["stderr"]
+        self.subgroups: dict[Any, Estimate] = {}
+
+    @classmethod
+    def of(cls, title: str, task: Task, judged: Judged, positive: int | None, decision: Decision | None) -> Estimate:
+        return cls(title, task, OfRows(task, judged, positive, decision), positive, decision)
+
+    @cached_property
+    def outputs(self) -> np.ndarray | None:
+        return None if self._judged is None else self._task.in_layout(self._judged.on_all_rows())
 
     @cached_property
     def metrics(self) -> Metrics:
@@ -70,54 +97,73 @@ class Estimate(Reported):
         return {name: self._metrics_of(at) for at, name in enumerate(names)}
 
     def interval(self, name: str, level: float = 0.95, *, output: str | int | None = None) -> tuple[float, float]:
-        """A confidence interval for a metric, from a bootstrap of the rows, the groups or the blocks of time.
+        """A confidence interval for a metric, which goes by the rows, the groups or the blocks of time.
 
         With several outputs, `output` names one. The same call always gives the same interval.
         """
         self.metrics[name]
-        tail = (1 - check_number("level", level, 0, 1, strict=True)) / 2
-        at = None if output is None else position_of("output", output, list(self.output_metrics))
-        units = np.unique(self._judged.units, return_inverse=True)[1]
-        count = units.max() + 1
+        level = check_number("level", level, 0, 1, strict=True)
+        return self._measurements.interval(name, self._column(output)).bounds(level)
 
-        def resampled(part: slice) -> np.ndarray:
-            size = part.stop - part.start
-            drawn = np.random.default_rng(part.start).integers(count, size=(size, count))
-            times = np.bincount((drawn + count * np.arange(size)[:, None]).ravel(), minlength=drawn.size)
-            return self._measured(name, at, times.reshape(drawn.shape)[:, units] * self._judged.weights)
+    def net_benefit(self, thresholds: Any) -> np.ndarray:
+        """For each threshold t, the gain for a row of acting where the risk reaches t, over acting on none.
 
-        parts = pool.chunks(RESAMPLES, max(1, CHUNK_CELLS // len(units)))
-        values = np.concatenate(pool.parallel_map(resampled, parts))
-        values = values[np.isfinite(values)]
-        if count < 2 or len(values) < RESAMPLES / 2:
-            return np.nan, np.nan
-        return float(np.quantile(values, tail)), float(np.quantile(values, 1 - tail))
+        That is the share of true positives, less t / (1 - t) times the share of false ones.
+        """
+        if self._judged is None:
+            raise ValueError(
+                "net_benefit needs the rows' risks, which keep_rows=False drops. Use validate on new rows."
+            )
+        risks = self._task.risks(self._judged, self._positive, "net_benefit")
+        return net_benefit(*risks, self._judged.weights, check_thresholds(thresholds))
+
+    def to_frame(self, level: float = 0.95) -> DataFrame:
+        """A pandas table with the value, and the interval's low and high, of each metric.
+
+        With subgroups, its index has the level first, and "all" for all rows.
+        """
+        if not self.subgroups:
+            return frame(self._table(level), ["metric", "value", "low", "high"], 1)
+        parts = [("all", self), *self.subgroups.items()]
+        rows = [(name, *row) for name, estimate in parts for row in estimate._table(level)]
+        return frame(rows, ["subgroup", "metric", "value", "low", "high"], 2)
+
+    def _column(self, output: str | int | None) -> int | None:
+        names = self._task.output_names if self._task.quantities else ()
+        return None if output is None else position_of("output", output, names)
 
     def _metrics_of(self, output: int | None) -> Metrics:
-        names = self._task.metrics(self._positive)
-        return Metrics({name: float(self._measured(name, output, self._judged.weights[None])[0]) for name in names})
-
-    def _measured(self, name: str, column: int | None, weights: np.ndarray) -> np.ndarray:
-        columns = slice(None) if column is None else slice(column, column + 1)
-        with np.errstate(all="ignore"):
-            shares = weights / weights.sum(axis=1, keepdims=True)
-            return self._task.metrics(self._positive)[name](
-                self._judged.outputs[:, columns], self._judged.y[:, columns], shares
-            )
+        absent: dict[str, str] = {}
+        if self._judged is None:
+            cause = "at this threshold needs the rows, which keep_rows=False drops. Use validate on new rows."
+            absent |= dict.fromkeys(self._task.metrics_of_a_decision, cause)
+        if self._positive is None:
+            cause = "depends on which class is the positive one. Name it with positive=."
+            absent |= dict.fromkeys(self._task.metrics_of_a_class, cause)
+        return Metrics(self._measurements.values(output), absent)
 
     def _scope(self) -> str:
-        rows, units = (len(np.unique(numbers)) for numbers in (self._judged.rows, self._judged.units))
+        rows, units = self._measurements.totals["rows"], self._measurements.totals["units"]
         return f"{rows:,} rows" + (f" in {units:,} groups or blocks" if units < rows else "")
 
-    def _report(self) -> Report:
-        several = len(self.output_metrics) > 1
+    def _table(self, level: float | None) -> list[tuple[Any, ...]]:
+        several = self._task.quantities and 1 < len(self._task.output_names) <= self._measurements.most_outputs
         tables: dict[Any, Metrics] = dict(self.output_metrics) if several else {None: self.metrics}
-        quick = self._judged.outputs.size <= PRINTED_CELLS
-        rows = [
-            (f"{name} of {output}" if several else name, value, *(self.interval(name, output=output) if quick else ()))
+        return [
+            (
+                f"{name} of {output}" if several else name,
+                value,
+                *(() if level is None else self.interval(name, level, output=output)),
+            )
             for output, metrics in tables.items()
             for name, value in metrics.items()
         ]
-        notes = self._task.metric_notes(self._positive)
+
+    def _report(self) -> Report:
+        quick = self._judged is None or self._judged.outputs.size <= PRINTED_CELLS
+        notes = self._task.metric_notes(self._positive, self._decision)
+        if self.subgroups:
+            notes.append(f"There are {len(self.subgroups):,} subgroups in .subgroups, and to_frame() lists them.")
         title = f"{self._title} on {self._scope()}: {self.measure} {self.value:.4g} +- {self.stderr:.2g}"
-        return Report(title, ("metric", "value", "95% from", "to")[: 4 if quick else 2], rows, notes)
+        header = ("metric", "value", "95% from", "to") if quick else ("metric", "value")
+        return Report(title, header, self._table(0.95 if quick else None), notes)

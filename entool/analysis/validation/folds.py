@@ -8,19 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.records import Judged, order_of
 from entool.core.data import Context, Data
+from entool.core.doubts import drift
 from entool.core.evaluation import evaluate_model
 from entool.core.fitting import fit_model
-from entool.core.model import Model, untrained
+from entool.core.judged import Judged, order_of
+from entool.core.model import Decision, Model, untrained
 from entool.core.registry import refusal, tables_refusal
 from entool.core.summary import name_of
-from entool.ensembles.bootstrap import units_of
 from entool.ensembles.member_fits import MemberFit
 from entool.ensembles.partitioning import check_partitions, in_order, make_splits, partition_refusal
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_flag, check_memory
 from entool.runtime.cluster import cluster_map
+from entool.runtime.warnings import warn
 
 USUAL_PARTITIONS = 5
 
@@ -69,11 +70,24 @@ def held_out_by(scheme: ValidationScheme, context: Context, label: str | None) -
     outputs = cluster_map(_test_outputs, data, jobs, label)
     rows = np.concatenate([test for _, test in splits])
     # A row's weight is shared among its tests, so that it counts as much as any other.
-    about_rows = data.y[rows], data.weights[rows] / np.bincount(rows)[rows], units_of(data)[rows]
+    about_rows = data.y[rows], data.weights[rows] / np.bincount(rows)[rows], data.units[rows]
+    fits = np.repeat(np.arange(len(splits)), [len(test) for _, test in splits])
+    overlap = len(np.unique(rows)) / float(np.mean([len(training) for training, _ in splits]))
     return [
-        Judged(rows, data.rows[rows], data.n_given, np.concatenate(outputs[of_model]), *about_rows)
+        Judged(rows, data.rows[rows], data.n_given, np.concatenate(outputs[of_model]), *about_rows, fits, overlap)
         for of_model in pool.chunks(len(jobs), len(splits))
     ]
+
+
+def decision_for(model: Model, data: Data) -> Decision | None:
+    """A trained model's threshold, if these data have its classes."""
+    alike = model.classes is not None and np.array_equal(model.classes, np.asarray(data.schema.classes))
+    return model.core.decision if alike else None
+
+
+def warn_of_drift(scheme: ValidationScheme, judged: Judged) -> None:
+    if not scheme.data.ordered and (doubt := drift(scheme.data.task, judged, scheme.data.X)):
+        warn(doubt)
 
 
 def _test_outputs(data: Data, job: MemberFit) -> np.ndarray:

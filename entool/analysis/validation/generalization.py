@@ -6,21 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.records import judged_rows
 from entool.analysis.validation.estimate import Estimate
+from entool.analysis.validation.held_out import held_out_rows, judged_rows
+from entool.analysis.validation.subgroups import with_subgroups
 from entool.core.evaluation import model_task
-from entool.core.model import Model, check_trained
-from entool.core.tasks.task import task_of
+from entool.core.measurements import OfSummary
+from entool.core.model import Model
+from entool.runtime.warnings import warn
 
 __all__ = ["generalization_error", "out_of_train"]
+
+TITLE = "Out-of-train error"
 
 
 def out_of_train(model: Model) -> np.ndarray:
     """For each training row, an output from what never saw it.
 
     For `crosstrain`, the choice of members, their weights and the calibration are also made without the row's
-    partition. `bagging` gives its out-of-bag outputs. A single `ridge`, `knn` or `rbf` uses leave-one-out, which is
-    slightly optimistic.
+    partition. `bagging` gives its out-of-bag outputs. For a regression, a single `ridge`, `knn` or `rbf` uses
+    leave-one-out, which is slightly optimistic. A single classifier is cross-validated at the first call, as
+    `crossvalidate` would with its seed, since its own inner outputs have tuned and calibrated it.
 
     Parameters
     ----------
@@ -39,18 +44,22 @@ def out_of_train(model: Model) -> np.ndarray:
     >>> et.out_of_train(et.train(et.ridge(), X, 2 * X + 0.5)).shape
     (20,)
     """
-    return model_task(model).in_layout(judged_rows(model, "out_of_train").on_all_rows())
+    return model_task(model).in_layout(held_out_rows(model, "out_of_train").on_all_rows())
 
 
-def generalization_error(model: Model, *, positive: Any = None) -> Estimate:
-    """The error to expect on new rows, from the outputs of `out_of_train`, with no further training.
+def generalization_error(model: Model, *, positive: Any = None, by: Any = None) -> Estimate:
+    """The error to expect on new rows, from the outputs of `out_of_train`.
+
+    It warns if the errors of neighbouring rows are alike, as they are where the data drift.
 
     Parameters
     ----------
     model : Model
-        A trained model.
+        A trained model. One with ``keep_rows=False`` has the metrics and their intervals, but no outputs.
     positive : label, optional
-        The class that "auc", "average_precision" and "calibration_slope" are about, as in `crossvalidate`.
+        The class that metrics such as "auc" and "sensitivity" are about, as in `crossvalidate`.
+    by : (rows,) labels, optional
+        One for each row of the training X. ``subgroups`` then has an Estimate for each level.
 
     Returns
     -------
@@ -64,8 +73,12 @@ def generalization_error(model: Model, *, positive: Any = None) -> Estimate:
     >>> round(estimate.value, 6)
     0.75
     """
-    schema = check_trained(model)[1]
-    judged = judged_rows(model, "generalization_error")
-    if not len(judged.rows):
-        raise ValueError(f"This {model.kind} held no row out of training, so there is no estimate. Add rows.")
-    return Estimate("Out-of-train error", schema, judged, task_of(schema).positive_column(positive))
+    task, decision, summary = model_task(model), model.core.decision, model.record.summary
+    column = task.positive_column(positive, decision)
+    if summary is None:
+        estimate = Estimate.of(TITLE, task, judged_rows(model, "generalization_error"), column, decision)
+    else:
+        for message in summary["warnings"]:
+            warn(message)
+        estimate = Estimate(TITLE, task, OfSummary(task, summary, column, decision), column, decision)
+    return with_subgroups(estimate, by)

@@ -16,6 +16,7 @@ from entool.core.training import context_for
 from entool.runtime import pool
 from entool.runtime.checks import check_count
 from entool.runtime.cluster import cluster_map
+from entool.runtime.frames import DataFrame, frame
 from entool.runtime.report import Report, Reported
 from entool.runtime.warnings import overhear
 
@@ -36,6 +37,10 @@ class PermutationTest(Reported):
     def pvalue(self) -> float:
         as_good = np.count_nonzero(self.null <= self.value * (1 + 1e-9))  # a tie up to rounding is a tie
         return float((1 + as_good) / (1 + len(self.null)))
+
+    def to_frame(self) -> DataFrame:
+        """A pandas table of the errors. The first is that of the real y."""
+        return frame([(False, self.value), *((True, error) for error in self.null)], ["scrambled", "error"])
 
     def _report(self) -> Report:
         rows = [

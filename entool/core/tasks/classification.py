@@ -10,15 +10,19 @@ import numpy as np
 from entool.core.gate.labels import indicators_of, known_codes, learn_labels, tightened
 from entool.core.gate.leaks import renamings
 from entool.core.gate.targets import Targets
+from entool.core.judged import Judged
 from entool.core.model import Decision, Fields
+from entool.core.tasks import class_metrics
 from entool.core.tasks.task import TASKS, Task
-from entool.numerics import calibration, scores
+from entool.numerics import calibration, recalibration
 from entool.numerics.calibration import Link
+from entool.numerics.confidence import Metric, Sampling
 from entool.numerics.ensemble_weights import mixture_weights
+from entool.numerics.inference import Inference, logistic_regression
 from entool.numerics.losses import LogLoss, Loss
-from entool.numerics.probabilities import LEAST_PROBABILITY, log_of
-from entool.numerics.scores import Metric
+from entool.numerics.probabilities import LEAST_PROBABILITY, log_of, softmax
 from entool.runtime.messages import Refusal, listing
+from entool.runtime.warnings import warn
 
 
 class Classification(Task):
@@ -26,6 +30,8 @@ class Classification(Task):
     measure, squared_measure, second_metric = "log loss", "Brier score", "accuracy"
     indicators = calibrated = True
     linear_rules = ("product",)  # a mean of probabilities is not linear in their logarithms
+    metrics_of_a_class = ("average_precision", *class_metrics.OF_ONE_CLASS)
+    metrics_of_a_decision = ("accuracy", "sensitivity", "specificity", "ppv", "npv")
 
     @property
     def classes(self) -> np.ndarray:
@@ -79,34 +85,42 @@ class Classification(Task):
     def squared_distances(self, differences: np.ndarray, y: np.ndarray) -> np.ndarray:
         return np.square(differences).sum(axis=-1)
 
-    def metrics(self, positive: int | None) -> dict[str, Metric]:
-        two = len(self.classes) == 2
-        column = 1 if two and positive is None else positive
-        found = {
-            "accuracy": scores.accuracy,
-            "log_loss": scores.log_loss,
-            "brier": scores.brier,
-            "auc": scores.against_the_rest(scores.auc, column),
-            "average_precision": scores.against_the_rest(scores.average_precision, column),
-            "calibration_slope": scores.against_the_rest(scores.calibration_slope, column),
-        }
-        if two and positive is None:
-            del found["average_precision"]  # the others are the same for either class
-        return found
+    def metrics(self, judged: Judged, positive: int | None, decision: Decision | None) -> dict[str, Metric]:
+        decided = decide(judged.outputs, decision)
+        of_a_class = {} if positive is None else class_metrics.of_one_class(judged, decided, positive)
+        return class_metrics.of_all_classes(judged, decided, positive) | of_a_class
 
-    def positive_column(self, positive: Any) -> int | None:
-        """By default that of the larger of two numbers or booleans, and else None."""
+    @property
+    def positive_columns(self) -> list[int | None]:
+        return [None, *range(len(self.classes))]
+
+    def risks(self, judged: Judged, positive: int | None, purpose: str) -> tuple[np.ndarray, np.ndarray]:
+        if positive is None:
+            raise ValueError(f"{purpose} is about one class. Name it with positive=: {listing(self.classes.tolist())}.")
+        return judged.outputs[:, positive], judged.y[:, positive]
+
+    def positive_column(self, positive: Any, decision: Decision | None = None) -> int | None:
+        """By default that of the decision, or of the larger of two numbers or booleans, and else None."""
         labels = self.classes.tolist()
+        if positive is None and decision is not None:
+            return decision.positive
         if positive is None:
             return 1 if len(labels) == 2 and isinstance(labels[1], int | float) else None
         if np.ndim(positive) or positive not in labels:
             raise ValueError(f"positive must be one of the classes {listing(labels)}, not {positive!r}.")
         return labels.index(positive)
 
-    def metric_notes(self, positive: int | None) -> list[str]:
-        if positive is not None:
-            return [f"The positive class is {self.output_names[positive]}."]
-        return ["For average_precision, name the positive class with positive=."] if len(self.classes) == 2 else []
+    def metric_notes(self, positive: int | None, decision: Decision | None) -> list[str]:
+        if positive is None:
+            return ["For sensitivity, specificity and other metrics of one class, name it with positive=."]
+        rule = self.decision_notes(decision) or ["The likeliest class is predicted; with_threshold sets another rule."]
+        return [f"The positive class is {self.output_names[positive]}.", *rule]
+
+    def decision_notes(self, decision: Decision | None) -> list[str]:
+        if decision is None:
+            return []
+        name = self.output_names[decision.positive]
+        return [f"{name} is predicted where its probability reaches the threshold {decision.threshold:g}."]
 
     def ensemble_weights(
         self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int
@@ -125,6 +139,25 @@ class Classification(Task):
     def normalized(self, outputs: np.ndarray) -> np.ndarray:
         outputs = np.maximum(outputs, LEAST_PROBABILITY)
         return outputs / outputs.sum(axis=1, keepdims=True)
+
+    def fit_site(
+        self, outputs: np.ndarray, shares: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: bool
+    ) -> Fields:
+        return recalibration.of_probabilities(outputs, shares, y, weights, slope)
+
+    def check_site(self, y: np.ndarray, slope: bool) -> None:
+        counts = y.sum(axis=0)
+        if np.count_nonzero(counts) < 2:
+            only = self.output_names[counts.argmax()]
+            raise ValueError(f"All of these rows are {only}, which says nothing of the odds. Give rows of every class.")
+        if counts.min() < (recalibration.FEWEST_FOR_A_SLOPE if slope else 1):
+            warn(
+                f"Only {counts.min():.0f} of these rows are {self.output_names[counts.argmin()]}, so the recalibration "
+                f"is mostly chance. Give more rows{', or pass slope=False to shift the odds only' if slope else ''}."
+            )
+
+    def recalibrated(self, recalibration: Fields, outputs: np.ndarray) -> np.ndarray:
+        return softmax(recalibration["slope"] * log_of(outputs) + recalibration["offsets"])
 
     def predictions(self, outputs: np.ndarray, decision: Decision | None) -> np.ndarray:
         return self.classes[decide(outputs, decision)].reshape(len(outputs), *self.schema.output_shape)
@@ -153,6 +186,18 @@ class Classification(Task):
         if len(self.classes) == 2:
             return table[:, 1] - table[:, 0], (f"log odds of {self.output_names[1]}",)
         return table - table.mean(axis=1, keepdims=True), self.output_names
+
+    def unpenalized_fit(self, design: np.ndarray, y: np.ndarray, sampling: Sampling) -> list[Inference]:
+        return [logistic_regression(design, y[:, 1], sampling)] if self.log_odds else []
+
+    def reversed_for(self, positive: Any) -> bool:
+        if positive is not None and not self.log_odds:
+            raise ValueError("With more than two classes each has coefficients of its own. Leave positive out.")
+        return self.positive_column(positive) == 0
+
+    @property
+    def log_odds(self) -> bool:
+        return len(self.classes) == 2
 
 
 def decide(probabilities: np.ndarray, decision: Decision | None) -> np.ndarray:

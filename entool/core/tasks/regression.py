@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from entool.core.gate.targets import Targets, checked_values
-from entool.core.model import Decision
+from entool.core.judged import Judged
+from entool.core.model import Decision, Fields
 from entool.core.tasks.task import TASKS, Task
-from entool.numerics import scores
+from entool.numerics import recalibration, scores
+from entool.numerics.confidence import Error, Metric, Sampling
 from entool.numerics.ensemble_weights import DOUBT, convex_weights
+from entool.numerics.inference import Inference, least_squares
 from entool.numerics.losses import Loss, Squared, loss_named
 from entool.numerics.scaling import standard_scaler
-from entool.numerics.scores import Metric
 from entool.runtime.messages import Refusal
 from entool.runtime.warnings import warn
 
@@ -68,14 +71,26 @@ class Regression(Task):
     def selection_measure(self) -> str:
         return "relative MSE" if self.schema.n_outputs > 1 else "MSE"
 
-    def metrics(self, positive: int | None) -> dict[str, Metric]:
-        return {"rmse": scores.rmse, "mae": scores.mae, "q2": scores.q2}
+    def metrics(self, judged: Judged, positive: int | None, decision: Decision | None) -> dict[str, Metric]:
+        return {
+            "rmse": Error(partial(scores.rmse, judged.outputs, judged.y)),
+            "mae": Error(scores.mean_of(np.abs(judged.outputs - judged.y).mean(axis=1))),
+            "q2": Error(partial(scores.q2, judged.outputs, judged.y), shortfall=True),
+        }
 
     def ensemble_weights(
         self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int
     ) -> np.ndarray:
         residuals = (outputs - y[:, None]) * _output_gains(y)
         return convex_weights(residuals, weights * _tamed(residuals), units, seed, DOUBT)
+
+    def fit_site(
+        self, outputs: np.ndarray, shares: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: bool
+    ) -> Fields:
+        return recalibration.of_values(shares @ outputs, y, weights, slope)
+
+    def unpenalized_fit(self, design: np.ndarray, y: np.ndarray, sampling: Sampling) -> list[Inference]:
+        return [least_squares(design, column, sampling) for column in y.T]
 
     def predictions(self, outputs: np.ndarray, decision: Decision | None) -> np.ndarray:
         return self.in_layout(outputs)

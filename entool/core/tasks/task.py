@@ -14,12 +14,16 @@ import numpy as np
 
 from entool.core.gate.leaks import equal_columns
 from entool.core.gate.targets import Targets
+from entool.core.judged import Judged
 from entool.core.model import Decision, Fields
 from entool.core.schema import Schema
+from entool.numerics.confidence import Metric, Sampling
 from entool.numerics.ensemble_weights import DOUBT, convex_weights
+from entool.numerics.inference import Inference
 from entool.numerics.losses import Loss
-from entool.numerics.scores import Metric
+from entool.numerics.recalibration import FEWEST_FOR_A_SLOPE
 from entool.runtime.messages import Refusal
+from entool.runtime.warnings import warn
 
 
 class Task(ABC):
@@ -113,15 +117,30 @@ class Task(ABC):
         return np.square(differences).mean(axis=-1)
 
     @abstractmethod
-    def metrics(self, positive: int | None) -> dict[str, Metric]:
+    def metrics(self, judged: Judged, positive: int | None, decision: Decision | None) -> dict[str, Metric]:
         """`positive` is what `positive_column` gave."""
 
-    def positive_column(self, positive: Any) -> int | None:
+    metrics_of_a_class: ClassVar[tuple[str, ...]] = ()  # those that `metrics` leaves out for want of a `positive`
+    metrics_of_a_decision: ClassVar[tuple[str, ...]] = ()  # those that `with_threshold` changes
+
+    @property
+    def positive_columns(self) -> list[int | None]:
+        """All that `positive_column` can give."""
+        return [None]
+
+    def risks(self, judged: Judged, positive: int | None, purpose: str) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's probability of an event, and 1 where it happened."""
+        raise ValueError(f"{purpose} is about the risk of an event, and this is a {self.name}. Train a classifier.")
+
+    def positive_column(self, positive: Any, decision: Decision | None = None) -> int | None:
         if positive is not None:
             raise ValueError(f"positive names a class, and this is a {self.name}. Leave it out.")
         return None
 
-    def metric_notes(self, positive: int | None) -> list[str]:
+    def metric_notes(self, positive: int | None, decision: Decision | None) -> list[str]:
+        return []
+
+    def decision_notes(self, decision: Decision | None) -> list[str]:
         return []
 
     # Ensembles
@@ -149,6 +168,22 @@ class Task(ABC):
     def normalized(self, outputs: np.ndarray) -> np.ndarray:
         """Valid outputs, from the members' median of each."""
         return outputs
+
+    # A new site. A recalibration is slope * linear_scale(outputs) + offsets
+
+    def fit_site(
+        self, outputs: np.ndarray, shares: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: bool
+    ) -> Fields:
+        """For `recalibrated`, so that the mean of these (rows, members, outputs), each recalibrated, fits y."""
+        raise ValueError(f"A model for {self.name} cannot be recalibrated. Train it anew on the site's rows.")
+
+    def check_site(self, y: np.ndarray, slope: bool) -> None:
+        """Refuse, or warn of, too little to go by."""
+        if slope and len(y) < FEWEST_FOR_A_SLOPE:
+            warn(f"A slope from {len(y)} rows is mostly chance. Give more rows, or pass slope=False to shift only.")
+
+    def recalibrated(self, recalibration: Fields, outputs: np.ndarray) -> np.ndarray:
+        return recalibration["slope"] * outputs + recalibration["offsets"]
 
     # What the user gets
 
@@ -186,6 +221,20 @@ class Task(ABC):
     def shown_coefficients(self, table: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
         """The table as `coefficients` returns it, and the names of its columns."""
         return self.in_layout(table), self.output_names
+
+    def unpenalized_fit(self, design: np.ndarray, y: np.ndarray, sampling: Sampling) -> list[Inference]:
+        """One for each column of `shown_coefficients`, or none if the task has no such fit."""
+        return []
+
+    def reversed_for(self, positive: Any) -> bool:
+        """Whether the coefficients for this positive class are minus those of `shown_coefficients`."""
+        self.positive_column(positive)
+        return False
+
+    @property
+    def log_odds(self) -> bool:
+        """Whether that is what the shown coefficients are."""
+        return False
 
 
 TASKS: dict[str, type[Task]] = {}

@@ -27,6 +27,7 @@ def crosstrain(
     effort: int = 1,
     keep_rows: bool = True,
     refit: bool | None = None,
+    nonnegative: bool | None = None,
     sampleclass: Any = None,
     trainparams: dict[str, Any] | None = None,
     eps: float = 0.0,
@@ -45,10 +46,10 @@ def crosstrain(
     ----------
     X, y, sampleclass, trainparams, eps, weights, groups, task, seed, n_jobs, progress
         As in `train`.
-    models, partitions, repeats, select, weighting, ordered, gap, time_limit, effort, refit
+    models, partitions, repeats, select, weighting, ordered, gap, time_limit, effort, refit, nonnegative
         As in `crosstraining`.
     keep_rows : bool
-        False uses only kinds that need no training rows to predict, and applies `strip` to the result.
+        False uses only kinds that need no training rows to predict, and keeps only a summary of the estimate.
 
     Returns
     -------
@@ -76,6 +77,7 @@ def crosstrain(
         effort=effort,
         keep_rows=keep_rows,
         refit=refit,
+        nonnegative=nonnegative,
     )
     return train(
         untrained,

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model, check_models, untrained
+from entool.core.model import Fields, Model, check_models, untrained, with_core
 from entool.core.record import Partitions
 from entool.core.registry import KINDS, Fitted, NoState, kind_of, refusal
 from entool.core.stripping import needs_rows
@@ -20,13 +20,15 @@ from entool.ensembles.crosstraining.default_population import FEWEST_ROWS, Popul
 from entool.ensembles.crosstraining.mixture import Selection
 from entool.ensembles.crosstraining.nested_estimate import held_out_outputs
 from entool.ensembles.crosstraining.population_fits import PopulationFits
-from entool.ensembles.crosstraining.refits import Candidates, with_refits
+from entool.ensembles.crosstraining.refits import Candidates, only_refits, with_refits
 from entool.ensembles.crosstraining.selection import RULES
 from entool.ensembles.crosstraining.trials import Finalists, allow_trials, hold_trials
 from entool.ensembles.crosstraining.variants import variant_of
 from entool.ensembles.leaderboard import leaderboard, report
 from entool.ensembles.partitioning import check_partitions, in_order, make_splits, partition_refusal
+from entool.numerics.disclosure import hides_every_unit
 from entool.numerics.splits import Split, as_columns
+from entool.numerics.statistics import moments
 from entool.runtime import deadlines
 from entool.runtime.checks import check_choice, check_count, check_flag, check_number, memory_refusal
 from entool.runtime.deadlines import seconds_left
@@ -52,6 +54,7 @@ def crosstraining(
     effort: int = 1,
     keep_rows: bool = True,
     refit: bool | None = None,
+    nonnegative: bool | None = None,
 ) -> Model:
     """An untrained crosstraining ensemble, to `train`, to validate, or to nest in another.
 
@@ -79,11 +82,15 @@ def crosstraining(
         Buys a little accuracy with up to about this many times the time: more repeats, a wider default population,
         and other settings of its leading models.
     keep_rows : bool
-        False uses only kinds that need no training rows to predict, and `train` then applies `strip` to its result.
+        False uses only kinds that need no training rows to predict, and keeps of the record only a summary of the
+        estimate. Where the test sets are so small that the members' means would give rows away, only refits are kept.
     refit : bool, optional
         Each model that is kept also trains on all rows, once for each repeat, and those members get two thirds of its
         weight. By default only if `models`, `partitions` and `select` are left as they are. `mars` and `polynomial`
         get no refit, lest one untested choice of terms weigh so much.
+    nonnegative : bool, optional
+        Whether predictions and intervals stop at 0. By default they do if y is never negative, and comes within a
+        standard deviation of 0.
 
     Returns
     -------
@@ -108,6 +115,7 @@ def crosstraining(
         "effort": check_count("effort", effort, 1, 100),
         "keep_rows": check_flag("keep_rows", keep_rows),
         "refit": None if refit is None else check_flag("refit", refit),
+        "nonnegative": None if nonnegative is None else check_flag("nonnegative", nonnegative),
     }
     return Model("crosstraining", params)
 
@@ -119,6 +127,9 @@ def refuse(params: Fields, data: Data) -> str | None:
     keeping = [model for model in params["models"] or () if needs_rows(model)]
     if keeping and not params["keep_rows"]:
         return f"{name_of(keeping[0])} needs training rows to predict. Leave it out, or use keep_rows=True."
+    if params.get("nonnegative") and not (data.task.quantities and data.y.min() >= 0):
+        found = f"y goes down to {data.y.min():.4g}" if data.task.quantities else f"this is a {data.schema.task}"
+        return f"nonnegative=True is for a quantity that is never negative, and {found}. Leave it out."
     count = params["partitions"] if isinstance(params["partitions"], int) else USUAL_PARTITIONS
     count *= params["repeats"] or params["effort"]
     too_large = memory_refusal(10 * count * len(data), f"{count:,} partitions", "Use fewer partitions or repeats.")
@@ -150,7 +161,14 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
         splits, ignored = _set_wild_rows_aside(splits, data)
     selection = Selection(params["select"], params["weighting"], context.child(2).seed, ignored)
 
-    fits = PopulationFits(population.models, splits, data, context.child(1))
+    telling = not params["keep_rows"] and not _hide_their_rows(splits, data)
+    if telling and params["refit"] is False:
+        raise ValueError(
+            "These test sets are so small that the members' means would give rows away, so keep_rows=False can keep "
+            "only refits. Leave refit=False out, or use fewer partitions."
+        )
+
+    fits = PopulationFits(population.models, splits, data, context.child(1), _floor(params, data))
     finalists = Finalists(np.arange(len(population.models)))
     if _is_default_mixture(params) and allow_trials(splits):
         finalists = hold_trials(fits, selection, partial(_variants, params, population, data, context.child(3)))
@@ -161,13 +179,17 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     mixture = selection.mixture(judged.of_models(finalists.models))
 
     candidates = Candidates.of(judged, finalists.models, mixture.weights)
-    if params["refit"] or (params["refit"] is None and _is_default_mixture(params) and params["partitions"] is None):
+    if telling:
+        candidates = only_refits(candidates, fits, repeats, judged.model_errors)
+    elif params["refit"] or (params["refit"] is None and _is_default_mixture(params) and params["partitions"] is None):
         candidates = with_refits(candidates, fits, repeats, judged.model_errors)
     kept = np.nonzero(candidates.weights)
     members = [member for cell in zip(*kept, strict=True) if (member := fits.outcomes[cell].member)]
     if mixture.temperatures is not None:
         temperatures = mixture.temperatures[np.searchsorted(finalists.models, kept[1])]
         members = list(map(with_temperature, members, temperatures.tolist()))
+    if fits.floor is not None:
+        members = [with_core(member, floor=fits.floor) for member in members]
     info = {
         "member_partition": kept[0],
         "member_errors": candidates.errors[kept],
@@ -183,6 +205,22 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     masks = Partitions(*(as_columns(list(rows), len(data)) for rows in zip(*fits.splits, strict=True)))
     held_out = held_out_outputs(out_of_fold, finalists, selection)
     return Fitted({}, info, held_out, masks, combined(members, candidates.weights[kept]))
+
+
+def _floor(params: Fields, data: Data) -> np.ndarray | None:
+    """For each output. A y that stays far from 0, such as an age, shows nothing about a bound there."""
+    asked = params.get("nonnegative")
+    if asked is False or not data.task.quantities or data.reduction is not None:
+        return None
+    least = data.y.min(axis=0)
+    bounded = (least >= 0) & ((least <= moments(data.y, data.weights)[1]) | bool(asked))
+    return np.where(bounded, 0.0, -np.inf) if bounded.any() else None
+
+
+def _hide_their_rows(splits: list[Split], data: Data) -> bool:
+    trainings = [training for training, _ in splits]
+    sets = as_columns([*trainings, np.concatenate(trainings)], len(data))
+    return hides_every_unit(sets, data.groups if data.grouped else None)
 
 
 def _is_default_mixture(params: Fields) -> bool:

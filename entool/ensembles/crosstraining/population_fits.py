@@ -11,6 +11,7 @@ from itertools import product
 import numpy as np
 
 from entool.core.data import Context, Data
+from entool.core.evaluation import floored
 from entool.core.model import Model
 from entool.core.summary import name_of
 from entool.ensembles.crosstraining.out_of_fold import OutOfFold
@@ -24,7 +25,10 @@ Cell = tuple[int, int]  # the numbers of a partition and of a model
 class PopulationFits:
     """A cell's seed follows from its place, so a member is the same whenever it is trained."""
 
-    def __init__(self, models: Sequence[Model], splits: Sequence[Split], data: Data, context: Context) -> None:
+    def __init__(
+        self, models: Sequence[Model], splits: Sequence[Split], data: Data, context: Context, floor: np.ndarray | None
+    ) -> None:
+        self.floor = floor
         self.models, self.splits, self.data, self.context = list(models), list(splits), data, context
         self.outcomes: dict[Cell, Outcome] = {}
 
@@ -68,5 +72,5 @@ class PopulationFits:
         outputs = [np.full((len(test), len(self.models), self.data.n_outputs), np.nan) for _, test in self.splits]
         for (at, model), outcome in self.outcomes.items():
             if outcome.outputs is not None:
-                outputs[at][:, model] = outcome.outputs
+                outputs[at][:, model] = floored(outcome.outputs, self.floor)
         return OutOfFold(self.data, [test for _, test in self.splits], outputs, self.present())

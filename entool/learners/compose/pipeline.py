@@ -12,7 +12,7 @@ import numpy as np
 from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
 from entool.core.encoding import Blanks
-from entool.core.evaluation import coefficients_of, evaluate_model
+from entool.core.evaluation import coefficients_of, evaluate_model, floor_of
 from entool.core.fitting import CALIBRATION_SPLITS, fit_model
 from entool.core.model import CoreState, Fields, Model, as_member, check_model, models_in, untrained
 from entool.core.registry import EVERY_TASK, KINDS, Change, Fitted, Kind
@@ -67,11 +67,10 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[PipelineState]:
     state, inner = _fit_in_turn(params, data, context)
     info = _kept_columns(state["steps"], data)
     if not any(STEPS[step["step"]].sees_y for step in params["steps"]):
-        return Fitted(
-            state, info | {key: inner.info[key] for key in ["curve"] if key in inner.info}, inner.record.held_out
-        )
+        info |= {key: inner.info[key] for key in ["curve"] if key in inner.info}
+        return Fitted(state, info, inner.record.held_out, inner.record.partitions, CoreState(floor=floor_of(inner)))
     if not (data.task.calibrated and params["calibrate"]):
-        return Fitted(state, info)
+        return Fitted(state, info, core=CoreState(floor=floor_of(inner)))
 
     def outputs(training: np.ndarray, test: np.ndarray) -> np.ndarray:
         return evaluate(_fit_in_turn(params, data.take(training), context.child(1, int(test[0])))[0], data.X[test])

@@ -6,7 +6,8 @@ from typing import TypedDict
 
 import numpy as np
 
-from entool.core.model import Model, as_member, own_info
+from entool.core.evaluation import floor_of
+from entool.core.model import CoreState, Model, as_member, own_info
 from entool.core.registry import Fitted
 
 
@@ -16,7 +17,9 @@ class WrapperState(TypedDict):
 
 def unchanged(inner: Model) -> Fitted[WrapperState]:
     """For a wrapper whose outputs are the inner model's."""
-    return Fitted({"model": as_member(inner)}, own_info(inner), inner.record.held_out, inner.record.partitions)
+    held_out, partitions, core = inner.record.held_out, inner.record.partitions, CoreState(floor=floor_of(inner))
+    info = {key: value for key, value in own_info(inner).items() if key != "exposed_rows"}  # the inner one counts them
+    return Fitted({"model": as_member(inner)}, info, held_out, partitions, core)
 
 
 def among_all_columns(table: np.ndarray, columns: np.ndarray, n_columns: int) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 
 from entool.numerics.neighbours import left_out
 from entool.runtime.checks import check_count
+from entool.runtime.frames import DataFrame, frame
 from entool.runtime.report import Report, Reported
 from entool.series.delay_vectors import span_of
 from entool.series.embedding import embed_values, read_joined
@@ -28,6 +29,10 @@ class Reading(Reported):
     value: float
     curves: Mapping[str, np.ndarray]
     note: str = ""
+
+    def to_frame(self) -> DataFrame:
+        """A pandas table of the curves, indexed by the first."""
+        return frame(list(zip(*self.curves.values(), strict=True)), list(self.curves), 1)
 
     def _report(self) -> Report:
         rows = list(zip(*self.curves.values(), strict=True))

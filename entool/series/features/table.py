@@ -9,6 +9,7 @@ import numpy as np
 
 from entool.numerics.probabilities import log_of, softmax
 from entool.runtime.checks import check_choice, check_values
+from entool.runtime.frames import DataFrame, frame
 from entool.runtime.masks import unmasked
 from entool.runtime.messages import listing, suggestion
 from entool.runtime.report import Report, Reported
@@ -54,6 +55,11 @@ class Features(Reported):
         if isinstance(key, tuple | int | np.integer):
             return self.values[key]
         return replace(self, values=self.values[key], starts=self.starts[key], recording=self.recording[key])
+
+    def to_frame(self) -> DataFrame:
+        """A pandas table of the features, which works as X too. Its index has each window's recording and start."""
+        columns = dict(enumerate([self.recording, self.starts, *self.values.T]))
+        return frame(columns, ["recording", "start", *self.names], 2)
 
     def _report(self) -> Report:
         title = f"{len(self.names)} features of {len(self):,} windows from {len(set(self.recording))} recordings"

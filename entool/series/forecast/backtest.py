@@ -12,6 +12,7 @@ from entool.core.model import Model, check_trained
 from entool.core.training import context_for
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_flag, check_memory
+from entool.runtime.frames import DataFrame, frame
 from entool.runtime.masks import unmasked
 from entool.runtime.report import Report, Reported
 from entool.series.forecast.forecaster import fingerprint, fit_forecaster
@@ -45,6 +46,15 @@ class Backtest(Reported):
     @property
     def naive_rmse(self) -> np.ndarray:
         return np.sqrt(np.square(self.naive_errors).mean(axis=0))
+
+    def to_frame(self) -> DataFrame:
+        """A pandas table with a row for each origin, step (from 1) and target."""
+        shape = (*self.errors.shape[:2], len(self.names))
+        origin, step, target = np.indices(shape).reshape(3, -1)
+        labels = [self.origins[origin], step + 1, np.array(self.names)[target]]
+        values = [part.ravel() for part in (self.forecasts, self.truth, self.errors, self.naive_errors)]
+        names = ["origin", "step", "target", "forecast", "truth", "error", "naive_error"]
+        return frame(dict(enumerate([*labels, *values])), names, 3)
 
     def _report(self) -> Report:
         steps = self.errors.shape[1]

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 import entool as et
 from entool.core.gate.targets import checked_values
 from entool.core.tasks.task import TASKS, Task
+from entool.numerics.confidence import Error
 
 LEVELS = np.array([-1.0, 0.0, 1.0])
 
@@ -37,8 +38,8 @@ class Exceedance(Task):
     def row_losses(self, outputs, y):
         return np.square(outputs - self.truth(y)).mean(axis=-1)
 
-    def metrics(self, positive):
-        return {"score": lambda outputs, y, weights: weights @ self.row_losses(outputs, y)}
+    def metrics(self, judged, positive, decision):
+        return {"score": Error(lambda weights: weights @ self.row_losses(judged.outputs, judged.y))}
 
     def predictions(self, outputs, decision):
         return outputs

@@ -1,0 +1,106 @@
+"""The plain regression on a linear model's training rows, which gives its coefficients their intervals."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from entool.analysis.records import as_data, labelled_rows
+from entool.analysis.seen_rows import find_rows
+from entool.core.data import Data
+from entool.core.evaluation import model_task
+from entool.core.model import Model
+from entool.numerics.confidence import Sampling, student
+from entool.runtime.checks import check_number
+
+MOST_TERMS = 500
+
+
+@dataclass(frozen=True)
+class Unpenalized:
+    """(terms, outputs): the intercept, each number and category, and each blank."""
+
+    values: np.ndarray
+    stderr: np.ndarray
+    freedom: float
+
+    def bounds(self, level: float) -> tuple[np.ndarray, np.ndarray]:
+        half = student(self.freedom, check_number("level", level, 0, 1, strict=True)) * self.stderr
+        return self.values - half, self.values + half
+
+    def notes(self, own: np.ndarray) -> list[str]:
+        """Beside the model's own terms."""
+        notes = []
+        if (np.abs(own - self.values) > 0.05 * self.stderr + 1e-9 * np.abs(own)).any():
+            notes.append(
+                "The intervals are those of the fit without a penalty, which this model is not. For a table of "
+                "effects, train ridge(penalty=0) or logistic(penalty=0)."
+            )
+        if np.isnan(self.stderr).any():
+            notes.append("nan: other inputs add up to this one, it separates the classes, or one group alone has it.")
+        return notes
+
+
+def unpenalized(model: Model, X: Any, y: Any, sign: float) -> Unpenalized | str:
+    """Or why there is none."""
+    if (X is None) != (y is None):
+        raise ValueError("Give both X and y, or neither.")
+    kept, schema = model.record.rows, model_task(model).schema
+    if kept is None or "recalibration" in model.info:
+        cause = "has no record of its training rows" if kept is None else "was recalibrated"
+        return f"There are no intervals, since this model {cause}."
+    used = _inputs_used(model)
+    n_terms = 1 + sum(max(1, len(schema.levels_of(at)) - 1) + (at in schema.with_blanks) for at in used)
+    if n_terms > min(MOST_TERMS, len(kept.y) - 1):
+        return f"There are no intervals for {n_terms:,} terms: the limit is {MOST_TERMS}, and fewer than the rows."
+    if X is None and len(kept.sample) < len(kept.y):
+        return "The model keeps only a sample of its rows. For intervals, use coefficients(model, X, y)."
+    data = as_data(model, kept) if X is None else _training_data(model, X, y)
+    design, places, references, count = _design(data, used)
+    fits = data.task.unpenalized_fit(design, data.y, Sampling(data.weights, data.units, np.arange(len(data))))
+    if not fits:
+        return "There are intervals only for values and for two classes."
+    values, stderr = np.full((2, count, len(fits)), np.nan)
+    values[references] = stderr[references] = 0
+    values[places], stderr[places] = (np.transpose([fit[part] for fit in fits]) for part in (0, 1))
+    return Unpenalized(sign * values + 0.0, stderr, fits[0].freedom)
+
+
+def _inputs_used(model: Model) -> list[int]:
+    """All, unless the user chose some. Those that a model chose by looking at y would bias their own intervals."""
+    schema = model_task(model).schema
+    if model.kind != "pipeline" or any(step["step"] != "take_columns" for step in model.params["steps"]):
+        return list(range(schema.n_inputs))
+    input_of_position = np.repeat(np.arange(schema.n_inputs), schema.positions)
+    return np.unique(input_of_position[model.info.get("columns", slice(None))]).tolist()
+
+
+def _training_data(model: Model, X: Any, y: Any) -> Data:
+    """With the weights and the groups of the record."""
+    kept, data = model.record.rows, labelled_rows(model, X, y)
+    numbers = np.empty(0, dtype=np.intp) if kept is None else find_rows(kept, data).numbers
+    rows = np.flatnonzero(numbers >= 0)
+    if kept is None or not np.array_equal(np.sort(numbers[rows]), np.arange(len(kept.y))):
+        raise ValueError("X and y must be the data that this model was trained on, in the same order.")
+    groups = None if kept.groups is None else kept.groups[numbers[rows]]
+    return replace(data.take(rows, kept.weights[numbers[rows]]), groups=groups)
+
+
+def _design(data: Data, used: list[int]) -> tuple[np.ndarray, list[int], list[int], int]:
+    """Its columns; their places among all terms; those of the reference categories; and the number of terms."""
+    schema = data.schema
+    starts = (1 + np.cumsum(schema.positions) - schema.positions).tolist()
+    first_blank = 1 + int(schema.positions.sum())
+    columns, references = {0: np.ones(len(data))}, []
+    for at in used:
+        values = schema.values_of(at, data.X)
+        if levels := schema.levels_of(at):
+            references.append(starts[at])
+            columns |= {starts[at] + level: values == level for level in range(1, len(levels))}
+        else:
+            columns[starts[at]] = np.nan_to_num(values)
+        if at in schema.with_blanks:
+            columns[first_blank + schema.with_blanks.index(at)] = np.isnan(values)
+    return np.column_stack(list(columns.values())), list(columns), references, first_blank + len(schema.with_blanks)

@@ -1,0 +1,124 @@
+"""Fitting a frozen model's outputs to a new site."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from entool.analysis.records import weighed_rows
+from entool.analysis.seen_rows import warn_if_seen
+from entool.core.data import Context, Data
+from entool.core.evaluation import floor_of, floored, is_plain_mean, model_task, without_floor
+from entool.core.judged import judged_in
+from entool.core.measurements import summary_of
+from entool.core.model import Fields, Model, with_core, with_info, with_record
+from entool.core.prediction import member_outputs_of, outputs_of
+from entool.core.record import Partitions, Record, Site
+from entool.core.training import rows_to_keep
+from entool.numerics.recalibration import LEAST_SLOPE
+from entool.numerics.splits import as_columns
+from entool.runtime import pool
+from entool.runtime.checks import check_flag, check_memory
+from entool.runtime.warnings import warn
+
+__all__ = ["recalibrate"]
+
+JUDGING_SPLITS = 5
+
+
+def recalibrate(
+    model: Model,
+    X: Any,
+    y: Any,
+    *,
+    slope: bool = True,
+    weights: Any = None,
+    groups: Any = None,
+    n_jobs: int | None = None,
+) -> Model:
+    """The model, with its outputs shifted and scaled to fit the rows of a new site. Nothing is retrained.
+
+    For classes this is a logistic regression on the log odds, and for values a straight line. In an ensemble that
+    averages it acts inside each member, so that E = E_bar - A_bar still holds.
+
+    Parameters
+    ----------
+    model : Model
+        A trained model, with or without the record of its rows. A threshold stays as it is.
+    X, y : arrays or tables
+        Rows of the new site.
+    slope : bool
+        False only shifts the outputs or the log odds, which needs fewer rows.
+    weights, groups, n_jobs
+        As in `validate`.
+
+    Returns
+    -------
+    Model
+        It can be saved. ``info["recalibration"]`` has the "slope", the "offsets" and the number of "rows".
+        `generalization_error`, `out_of_train` and `predict_interval` are now about the site's rows, each recalibrated
+        without its own fifth of them. If the model had no record of rows, it gets only a summary of that estimate.
+
+    Examples
+    --------
+    >>> x = np.arange(20.0)
+    >>> model = et.recalibrate(et.train(et.ridge(penalty=0), x, x + 0.5), x + 0.25, 2 * x + 10.5)
+    >>> et.predict(model, [4.0]).round(6)
+    array([18.])
+    """
+    task, slope = model_task(model), check_flag("slope", slope)
+    if model.kind == "forecaster":
+        raise ValueError("A forecaster cannot be recalibrated. Train it on the new series with train_forecaster.")
+    data = weighed_rows(model, X, y, weights, groups)
+    if len(data) < 2:
+        raise ValueError("recalibrate needs at least 2 rows of the new site, and far more are better. Add rows.")
+    n_bytes = 48 * len(data) * max(1, len(model.members)) * data.n_outputs
+    check_memory(n_bytes, f"Recalibrating on {len(data):,} rows", "Give a sample of them.")
+    task.check_site(data.y, slope)
+    warn_if_seen(model, data, "Its errors on those are too small, so it would become overconfident.")
+    floor = floor_of(model)
+    if floor is not None and (data.y < floor).any():  # the site shows that there is no such bound
+        model = without_floor(model)
+    return pool.run(lambda: _recalibrated(model, data, slope), n_jobs=n_jobs)
+
+
+def _recalibrated(model: Model, data: Data, slope: bool) -> Model:
+    task, inside = data.task, is_plain_mean(model)
+    parts, shares = (model.members, model.weights) if inside else ((model,), np.ones(1))
+    outputs = member_outputs_of(model, data.X) if inside else outputs_of(model, data.X)[:, None]
+    floors = [floor_of(part) for part in parts]
+
+    def fitted(rows: np.ndarray) -> Fields:
+        return task.fit_site(outputs[rows], shares, data.y[rows], data.weights[rows], slope)
+
+    held_out = np.full((len(data), data.n_outputs), np.nan)
+    splits = data.splits(JUDGING_SPLITS, Context(0).rng)
+    for training, test in splits:
+        changed = task.recalibrated(fitted(training), outputs[test])
+        held_out[test] = sum(shares[at] * floored(changed[:, at], floor) for at, floor in enumerate(floors))
+
+    found = fitted(np.arange(len(data)))
+    if np.min(found["slope"]) < 2 * LEAST_SLOPE:
+        warn(
+            "At this site the model's outputs do not rise with y, so the recalibrated model is nearly a constant. "
+            "Check the units and the coding of X and y there."
+        )
+    parts = tuple(
+        with_core(part, floor=floor, recalibrations=(*part.core.recalibrations, found))
+        for part, floor in zip(parts, floors, strict=True)
+    )
+    combination = model.core.combination
+    new = with_core(model, combination=combination._replace(members=parts)) if inside and combination else parts[0]
+    return with_info(_with_site(new, data, held_out, splits), recalibration={**found, "rows": len(data)})
+
+
+def _with_site(model: Model, data: Data, held_out: np.ndarray, splits: list[tuple[np.ndarray, np.ndarray]]) -> Model:
+    """The training rows' held-out outputs are those of another model now, so they go."""
+    sides = ([data.rows[split[side]] for split in splits] for side in (0, 1))
+    site = Site(rows_to_keep(data), held_out, Partitions(*(as_columns(rows, data.n_given) for rows in sides)))
+    if model.record.rows is None:
+        summary = summary_of(data.task, judged_in(model, *site), model.core.decision, ()) if splits else None
+        return with_record(model, Record(summary=summary))
+    record = model.record._replace(held_out=None, left_out=None, tuned=False, site=site if splits else None)
+    return with_record(model, record)

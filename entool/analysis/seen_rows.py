@@ -1,0 +1,98 @@
+"""Finding the rows that a model has learned from among those that a user gives to judge it by."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from entool.core.data import Data
+from entool.core.model import Model, trained_parts
+from entool.core.record import TrainingRows
+from entool.runtime.warnings import warn
+
+LEAST_SHARE = 0.05  # of the rows given. Real tables have a few duplicates, and so few flatter little
+CHANCE_ERRORS = 3.0
+# In standard errors. The members' means are nearly those of all training rows, and a new sample's are 1.4 away.
+NEAR_THE_MEANS = 0.4
+
+
+class Seen(NamedTuple):
+    numbers: np.ndarray  # for each row given, its number among the record's rows, or -1
+    complete: bool  # whether all of those are here
+    share: float  # of the rows given, beyond what is equal by chance. 0 if that is next to none
+
+
+def find_rows(record: TrainingRows, data: Data) -> Seen:
+    given, kept = _keys(data.X, data.y), _keys(record.X, record.y[record.sample])
+    if data.n_given == record.n_given:  # if the kept rows are where they were, so are the others
+        at_position = dict(zip(data.rows.tolist(), given, strict=True))
+        pairs = zip(record.positions[record.sample].tolist(), kept, strict=True)
+        same = [at_position[position] == key for position, key in pairs if position in at_position]
+        if same and all(same):
+            numbers = np.full(data.n_given, -1)
+            numbers[record.positions] = np.arange(len(record.positions))
+            return Seen(numbers[data.rows], True, float(np.mean(numbers[data.rows] >= 0)))
+    waiting: dict[bytes, list[int]] = {}
+    for key, number in zip(kept, record.sample.tolist(), strict=True):
+        waiting.setdefault(key, []).append(number)
+    counts = Counter(kept)
+    # Equal rows are matched one to one while there are any, so that the same rows in another order match in full.
+    numbers = np.array([-1 if key not in waiting else _next(waiting[key]) for key in given])
+    complete = not counts - Counter(given)
+    if complete and len(given) == len(record.y):
+        return Seen(numbers, True, 1.0)
+    # With few distinct rows, new ones equal old ones by chance: as often as an old one equals another (Good-Turing).
+    chance = sum(count for count in counts.values() if count > 1) / len(kept)
+    excess = float(np.mean(numbers >= 0)) - chance
+    stderr = math.sqrt(chance * (1 - chance) * (1 / len(given) + 2 / len(kept)))
+    share = min(1.0, excess / max(1 - chance, 1e-9) * len(record.y) / len(kept))
+    return Seen(numbers, complete, share if excess > CHANCE_ERRORS * stderr and share >= LEAST_SHARE else 0.0)
+
+
+def _next(numbers: list[int]) -> int:
+    return numbers.pop() if len(numbers) > 1 else numbers[0]
+
+
+def _keys(X: np.ndarray, y: np.ndarray) -> list[bytes]:
+    """In single precision, which a trip through a text file keeps."""
+    with np.errstate(over="ignore"):
+        rows = np.hstack([X, y]).astype(np.float32) + np.float32(0)  # -0 becomes 0
+    return [row.tobytes() for row in np.where(np.isnan(rows), np.float32(np.inf), rows)]
+
+
+def may_be_the_training_rows(model: Model, data: Data) -> bool:
+    """For a model with no record: whether these are as many, and have the means that it fills blanks with."""
+    if model.info.get("rows") not in (len(data), data.n_given):
+        return False
+    fills = [fill for fill in _fills(model) if len(fill) == data.X.shape[1]]
+    known = np.ma.masked_invalid(data.X)
+    stderr = np.ma.filled(known.std(axis=0) / np.sqrt(known.count(axis=0)), 0.0)
+    if not fills or not stderr.any():
+        return True
+    gaps = np.abs(np.ma.filled(np.ma.average(known, axis=0, weights=data.weights), 0.0) - np.mean(fills, axis=0))
+    return bool(np.median(gaps[stderr > 0] / stderr[stderr > 0]) < NEAR_THE_MEANS)
+
+
+def _fills(model: Model) -> Iterator[np.ndarray]:
+    if model.core.fill is not None:
+        yield model.core.fill
+    else:
+        for part in trained_parts(model):
+            yield from _fills(part)
+
+
+def warn_if_seen(model: Model, data: Data, remedy: str) -> None:
+    record, site = model.record.rows, model.record.site
+    if record is None and may_be_the_training_rows(model, data):
+        warn(
+            f"These {len(data):,} rows look like the training rows, of which this model has no record (strip, "
+            "keep_rows=False). Those flatter it. Give new rows."
+        )
+    for rows, what in (record, "was trained on"), (site and site.rows, "was recalibrated on"):
+        if rows and (share := find_rows(rows, data).share):
+            some = "These are rows" if share > 0.995 else f"About {share:.0%} of these rows are ones"
+            warn(f"{some} that the model {what}, which flatters it. Give new rows. {remedy}")

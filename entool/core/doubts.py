@@ -1,0 +1,75 @@
+"""Signs that held-out outputs are better than those of new rows will be."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from entool.core.evaluation import model_task
+from entool.core.judged import Judged, order_of
+from entool.core.model import Model
+from entool.core.tasks.task import Task
+
+# A drift must be this strong, and this many standard errors from none: 1 in 2,000 sets of independent rows get there.
+LEAST_CORRELATION, LEAST_SIGNIFICANCE = 0.2, 3.3
+SORTED_SHARE = 0.9  # of the steps from row to row that go one way. It leaves room for a few sorted files end to end
+
+
+def doubts_about(model: Model, judged: Judged) -> list[str]:
+    """For the outputs in its record."""
+    kept = model.record.site.rows if model.record.site else model.record.rows
+    found = [flattery(model), None if kept is None or order_of(model)[0] else drift(model_task(model), judged, kept.X)]
+    return [doubt for doubt in found if doubt]
+
+
+def flattery(model: Model) -> str | None:
+    partitions = model.record.partitions
+    chosen_by_the_judges = "select" in model.params and model.record.site is None
+    if chosen_by_the_judges and partitions is not None and partitions.test.any(axis=0).sum() == 1:
+        return (
+            "With a single partition the same rows choose the members and judge them, so the estimate is "
+            "optimistic. Train with two or more partitions."
+        )
+    return None
+
+
+def drift(task: Task, judged: Judged, X: np.ndarray) -> str | None:
+    """If the residuals of neighbouring rows are alike. X holds the rows, or a sample of them, in their order."""
+    judged = judged.take(np.unique(judged.rows, return_index=True)[1])
+    apart, truth = np.diff(judged.units) != 0, task.truth(judged.y)
+    n_fits = len(np.unique(judged.fits))
+    if 1 < n_fits < len(np.unique(judged.units)) and np.count_nonzero(np.diff(judged.fits)) < n_fits:
+        return None  # the user has cut the test sets as blocks
+    # A residual holds part of y, so in a file that is sorted by y it is like its neighbour's for that reason alone.
+    if apart.sum() < LEAST_SIGNIFICANCE**2 or _are_sorted(truth[np.r_[True, apart]], SORTED_SHARE).any():
+        return None
+    residuals = truth - judged.outputs
+    residuals -= residuals.mean(axis=0)
+    largest = np.abs(residuals).max(axis=0)
+    residuals /= np.where(largest > 1e-9 * np.abs(truth).max(axis=0), largest, np.inf)  # rounding is no error
+    variance = np.square(residuals).mean(axis=0).sum()
+    if _are_sorted(X, 1.0).any():  # what a model misses of that input's effect is a smooth curve, and no drift
+        powers = np.vander(np.linspace(-1, 1, len(residuals)), 4)
+        residuals -= powers @ np.linalg.lstsq(powers, residuals)[0]
+    products = np.vecdot(residuals[1:], residuals[:-1])[apart]
+    # The standard error is from the products themselves, so that two wild rows side by side are no drift.
+    if products.mean() <= LEAST_CORRELATION * variance or products.sum() <= LEAST_SIGNIFICANCE * np.linalg.norm(
+        products
+    ):
+        return None
+    return (
+        f"The held-out errors of neighbouring rows are alike (correlation {min(products.mean() / variance, 1):.2f}), "
+        "so a test row's neighbours help to predict it, and the error on new data may be much larger. If the rows are "
+        "in order of time and drift, crosstrain or crossvalidate with ordered=True; if neighbours share a patient or "
+        "a batch, pass groups=. If their order means nothing, shuffle them."
+    )
+
+
+def _are_sorted(table: np.ndarray, share: float) -> np.ndarray:
+    """For each column that varies, whether so many of its steps never fall, or never rise.
+
+    Where ties are common, as for classes, that happens by chance, so it must also be twice as rare as by chance.
+    """
+    steps, far = np.diff(table, axis=0), table[len(table) // 2 :][: len(table) // 2] - table[: len(table) // 2]
+    against = np.minimum((steps > 0).mean(axis=0), (steps < 0).mean(axis=0))
+    varies = (steps > 0).any(axis=0) | (steps < 0).any(axis=0)
+    return varies & (against <= 1 - share) & (against <= (far != 0).mean(axis=0) / 4)

@@ -1,0 +1,94 @@
+"""The metrics of a classifier, each with the shape of its interval."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+
+from entool.core.judged import Judged
+from entool.numerics import ranking, scores
+from entool.numerics.confidence import Error, Metric, Ranking, Score, Share
+from entool.numerics.losses import LogLoss
+from entool.runtime.warnings import warn
+
+OF_ONE_CLASS = ("sensitivity", "specificity", "ppv", "npv", "calibration_intercept", "observed_expected")
+
+
+def of_all_classes(judged: Judged, decided: np.ndarray, positive: int | None) -> dict[str, Metric]:
+    """With no positive class, each is set against the rest, and the mean is taken."""
+    outputs, y = judged.outputs, judged.y
+    two = y.shape[1] == 2
+    column = 1 if two and positive is None else positive
+    counts = y.sum(axis=0)
+    events = y[:, np.where(counts > 0, counts, np.inf).argmin() if column is None else column] > 0
+    halved = 0.5 if two else 1.0  # the customary score of two classes counts only one of their equal errors
+    found = {
+        "accuracy": _share(decided == y.argmax(axis=1), np.ones(len(y), dtype=bool)),
+        # A mistake gives the true class a probability of at most 1/2, so it costs at least this much.
+        "log_loss": Error(scores.mean_of(LogLoss.of_probabilities(y, outputs)), mistake=math.log(2)),
+        "brier": Error(scores.mean_of(halved * np.square(y - outputs).sum(axis=1)), mistake=0.25),
+        "auc": Ranking(_against_the_rest(_auc_of(judged), y, column), (events, ~events)),
+        "average_precision": Ranking(_of_a_class(ranking.average_precision, judged, column), (events,)),
+        "calibration_slope": Metric(_of_a_class(scores.calibration_slope, judged, column)),
+    }
+    if two and positive is None:
+        del found["average_precision"]  # the others are the same for either class
+    return found
+
+
+def of_one_class(judged: Judged, decided: np.ndarray, positive: int) -> dict[str, Metric]:
+    p, happened = judged.outputs[:, positive], judged.y[:, positive]
+    ill, flagged = happened > 0, decided == positive
+    expected = max(float(np.average(p, weights=judged.weights)), 1e-300)
+    return {
+        "sensitivity": _share(flagged, ill),
+        "specificity": _share(~flagged, ~ill),
+        "ppv": _share(ill, flagged),
+        "npv": _share(~ill, ~flagged),
+        "calibration_intercept": Metric(partial(scores.calibration_intercept, p, happened)),
+        "observed_expected": Error(
+            partial(scores.observed_expected, p, happened), mistake=0.0 if ill.any() else 1 / expected
+        ),
+    }
+
+
+def _share(right: np.ndarray, among: np.ndarray) -> Share:
+    return Share(scores.mean_of(right, among), among)
+
+
+def _against_the_rest(measure: Callable[[int, np.ndarray], np.ndarray], y: np.ndarray, column: int | None) -> Score:
+    """The measure of this class. For None, its mean over the classes that have one."""
+
+    def score(weights: np.ndarray) -> np.ndarray:
+        values = np.array([measure(at, weights) for at in (range(y.shape[1]) if column is None else [column])])
+        return np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0)
+
+    return score
+
+
+def _of_a_class(
+    measure: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray], judged: Judged, column: int | None
+) -> Score:
+    return _against_the_rest(
+        lambda at, weights: measure(judged.outputs[:, at], judged.y[:, at], weights), judged.y, column
+    )
+
+
+def _auc_of(judged: Judged) -> Callable[[int, np.ndarray], np.ndarray]:
+    sets = cache(partial(sets_to_rank, judged))
+    return lambda at, weights: ranking.auc(judged.outputs[:, at], judged.y[:, at], weights, sets(at))
+
+
+def sets_to_rank(judged: Judged, column: int) -> np.ndarray:
+    """A number for each row. An AUC of this class counts the pairs of rows that have the same."""
+    p, happened = judged.outputs[:, column], judged.y[:, column]
+    sets, biased = ranking.sets_to_rank(p, happened, judged.weights, judged.fits, judged.units)
+    if biased:
+        warn(
+            "Too few test sets hold both classes, as when one row or patient is left out at a time. So the outputs of "
+            "different fits are ranked together, which makes this AUC too low. Use crossvalidate with partitions=5."
+        )
+    return sets
