@@ -68,6 +68,7 @@ from entool.plots.explanation import plot_curve, plot_explanation, plot_importan
 from entool.plots.members import plot_correlation, plot_decomposition, plot_members, plot_partitions
 from entool.plots.regression import plot_predictions
 from entool.plots.series import plot_backtest, plot_forecast, plot_gaps
+from entool.reporting.report import write_report
 from entool.runtime.version import VERSION
 from entool.runtime.warnings import EntoolWarning
 from entool.series.dynamics.dimensions import correlation_dimension, correlation_sum, takens_dimension
@@ -195,4 +196,5 @@ __all__ = [
     "varied",
     "window_features",
     "with_threshold",
+    "write_report",
 ]

@@ -25,6 +25,7 @@ LAYERS = [
     "legacy",
     "plots",
     "storage",
+    "reporting",
     "estimators",
     "matlab",
 ]

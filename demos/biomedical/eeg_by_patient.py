@@ -1,5 +1,7 @@
 """SIMULATED EEG of 40 patients, classified by recording. Splitting by window instead of by patient flatters."""
 
+import warnings
+
 import numpy as np
 from _figure import panels, show, spread
 from scipy.signal import lfilter
@@ -31,8 +33,11 @@ model = et.crosstrain(windows, y, kinds, groups=patient, seed=0)
 _, pooled = et.pool_windows(et.out_of_train(model), patient)
 new_diagnosis = np.tile(diagnosis, 3)
 new = et.window_features([simulate(label == "ill") for label in new_diagnosis], FS, window=4)
+with warnings.catch_warnings(record=True, action="always") as caught:
+    by_window = et.generalization_error(et.crosstrain(windows, y, kinds, seed=0))
+print("Without groups, entool warns:", *(warning.message for warning in caught))
 accuracy = {
-    "estimate, split by window": et.generalization_error(et.crosstrain(windows, y, kinds, seed=0)).metrics["accuracy"],
+    "estimate, split by window": by_window.metrics["accuracy"],
     "estimate, split by patient": et.generalization_error(model).metrics["accuracy"],
     "120 new patients": np.mean(et.predict(model, new) == new_diagnosis[new.recording]),
 }

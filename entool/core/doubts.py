@@ -8,16 +8,26 @@ from entool.core.evaluation import model_task
 from entool.core.judged import Judged, order_of
 from entool.core.model import Model
 from entool.core.tasks.task import Task
+from entool.numerics.scaling import scale, standard_scaler
+from entool.numerics.statistics import moments
 
 # A drift must be this strong, and this many standard errors from none: 1 in 2,000 sets of independent rows get there.
 LEAST_CORRELATION, LEAST_SIGNIFICANCE = 0.2, 3.3
 SORTED_SHARE = 0.9  # of the steps from row to row that go one way. It leaves room for a few sorted files end to end
+WANDERING_STEP = 0.5  # of an input's standard deviation. Independent rows take steps of 1.4
+DRIFT = (
+    "a test row's neighbours help to predict it, and the error on new data may be much larger. If the rows are in "
+    "order of time and drift, crosstrain or crossvalidate with ordered=True; if neighbours share a patient or a batch, "
+    "pass groups=. If their order means nothing, shuffle them."
+)
 
 
 def doubts_about(model: Model, judged: Judged) -> list[str]:
     """For the outputs in its record."""
     kept = model.record.site.rows if model.record.site else model.record.rows
-    found = [flattery(model), None if kept is None or order_of(model)[0] else drift(model_task(model), judged, kept.X)]
+    found = [flattery(model)]
+    if kept is not None and not order_of(model)[0]:
+        found.append(drift(model_task(model), judged, kept.X, kept.sample))
     return [doubt for doubt in found if doubt]
 
 
@@ -32,36 +42,50 @@ def flattery(model: Model) -> str | None:
     return None
 
 
-def drift(task: Task, judged: Judged, X: np.ndarray) -> str | None:
-    """If the residuals of neighbouring rows are alike. X holds the rows, or a sample of them, in their order."""
+def drift(task: Task, judged: Judged, X: np.ndarray, rows_of_X: np.ndarray) -> str | None:
+    """If the residuals of neighbouring rows are alike. X holds the rows with these numbers, which may be a sample."""
     judged = judged.take(np.unique(judged.rows, return_index=True)[1])
-    apart, truth = np.diff(judged.units) != 0, task.truth(judged.y)
-    n_fits = len(np.unique(judged.fits))
+    apart, truth, n_fits = np.diff(judged.units) != 0, task.truth(judged.y), len(np.unique(judged.fits))
     if 1 < n_fits < len(np.unique(judged.units)) and np.count_nonzero(np.diff(judged.fits)) < n_fits:
         return None  # the user has cut the test sets as blocks
     # A residual holds part of y, so in a file that is sorted by y it is like its neighbour's for that reason alone.
     if apart.sum() < LEAST_SIGNIFICANCE**2 or _are_sorted(truth[np.r_[True, apart]], SORTED_SHARE).any():
         return None
-    residuals = truth - judged.outputs
-    residuals -= residuals.mean(axis=0)
+    by_an_input = bool(_are_sorted(X, 1.0).any())
+    if (found := _serial_correlation(truth - judged.outputs, truth, apart, by_an_input)) > LEAST_CORRELATION:
+        return f"The held-out errors of neighbouring rows are alike (correlation {found:.2f}), so {DRIFT}"
+    # A flexible model can read a row's time from inputs that wander, and so hide the drift. A plane cannot.
+    if not by_an_input and np.array_equal(rows_of_X, judged.rows) and 3 * X.shape[1] < len(X) and _any_wanders(X):
+        known = np.where(np.isnan(X), moments(X, np.ones(len(X)))[0], X)
+        design = np.c_[scale(standard_scaler(known, np.ones(len(X))), known), np.ones(len(X))]
+        found = _serial_correlation(truth - design @ np.linalg.lstsq(design, truth)[0], truth, apart, False)
+        if found > 2 * LEAST_CORRELATION:
+            return (
+                f"Some inputs and y wander along the rows (a linear fit's errors correlate by {found:.2f}), so {DRIFT}"
+            )
+    return None
+
+
+def _serial_correlation(residuals: np.ndarray, truth: np.ndarray, apart: np.ndarray, by_an_input: bool) -> float:
+    """Between the neighbours that are `apart`, or 0 if it could be chance."""
+    residuals = residuals - residuals.mean(axis=0)
     largest = np.abs(residuals).max(axis=0)
     residuals /= np.where(largest > 1e-9 * np.abs(truth).max(axis=0), largest, np.inf)  # rounding is no error
     variance = np.square(residuals).mean(axis=0).sum()
-    if _are_sorted(X, 1.0).any():  # what a model misses of that input's effect is a smooth curve, and no drift
+    if by_an_input:  # what a model misses of the effect of an input that sorts the rows is a smooth curve, and no drift
         powers = np.vander(np.linspace(-1, 1, len(residuals)), 4)
         residuals -= powers @ np.linalg.lstsq(powers, residuals)[0]
     products = np.vecdot(residuals[1:], residuals[:-1])[apart]
     # The standard error is from the products themselves, so that two wild rows side by side are no drift.
-    if products.mean() <= LEAST_CORRELATION * variance or products.sum() <= LEAST_SIGNIFICANCE * np.linalg.norm(
-        products
-    ):
-        return None
-    return (
-        f"The held-out errors of neighbouring rows are alike (correlation {min(products.mean() / variance, 1):.2f}), "
-        "so a test row's neighbours help to predict it, and the error on new data may be much larger. If the rows are "
-        "in order of time and drift, crosstrain or crossvalidate with ordered=True; if neighbours share a patient or "
-        "a batch, pass groups=. If their order means nothing, shuffle them."
-    )
+    significant = products.sum() > LEAST_SIGNIFICANCE * np.linalg.norm(products)
+    return min(float(products.mean() / variance), 1.0) if significant else 0.0
+
+
+def _any_wanders(X: np.ndarray) -> bool:
+    """In small steps, and hardly ever by none, unlike a setting of a designed experiment."""
+    steps, alike = np.diff(X, axis=0), np.ones(len(X))
+    small = moments(steps, alike[1:])[1] < WANDERING_STEP * moments(X, alike)[1]
+    return bool((small & ((np.abs(steps) > 0).mean(axis=0) > 0.8)).any())
 
 
 def _are_sorted(table: np.ndarray, share: float) -> np.ndarray:

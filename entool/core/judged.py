@@ -14,7 +14,7 @@ from entool.numerics.splits import sampling_units
 # Each row also trains the fits that score the others, so the errors of a cross-validation rise and fall together in a
 # way that their scatter does not show (Bates, Hastie and Tibshirani 2024, JASA 119, 1434). A standard error is
 # multiplied by this. docs/judging.md names the simulations that set it.
-OVERLAP_INFLATION = 1.2
+OVERLAP_INFLATION = 1.25
 
 
 @dataclass(frozen=True)

@@ -93,8 +93,9 @@ def as_asked(trained: Model, n_jobs: int | None = None) -> Model:
     if not _forgoes_rows(trained):
         return trained
     stripped = strip(trained)
-    if count := stored_rows(stripped):
-        warn(f"keep_rows=False holds for one part of this {trained.kind}, but {_why_rows_stay(stripped, count)}")
+    # A forecaster's own rows are the last values, which it starts from.
+    if stripped.info.get("exposed_rows") or any(map(stored_rows, trained_parts(stripped))):
+        warn(f"keep_rows=False holds for one part of this {trained.kind}, but {_why_rows_stay(stripped)}")
         return trained
     kept, held_out, partitions = trained.record[:3]
     if kept is None or held_out is None or trained.record.tuned:
@@ -105,10 +106,10 @@ def as_asked(trained: Model, n_jobs: int | None = None) -> Model:
     return with_record(stripped, Record(summary=summary))
 
 
-def _why_rows_stay(model: Model, count: int) -> str:
+def _why_rows_stay(model: Model) -> str:
     while keeping := [part for part in trained_parts(model) if stored_rows(part)]:
         model = keeping[0]
-    if model.info.get("exposed_rows"):
+    if count := model.info.get("exposed_rows"):
         return (
             f"the members of its {model.kind} train on sets so alike that up to {count:,} rows can be worked out from "
             "them. Use fewer partitions or members, or crosstraining alone, if the model is to be shared."

@@ -227,4 +227,6 @@ class Ranking(Metric):
         sizes = tuple(sampling.effective(sampling.rows, side) for side in self.sides)
         seen, total = stderr**2 / textbook_variance(value, sizes), freedom + TEXTBOOK_FREEDOM
         ratio = max(seen, (freedom * seen + TEXTBOOK_FREEDOM) / total)
+        if sampling.clustered:  # the textbook knows nothing of how groups differ, so it adds no freedom
+            ratio, total = max(ratio, 1.0), min(total, len(np.unique(sampling.units)) - 1.0)
         return ScoreInterval(value, sampling.inflation * math.sqrt(ratio), total, sizes)

@@ -32,9 +32,13 @@ def _logits(p: np.ndarray) -> np.ndarray:
     return logit(np.clip(p, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
 
 
-def calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """b in the logistic regression logit P(positive) = a + b logit p. NaN where it is infinite or undefined."""
+def calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray, fits: np.ndarray) -> np.ndarray:
+    """b in the logistic regression logit P(positive) = a + b logit p. NaN where it is infinite or undefined.
+
+    The logits are centred within each fit, whose level runs against its test rows' (see ranking.py).
+    """
     x = _logits(p)
+    x = (x - (np.bincount(fits, x) / np.maximum(np.bincount(fits), 1))[fits]).round(12)
     # A finite maximum exists exactly if the two classes overlap along x.
     hits, misses = (np.where((weights > 0) & (positive == side), x, np.nan) for side in (1, 0))
     finite = (np.fmax.reduce(hits, 1) > np.fmin.reduce(misses, 1)) & (

@@ -36,7 +36,8 @@ def plot_decomposition(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
     Examples
     --------
     >>> x = np.linspace(0, 6, 50)
-    >>> len(et.plot_decomposition(et.train(et.bagging(et.tree(), 5), x, np.sin(x)), x, np.sin(x)).lines)
+    >>> model = et.train(et.bagging(et.tree(), 5), x, np.sin(x))
+    >>> len(et.plot_decomposition(model, x + 0.05, np.sin(x + 0.05)).lines)
     3
     """
     whole = ens_decompose(model, X, y)
@@ -81,7 +82,8 @@ def plot_members(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
     Examples
     --------
     >>> x = np.linspace(0, 6, 50)
-    >>> ax = et.plot_members(et.train(et.ensemble([et.ridge(), et.knn()], [1, 3]), x, np.sin(x)), x, np.sin(x))
+    >>> model = et.train(et.ensemble([et.ridge(), et.knn()], [1, 3]), x, np.sin(x))
+    >>> ax = et.plot_members(model, x + 0.05, np.sin(x + 0.05))
     >>> [label.get_text() for label in ax.get_yticklabels()]
     ['75% knn', '25% ridge']
     """
@@ -112,7 +114,8 @@ def plot_correlation(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
     Examples
     --------
     >>> x = np.linspace(0, 6, 50)
-    >>> et.plot_correlation(et.train(et.bagging(et.tree(), 5), x, np.sin(x)), x, np.sin(x)).images[0].get_array().shape
+    >>> model = et.train(et.bagging(et.tree(), 5), x, np.sin(x))
+    >>> et.plot_correlation(model, x + 0.05, np.sin(x + 0.05)).images[0].get_array().shape
     (5, 5)
     """
     parts = ens_decompose(model, X, y)

@@ -13,6 +13,7 @@ Y = TABLE[HOSTILE] + 0.3 * RNG.normal(size=120)
 LABELS = np.where(Y > 0, HOSTILE, "well")
 VALUES = et.crosstrain(TABLE, {HOSTILE: Y}, [et.ridge(), et.knn()], seed=0)
 CLASSES = et.crosstrain(TABLE, LABELS, [et.lda()], seed=0)
+NEW = {**TABLE, HOSTILE: TABLE[HOSTILE] + 0.01}
 SERIES = np.sin(np.arange(150) / 2)
 
 
@@ -23,10 +24,10 @@ def forecaster():
 
 
 PLOTS = {
-    "plot_predictions": lambda: (VALUES, TABLE, Y),
-    "plot_decomposition": lambda: (VALUES, TABLE, Y),
-    "plot_members": lambda: (VALUES, TABLE, Y),
-    "plot_correlation": lambda: (VALUES, TABLE, Y),
+    "plot_predictions": lambda: (VALUES, NEW, Y),
+    "plot_decomposition": lambda: (VALUES, NEW, Y),
+    "plot_members": lambda: (VALUES, NEW, Y),
+    "plot_correlation": lambda: (VALUES, NEW, Y),
     "plot_partitions": lambda: (VALUES,),
     "plot_curve": lambda: (et.train(et.mlp(), TABLE, Y, seed=0),),
     "plot_importance": lambda: (et.importance(VALUES, TABLE, Y),),
@@ -34,6 +35,8 @@ PLOTS = {
     "plot_roc": lambda: (CLASSES,),
     "plot_calibration": lambda: (CLASSES,),
     "plot_confusion": lambda: (CLASSES,),
+    "plot_decision_curve": lambda: (et.with_threshold(CLASSES, 0.3, HOSTILE),),
+    "plot_explanation": lambda: (et.explain(CLASSES, TABLE, positive=HOSTILE),),
     "plot_forecast": lambda: (forecaster(), 10),
     "plot_backtest": lambda: (et.backtest(forecaster(), SERIES, 5),),
     "plot_gaps": lambda: (np.where(SERIES > 0.9, np.nan, SERIES), SERIES),
@@ -50,16 +53,20 @@ def test_it_draws_on_the_given_axes_with_names_as_plain_text(name, monkeypatch):
 
 
 def test_the_curves_hold_the_right_numbers():
-    E_bar, E, A_bar = (line.get_ydata()[-1] for line in et.plot_decomposition(VALUES, TABLE, Y).lines)
-    assert_allclose([E, E_bar, A_bar], tuple(et.ens_decompose(VALUES, TABLE, Y)))
+    E_bar, E, A_bar = (line.get_ydata()[-1] for line in et.plot_decomposition(VALUES, NEW, Y).lines)
+    assert_allclose([E, E_bar, A_bar], tuple(et.ens_decompose(VALUES, NEW, Y)))
     roc = et.plot_roc(CLASSES, positive="well").lines[0]
     assert np.trapezoid(roc.get_ydata(), roc.get_xdata()) == pytest.approx(
-        roc_auc_score(LABELS == "well", et.out_of_train(CLASSES)[:, 1])
+        et.generalization_error(CLASSES).metrics["auc"]
+    )
+    roc = et.plot_roc(CLASSES, NEW, LABELS, positive="well").lines[0]
+    assert np.trapezoid(roc.get_ydata(), roc.get_xdata()) == pytest.approx(
+        roc_auc_score(LABELS == "well", et.predict_proba(CLASSES, NEW)[:, 1])
     )
     careful = et.with_threshold(CLASSES, 0.9, "well")
     assert np.array_equal(
-        et.plot_confusion(careful, TABLE, LABELS).images[0].get_array(),
-        confusion_matrix(LABELS, et.predict(careful, TABLE)),
+        et.plot_confusion(careful, NEW, LABELS).images[0].get_array(),
+        confusion_matrix(LABELS, et.predict(careful, NEW)),
     )
 
 
@@ -73,3 +80,35 @@ def test_names_stay_plain_text_on_shared_axes():
     et.plot_importance(et.importance(VALUES, TABLE, Y), ax=axes[0])
     figure.canvas.draw()
     assert all(HOSTILE in [label.get_text().replace("\\$", "$") for label in ax.get_yticklabels()] for ax in axes)
+
+
+@pytest.mark.parametrize("plot", [et.plot_roc, et.plot_calibration, et.plot_decision_curve])
+def test_the_training_rows_are_drawn_by_their_held_out_outputs(plot):
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(100, 4)), rng.random(100) < 0.3
+    model, shuffled = et.crosstrain(X, y, [et.extra_trees()], seed=0), rng.permutation(100)
+    honest = plot(model).lines[0].get_xydata()
+    assert_allclose(plot(model, X[shuffled].astype("float32"), y[shuffled]).lines[0].get_xydata(), honest)
+    assert_allclose(plot(et.generalization_error(model)).lines[0].get_xydata(), honest)
+    with pytest.warns(et.EntoolWarning, match="About 50% of these rows"):
+        plot(model, np.r_[X, X + 0.1], np.r_[y, y])
+
+
+def test_the_calibration_curve_follows_the_truth_over_the_range_of_a_rare_event():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=4000)
+    model = et.train(et.logistic(), x, rng.random(4000) < 1 / (1 + np.exp(3 - x / 2)), seed=0)
+    x = rng.normal(size=20_000)
+    risk = et.predict_proba(model, x)[:, 1]
+    ax = et.plot_calibration(model, x, rng.random(20_000) < 8 * risk**2)
+    predicted, observed = ax.lines[0].get_xydata().T
+    assert risk.min() < predicted[0] and predicted[-1] < risk.max() and ax.get_xlim()[1] < 0.25
+    assert_allclose(observed, 8 * predicted**2, atol=0.02)
+
+
+def test_a_waterfall_leads_from_the_base_to_the_prediction():
+    result = et.explain(VALUES, NEW)
+    ax = et.plot_explanation(result, row=3, top=1)
+    ax.figure.canvas.draw()
+    first, rest = ax.patches
+    assert_allclose([rest.get_x(), first.get_x() + first.get_width()], [result.base, et.predict(VALUES, NEW)[3, 0]])

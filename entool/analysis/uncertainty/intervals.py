@@ -109,7 +109,7 @@ def predict_interval(
     Examples
     --------
     >>> X = np.linspace(0, 10, 200)
-    >>> model = et.train(et.ridge(), X, X + X * np.cos(99 * X) / 5)
+    >>> model = et.train(et.ridge(), X, X + X * np.random.default_rng(0).normal(size=200) / 5)
     >>> low, high = et.predict_interval(model, [1.0, 9.0])
     >>> bool(high[0] - low[0] < high[1] - low[1])
     True

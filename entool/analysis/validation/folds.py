@@ -86,7 +86,8 @@ def decision_for(model: Model, data: Data) -> Decision | None:
 
 
 def warn_of_drift(scheme: ValidationScheme, judged: Judged) -> None:
-    if not scheme.data.ordered and (doubt := drift(scheme.data.task, judged, scheme.data.X)):
+    data = scheme.data
+    if not data.ordered and (doubt := drift(data.task, judged, data.X, np.arange(len(data)))):
         warn(doubt)
 
 

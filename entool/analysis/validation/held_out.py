@@ -23,6 +23,12 @@ def has_held_out(model: Model) -> bool:
     return model.record.site is not None or (model.record.rows is not None and model.record.held_out is not None)
 
 
+def is_retrained(model: Model) -> bool:
+    """Not if it keeps only a sample of its inputs. The few numbers that were tuned hardly flatter so many rows."""
+    kept = model.record.rows
+    return model.record.tuned and kept is not None and 1 < len(kept.sample) == len(kept.y)
+
+
 def held_out_rows(model: Model, purpose: str) -> Judged:
     """`purpose` names the function that asks."""
     if model.record.site is not None:
@@ -35,8 +41,7 @@ def held_out_rows(model: Model, purpose: str) -> Judged:
         )
     if doubt := flattery(model):
         warn(doubt)
-    # Of more rows than a model keeps the inputs of, the few numbers that were tuned can flatter none.
-    if not model.record.tuned or not 1 < len(kept.sample) == len(kept.y):
+    if not is_retrained(model):
         return judged_in(model, kept, held_out, model.record.partitions)
     if id(held_out) not in _retrained:
         _retrained[id(held_out)] = _by_retraining(model, kept)

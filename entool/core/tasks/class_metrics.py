@@ -25,14 +25,22 @@ def of_all_classes(judged: Judged, decided: np.ndarray, positive: int | None) ->
     counts = y.sum(axis=0)
     events = y[:, np.where(counts > 0, counts, np.inf).argmin() if column is None else column] > 0
     halved = 0.5 if two else 1.0  # the customary score of two classes counts only one of their equal errors
+    sets = cache(partial(sets_to_rank, judged))
+
+    def within_fits(measure: Callable[..., np.ndarray]) -> Score:
+        return _against_the_rest(lambda at, weights: measure(outputs[:, at], y[:, at], weights, sets(at)), y, column)
+
+    precision = _against_the_rest(
+        lambda at, weights: ranking.average_precision(outputs[:, at], y[:, at], weights), y, column
+    )
     found = {
         "accuracy": _share(decided == y.argmax(axis=1), np.ones(len(y), dtype=bool)),
         # A mistake gives the true class a probability of at most 1/2, so it costs at least this much.
         "log_loss": Error(scores.mean_of(LogLoss.of_probabilities(y, outputs)), mistake=math.log(2)),
         "brier": Error(scores.mean_of(halved * np.square(y - outputs).sum(axis=1)), mistake=0.25),
-        "auc": Ranking(_against_the_rest(_auc_of(judged), y, column), (events, ~events)),
-        "average_precision": Ranking(_of_a_class(ranking.average_precision, judged, column), (events,)),
-        "calibration_slope": Metric(_of_a_class(scores.calibration_slope, judged, column)),
+        "auc": Ranking(within_fits(ranking.auc), (events, ~events)),
+        "average_precision": Ranking(precision, (events,)),
+        "calibration_slope": Metric(within_fits(scores.calibration_slope)),
     }
     if two and positive is None:
         del found["average_precision"]  # the others are the same for either class
@@ -69,19 +77,6 @@ def _against_the_rest(measure: Callable[[int, np.ndarray], np.ndarray], y: np.nd
     return score
 
 
-def _of_a_class(
-    measure: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray], judged: Judged, column: int | None
-) -> Score:
-    return _against_the_rest(
-        lambda at, weights: measure(judged.outputs[:, at], judged.y[:, at], weights), judged.y, column
-    )
-
-
-def _auc_of(judged: Judged) -> Callable[[int, np.ndarray], np.ndarray]:
-    sets = cache(partial(sets_to_rank, judged))
-    return lambda at, weights: ranking.auc(judged.outputs[:, at], judged.y[:, at], weights, sets(at))
-
-
 def sets_to_rank(judged: Judged, column: int) -> np.ndarray:
     """A number for each row. An AUC of this class counts the pairs of rows that have the same."""
     p, happened = judged.outputs[:, column], judged.y[:, column]
@@ -89,6 +84,7 @@ def sets_to_rank(judged: Judged, column: int) -> np.ndarray:
     if biased:
         warn(
             "Too few test sets hold both classes, as when one row or patient is left out at a time. So the outputs of "
-            "different fits are ranked together, which makes this AUC too low. Use crossvalidate with partitions=5."
+            "different fits are ranked together, which makes the AUC and the calibration slope too low. "
+            "Use crossvalidate with partitions=5."
         )
     return sets

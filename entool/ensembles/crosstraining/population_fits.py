@@ -26,7 +26,12 @@ class PopulationFits:
     """A cell's seed follows from its place, so a member is the same whenever it is trained."""
 
     def __init__(
-        self, models: Sequence[Model], splits: Sequence[Split], data: Data, context: Context, floor: np.ndarray | None
+        self,
+        models: Sequence[Model],
+        splits: Sequence[Split],
+        data: Data,
+        context: Context,
+        floor: np.ndarray | None = None,
     ) -> None:
         self.floor = floor
         self.models, self.splits, self.data, self.context = list(models), list(splits), data, context

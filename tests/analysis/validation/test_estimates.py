@@ -37,13 +37,16 @@ def test_crossvalidate_matches_scikit_learn():
 def test_the_metrics_of_classes_match_scikit_learn():
     X, y = rows(200)
     labels = np.where(y > 0.2, "ill", "well")
-    result = et.crossvalidate(et.lda(), X, labels, positive="ill", seed=0)
+    result = et.crossvalidate(et.lda(), X, labels, positive="ill", partitions=KFold(5), seed=0)
+    tests = np.split(np.arange(200), 5)
     p, ill = result.outputs[:, 0], labels == "ill"
     expected = {
         "accuracy": np.mean((p > 0.5) == ill),
         "log_loss": peer.log_loss(ill, p),
-        "brier": 2 * peer.brier_score_loss(ill, p),
-        "auc": peer.roc_auc_score(ill, p),
+        "brier": peer.brier_score_loss(ill, p),
+        "auc": np.average(
+            [peer.roc_auc_score(ill[test], p[test]) for test in tests], weights=[ill[test].var() for test in tests]
+        ),
         "average_precision": peer.average_precision_score(ill, p),
     }
     assert {name: result.metrics[name] for name in expected} == pytest.approx(expected)
@@ -95,7 +98,7 @@ def test_compare_pairs_the_rows():
     result = et.compare({"line": et.ridge(), "<b>flat</b>": et.baseline()}, X, y, seed=0)
     gain = (result["<b>flat</b>"].outputs - y) ** 2 - (result["line"].outputs - y) ** 2
     assert result.best == "line"
-    assert_allclose(result.differences["<b>flat</b>"], [gain.mean(), gain.std(ddof=1) / 10])
+    assert_allclose(result.differences["<b>flat</b>"], [gain.mean(), 1.5 * gain.std(ddof=1) / 10])
     assert "<b>flat" not in result._repr_html_() and "&lt;b&gt;flat" in result._repr_html_()
 
 

@@ -1,0 +1,1 @@
+"""A study written up as one HTML file."""

@@ -1,0 +1,120 @@
+"""The paragraph on the method. Each sentence is read off the model, so that it says only what was done."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from entool.analysis.validation.estimate import Estimate
+from entool.analysis.validation.folds import USUAL_PARTITIONS
+from entool.analysis.validation.held_out import is_retrained
+from entool.core.evaluation import floor_of, model_task
+from entool.core.judged import OVERLAP_INFLATION, order_of
+from entool.core.model import Model
+from entool.core.summary import name_of
+from entool.runtime.messages import plural
+from entool.runtime.version import VERSION
+
+SELECTIONS = {
+    "greedy": "The models were weighted by their {measure} on the test sets, and averaged.",
+    "best": "The model with the least {measure} on each test set was kept, and those were averaged.",
+    "classic": "The models were selected by their {measure} in two stages, as in ENTOOL, and averaged.",
+}
+
+
+def method_paragraph(model: Model, internal: Estimate | None, external: Estimate | None) -> str:
+    sentences = [*_data(model), *_training(model), *_adjustments(model)]
+    if internal is not None:
+        sentences += _internal_validation(model)
+    if external is not None:
+        sentences.append(
+            f"The final model was then validated, unchanged, on {external._scope()} given for that purpose."
+        )
+    if internal or external:
+        sentences.append(_intervals(model, internal is not None))
+    return " ".join(sentences)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {plural(noun, number)}"
+
+
+def _data(model: Model) -> list[str]:
+    schema, kept = model_task(model).schema, model.record.rows
+    rows = f"{_counted(model.info['rows'], 'row')} with " if "rows" in model.info else ""
+    seed = f", with the seed {model.info['seed']}" if "seed" in model.info else ""
+    inputs = _counted(schema.n_inputs, "input")
+    sentences = [f"A model for {schema.task} was developed with entool {VERSION} from {rows}{inputs}{seed}."]
+    if kept is not None and np.ptp(kept.weights) > 0:
+        sentences.append("The rows were weighted.")
+    if schema.with_blanks:
+        sentences.append(
+            f"Missing values, in {_counted(len(schema.with_blanks), 'input')}, were filled by single imputation within "
+            "each training set, and marked as missing where that was informative."
+        )
+    if kept is not None and kept.groups is not None and (count := len(np.unique(kept.groups))) > 1:
+        sentences.append(f"The rows came in {count:,} groups, each of which stayed on one side of every split.")
+    ordered, gap = order_of(model)
+    if ordered:
+        apart = f", with {_counted(gap, 'row')} left out on each side" if gap else ""
+        sentences.append(f"The rows were in order of time, so test sets were contiguous blocks{apart}.")
+    return sentences
+
+
+def _training(model: Model) -> list[str]:
+    if model.kind != "crosstraining":
+        members = f", with {_counted(len(model.members), 'member')}" if model.members else ""
+        return [f"The model was {name_of(model)}{members}; other settings were the defaults or were tuned in training."]
+    board, partitions = model.info["leaderboard"], model.record.partitions
+    tested = None if partitions is None else partitions.test.any(axis=0)
+    splits = "repeatedly" if tested is None else _counted(int(tested.sum()), "time")
+    sentences = [
+        f"The method was crosstraining: the data were split {splits} into a training and a test set, and "
+        f"{_counted(len(board), 'candidate model')} were trained on the training sets, with all scaling and "
+        "tuning inside them.",
+        SELECTIONS[model.params["select"]].format(measure=model_task(model).selection_measure),
+    ]
+    if tested is not None and not tested.all():
+        sentences.append("Models that were kept were also refitted on all rows.")
+    if model_task(model).calibrated and any(member.core.temperature not in (None, 1) for member in model.members):
+        sentences.append("Probabilities were calibrated by temperature scaling on the test sets.")
+    kinds = ", ".join(dict.fromkeys(member.kind for member in model.members))
+    return [*sentences, f"The final ensemble has {_counted(len(model.members), 'member')} ({kinds})."]
+
+
+def _adjustments(model: Model) -> list[str]:
+    sentences = [] if floor_of(model) is None else ["Predictions were bounded below at 0."]
+    if recalibration := model.info.get("recalibration"):
+        what = "intercept" if np.all(recalibration["slope"] == 1) else "intercept and slope"
+        sentences.append(
+            f"The model was recalibrated ({what}) on {_counted(recalibration['rows'], 'row')} of a new site."
+        )
+    return sentences + model_task(model).decision_notes(model.core.decision)
+
+
+def _internal_validation(model: Model) -> list[str]:
+    if "recalibration" in model.info:
+        how = "on that site's rows, each recalibrated without its own part of them"
+    elif is_retrained(model):
+        how = f"by {USUAL_PARTITIONS}-fold cross-validation, with all tuning and calibration repeated in each fold"
+    elif model.kind == "crosstraining":
+        how = (
+            "from out-of-fold predictions, for which the choice, weights and calibration of the models were made "
+            "without the test set concerned"
+        )
+    elif model.members:
+        how = "from each row's prediction by the members that had not trained on it"
+    else:
+        how = "from the model's own inner validation, which also chose its settings and is slightly optimistic"
+    ranked = model_task(model).indicators and (is_retrained(model) or model.kind in ("crosstraining", "cv_ensemble"))
+    return [f"Performance was estimated {how}.", *(["The AUC was averaged over the test sets."] if ranked else [])]
+
+
+def _intervals(model: Model, internal: bool) -> str:
+    kinds = "jackknife intervals on a logarithmic scale"
+    if model_task(model).indicators:
+        kinds = (
+            "Wilson intervals for proportions, score intervals with a jackknife variance for the AUC and the average "
+            "precision, and otherwise jackknife intervals"
+        )
+    widened = f"; internally, standard errors were multiplied by {OVERLAP_INFLATION} because training sets overlap"
+    return f"The 95% confidence intervals are {kinds}{widened if internal else ''}."

@@ -1,0 +1,189 @@
+"""write_report."""
+
+from __future__ import annotations
+
+import os
+import platform
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from entool.analysis.inspection.coefficients import coefficients
+from entool.analysis.inspection.importance import importance_on
+from entool.analysis.records import as_data, rows_of_the_estimate, weighed_rows
+from entool.analysis.validation.estimate import Estimate
+from entool.analysis.validation.external import validate
+from entool.analysis.validation.generalization import generalization_error
+from entool.analysis.validation.held_out import has_held_out
+from entool.core.data import Context, Data
+from entool.core.evaluation import coefficients_of, model_task
+from entool.core.model import Model
+from entool.core.summary import changed_params
+from entool.plots.classification import plot_calibration, plot_confusion, plot_decision_curve, plot_roc
+from entool.plots.explanation import plot_importance
+from entool.plots.regression import plot_predictions
+from entool.reporting.cohorts import Cohort, cohort_table
+from entool.reporting.method import method_paragraph
+from entool.reporting.page import Page
+from entool.runtime import pool
+from entool.runtime.report import Report, report_of
+from entool.runtime.version import VERSION
+from entool.runtime.warnings import noted, overhear
+from entool.storage.files import name_of_file, replacing
+
+__all__ = ["write_report"]
+
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "lightgbm", "matplotlib")
+SHUFFLES, MOST_PLOTTED_OUTPUTS, PLOTTED_INPUTS = 5, 6, 15
+
+
+def write_report(
+    model: Model,
+    path: str | os.PathLike[str],
+    X: Any = None,
+    y: Any = None,
+    *,
+    groups: Any = None,
+    weights: Any = None,
+    by: Any = None,
+    positive: Any = None,
+    title: str = "Report of a prediction model",
+    n_jobs: int | None = None,
+) -> None:
+    """Write up a model as one HTML file that needs no other.
+
+    It holds a summary of the data, a paragraph on the method to paste into a paper, the members, the metrics with their
+    intervals, the plots, the importance of the inputs, the warnings, the seed and the versions. It has no table of
+    rows, though a regression's plot shows a dot for each.
+
+    Parameters
+    ----------
+    model : Model
+        A trained model. One without the record of its rows has less to show.
+    path : str or Path
+        An old file stays whole until the new one is complete.
+    X, y : optional
+        New rows, for an external validation.
+    groups, weights, by
+        For those rows, as in `validate`.
+    positive : label, optional
+        As in `validate`. With classes in text, the metrics and the decision curve of one class need it.
+    title : str
+    n_jobs : int, optional
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> X = np.random.default_rng(0).normal(size=(80, 2))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     et.write_report(et.train(et.lda(), X, X[:, 0] > 0, seed=0), f"{folder}/report.html")
+    ...     "sensitivity" in pathlib.Path(folder, "report.html").read_text("utf-8")
+    True
+    """
+    task, name = model_task(model), name_of_file(path)
+    if model.kind == "forecaster":
+        raise ValueError("write_report is for models of tables. Judge a forecaster with backtest and plot_backtest.")
+    if (X is None) != (y is None) or (X is None and not (groups is None and weights is None and by is None)):
+        raise ValueError(
+            "An external validation needs both X and y, and groups, weights and by belong to those. Give both."
+        )
+    task.positive_column(positive)
+    if not os.path.isdir(os.path.dirname(name) or "."):
+        raise FileNotFoundError(f"The folder of {name} does not exist. Create it first.")
+
+    def write_up() -> Page:
+        external = (
+            None if X is None else validate(model, X, y, groups=groups, weights=weights, by=by, positive=positive)
+        )
+        new = None if X is None else overhear(lambda: weighed_rows(model, X, y, weights, groups))[0]
+        return _page(model, str(title), positive, external, new)
+
+    with noted() as warnings:
+        page = pool.run(write_up, n_jobs=n_jobs)
+    _add_provenance(page, model, [*model.record.warnings, *warnings])
+    with replacing(name) as file:
+        file.write(page.html().encode("utf-8", "replace"))
+
+
+def _page(model: Model, title: str, positive: Any, external: Estimate | None, new: Data | None) -> Page:
+    page, record = Page(title), model.record
+    internal = generalization_error(model, positive=positive) if has_held_out(model) or record.summary else None
+    cohorts = {"development": record.rows, "recalibration": record.site and record.site.rows, "validation": new}
+    page.heading("Data")
+    if known := {name: Cohort.of(rows) for name, rows in cohorts.items() if rows}:
+        page.table(cohort_table(model_task(model), known))
+    if record.rows is None:
+        page.paragraph("This model keeps no record of its training rows, so they cannot be summarized here.")
+    page.heading("Method")
+    page.paragraph(method_paragraph(model, internal, external))
+    page.heading("Model and members" if model.members else "Model")
+    page.table(report_of(model))
+    if coefficients_of(model, len(model_task(model).schema.input_of_column)) is not None:
+        page.table(report_of(coefficients(model, positive=positive if model_task(model).log_odds else None)))
+    page.heading("Internal validation")
+    if internal is None:
+        page.paragraph("This model has no outputs for rows that it held out. Judge its method with crossvalidate.")
+    else:
+        _add_estimate(page, internal)
+    if external is not None:
+        page.heading("External validation")
+        _add_estimate(page, external)
+    _add_importance(page, model, new if record.rows is None else as_data(model, rows_of_the_estimate(model, "")))
+    return page
+
+
+def _add_estimate(page: Page, estimate: Estimate) -> None:
+    page.table(_with_intervals(estimate))
+    task, judged = estimate._task, estimate._judged
+    if judged is not None and task.quantities:
+        for at, name in enumerate(task.output_names[:MOST_PLOTTED_OUTPUTS]):
+            page.figure(partial(plot_predictions, estimate, output=at), f"Predicted against true {name}.")
+    if judged is not None and task.name == "classification":
+        events = judged.y if estimate._positive is None else judged.y[:, [estimate._positive]]
+        if np.ptp(events, axis=0).any():
+            page.figure(partial(plot_roc, estimate), "ROC curve.")
+        page.figure(
+            partial(plot_calibration, estimate), "Calibration: a smooth curve, and equally large groups of rows."
+        )
+        if estimate._positive is not None:
+            page.figure(partial(plot_decision_curve, estimate), "Decision curve.")
+        page.figure(partial(plot_confusion, estimate), "Numbers of rows, by true and predicted class.")
+    for subgroup in estimate.subgroups.values():
+        page.table(replace(_with_intervals(subgroup), notes=()))
+
+
+def _with_intervals(estimate: Estimate) -> Report:
+    """A print leaves them out where they take long."""
+    notes = estimate._task.metric_notes(estimate._positive, estimate._decision)
+    rows = [
+        (name, *(f"{value:.3f}" if estimate._task.indicators else value for value in values))
+        for name, *values in estimate._table(0.95)
+    ]
+    return Report(f"{estimate._title} on {estimate._scope()}", ("metric", "value", "95% from", "to"), rows, notes)
+
+
+def _add_importance(page: Page, model: Model, data: Data | None) -> None:
+    page.heading("Importance of the inputs")
+    if data is None or len(data) < 2:
+        page.paragraph("That needs rows: the model's record of its own, or X and y.")
+        return
+    result = importance_on(model, data, None, SHUFFLES, Context(0))
+    page.table(report_of(result))
+    page.figure(partial(plot_importance, result, PLOTTED_INPUTS), "Permutation importance, with standard errors.")
+
+
+def _add_provenance(page: Page, model: Model, warnings: list[str]) -> None:
+    page.heading("Warnings")
+    if warnings:
+        page.bullets(dict.fromkeys(warnings))
+    if model.record.rows is None:
+        page.paragraph("Any warnings of training went with the record of the rows.")
+    elif not warnings:
+        page.paragraph("None is recorded from training, and none arose here.")
+    page.heading("Seed and versions")
+    rows = [("seed", str(model.info.get("seed", "not recorded"))), *changed_params(model).items()]
+    rows += [("entool", VERSION), ("Python", platform.python_version()), *((name, version(name)) for name in LIBRARIES)]
+    page.table(Report("", rows=rows, notes=["The versions are those that wrote this report."]))
