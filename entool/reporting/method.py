@@ -77,8 +77,14 @@ def _training(model: Model) -> list[str]:
         sentences.append("Models that were kept were also refitted on all rows.")
     if model_task(model).calibrated and any(member.core.temperature not in (None, 1) for member in model.members):
         sentences.append("Probabilities were calibrated by temperature scaling on the test sets.")
-    kinds = ", ".join(dict.fromkeys(member.kind for member in model.members))
+    kinds = ", ".join(dict.fromkeys(_learner(member) for member in model.members))
     return [*sentences, f"The final ensemble has {_counted(len(model.members), 'member')} ({kinds})."]
+
+
+def _learner(model: Model) -> str:
+    """The kind inside any wrappers."""
+    inner = model.params.get("model")
+    return _learner(inner) if isinstance(inner, Model) else model.kind
 
 
 def _adjustments(model: Model) -> list[str]:

@@ -88,14 +88,16 @@ def test_the_calibration_slope_is_that_of_a_logistic_regression_for_each_weighti
     p = expit(rng.normal(-1, 1.5, 3000))
     positive = (rng.random(3000) < expit(0.3 + truth * logit(p))).astype(float)
     weights = np.vstack([np.ones(3000), rng.exponential(size=3000), rng.poisson(size=3000)])
-    found = calibration_slope(p, positive, weights / weights.sum(axis=1, keepdims=True))
+    found = calibration_slope(p, positive, weights / weights.sum(axis=1, keepdims=True), np.zeros(3000, int))
     assert_allclose(found, [logistic_regression(logit(p), positive, one)[1] for one in weights], rtol=1e-5)
     assert found[0] == pytest.approx(truth, abs=0.15)
 
 
 def test_the_calibration_slope_is_nan_where_the_classes_do_not_overlap():
     p, positive = np.array([0.1, 0.3, 0.5, 0.7, 0.9]), np.array([0.0, 1, 0, 1, 1])
-    found = calibration_slope(p, positive, np.array([[1, 1, 1, 1, 1], [1, 0, 1, 1, 2], [0, 2, 0, 2, 1]]) / 5)
+    found = calibration_slope(
+        p, positive, np.array([[1, 1, 1, 1, 1], [1, 0, 1, 1, 2], [0, 2, 0, 2, 1]]) / 5, np.zeros(5, int)
+    )
     assert np.isnan(found).tolist() == [False, True, True]
 
 

@@ -64,6 +64,10 @@ STUDIES = {
     "users_kind": lambda: et.train(et.cv_ensemble(register_mean()(), partitions=2), HOLED, THREE, seed=0),
     "matlab_ensemble": matlab_ensemble,
     "matlab_weightless_row": lambda: ml.train(ml.ridge(), X, Y, [], [], 0, np.arange(40) % 3),
+    "bounded": lambda: et.crosstrain(X, np.maximum(Y, 0), [et.ridge()], partitions=2, seed=0),
+    "recalibrated": lambda: et.recalibrate(et.crosstrain(X, TWO, [et.lda()], partitions=2, seed=0), X + 0.3, TWO),
+    "summarized": lambda: et.crosstrain(X, TWO, [et.lda()], keep_rows=False, seed=0),
+    "retrained_classifier": lambda: et.train(et.lda(), X, TWO, seed=0),
     "untrained": lambda: et.crosstraining([et.pipeline([et.pca(2)], et.rbf()), et.knn(3)], ordered=True, gap=1),
 }
 

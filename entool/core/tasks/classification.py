@@ -120,7 +120,7 @@ class Classification(Task):
         if decision is None:
             return []
         name = self.output_names[decision.positive]
-        return [f"{name} is predicted where its probability reaches the threshold {decision.threshold:g}."]
+        return [f"The class {name} is predicted where its probability reaches the threshold {decision.threshold:g}."]
 
     def ensemble_weights(
         self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int

@@ -1,0 +1,77 @@
+import re
+from html.parser import HTMLParser
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+
+import entool as et
+
+HOSTILE = r'<script>alert("$\x$")</script> ü'
+RNG = np.random.default_rng(0)
+TABLE = pd.DataFrame({HOSTILE: 700 + 30 * RNG.normal(size=160), "ward": RNG.choice([HOSTILE, "b"], 160)})
+TABLE.loc[3, "ward"] = "only Smith's"
+Y = TABLE[HOSTILE] / 30 + RNG.normal(size=160)
+LABELS = np.where(Y.median() < Y, HOSTILE, "well")
+
+
+class Parsed(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.sources, self.text = set(), [], ""
+        self.feed(path.read_text("utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += f"{data}|"
+
+
+def test_it_holds_the_numbers_and_no_rows_and_needs_no_other_file(tmp_path):
+    model = et.crosstrain(TABLE[:100], LABELS[:100], [et.lda(), et.knn()], seed=77)
+    new = TABLE[100:], LABELS[100:]
+    et.write_report(model, tmp_path / "report", *new, by=TABLE["ward"][100:], positive=HOSTILE, title=HOSTILE)
+    page = Parsed(tmp_path / "report")
+    for estimate in et.generalization_error(model, positive=HOSTILE), et.validate(model, *new, positive=HOSTILE):
+        for name, row in estimate.to_frame().iterrows():
+            assert "|".join([name, *(f"{value:.3f}" for value in row)]) in page.text
+    assert all(said in page.text for said in (HOSTILE, "seed|77", et.__version__, "split 5 times", "60 rows"))
+    assert "script" not in page.tags and "Smith" not in page.text and not plt.get_fignums()
+    assert len(page.sources) == 9 and all(source.startswith("data:image/png") for source in page.sources)
+    assert not {f"{value:.1f}" for value in TABLE[HOSTILE]} & set(re.findall(r"\d{3}\.\d", page.text))
+
+
+def test_it_holds_the_warnings_of_training_and_of_validation(tmp_path):
+    with pytest.warns(et.EntoolWarning, match="-999") as caught:
+        et.save(et.train(et.ridge(), TABLE, Y.where(Y.index != 5, -999)), tmp_path / "model")
+    with pytest.warns(et.EntoolWarning, match="trained on"):
+        et.write_report(et.load(tmp_path / "model"), tmp_path / "report", TABLE, Y)
+    text = Parsed(tmp_path / "report").text
+    assert str(caught[0].message) in text and "flatters" in text
+
+
+MODELS = {
+    "keeps no record": lambda: et.crosstrain(TABLE, Y, [et.ridge()], keep_rows=False, seed=0),
+    "no outputs": lambda: et.train(et.mars(), TABLE, Y, seed=0),
+    "5-fold cross-validation": lambda: et.train(et.lda(), TABLE, np.digitize(Y, [22.5, 24]).astype(str), seed=0),
+    "rmse of y1": lambda: et.train(et.bagging(et.ridge(), 5), TABLE, np.c_[Y, -Y], seed=0),
+    "recalibrated (intercept and slope) on 60": lambda: et.recalibrate(
+        et.train(et.ridge(), TABLE[:100], Y[:100]), TABLE[100:], Y[100:]
+    ),
+}
+
+
+@pytest.mark.parametrize("said", MODELS)
+def test_it_says_what_each_model_has(said, tmp_path):
+    et.write_report(MODELS[said](), tmp_path / "report")
+    assert said in Parsed(tmp_path / "report").text
+
+
+def test_a_failure_leaves_the_old_file(tmp_path):
+    (tmp_path / "report").write_text("old")
+    with pytest.raises(ValueError, match="lacks the column"):
+        et.write_report(et.train(et.ridge(), TABLE, Y), tmp_path / "report", TABLE[["ward"]], Y)
+    assert (tmp_path / "report").read_text() == "old"
