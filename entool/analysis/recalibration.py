@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.records import weighed_rows
+from entool.analysis.records import labelled_rows
 from entool.analysis.seen_rows import warn_if_seen
 from entool.core.data import Context, Data
-from entool.core.evaluation import floor_of, floored, is_plain_mean, model_task, without_floor
+from entool.core.evaluation import floor_of, is_plain_mean, model_task, without_floor
+from entool.core.gate.tables import index_checksum
 from entool.core.judged import judged_in
 from entool.core.measurements import summary_of
 from entool.core.model import Fields, Model, with_core, with_info, with_record
 from entool.core.prediction import member_outputs_of, outputs_of
 from entool.core.record import Partitions, Record, Site
 from entool.core.training import rows_to_keep
-from entool.numerics.recalibration import LEAST_SLOPE
-from entool.numerics.splits import as_columns
+from entool.numerics.recalibration import LEAST_SLOPE, with_the_mean_kept
+from entool.numerics.splits import Split, as_columns
 from entool.runtime import pool
 from entool.runtime.checks import check_flag, check_memory
 from entool.runtime.warnings import warn
@@ -70,7 +71,7 @@ def recalibrate(
     task, slope = model_task(model), check_flag("slope", slope)
     if model.kind == "forecaster":
         raise ValueError("A forecaster cannot be recalibrated. Train it on the new series with train_forecaster.")
-    data = weighed_rows(model, X, y, weights, groups)
+    data = labelled_rows(model, X, y, weights, groups)
     if len(data) < 2:
         raise ValueError("recalibrate needs at least 2 rows of the new site, and far more are better. Add rows.")
     n_bytes = 48 * len(data) * max(1, len(model.members)) * data.n_outputs
@@ -80,23 +81,26 @@ def recalibrate(
     floor = floor_of(model)
     if floor is not None and (data.y < floor).any():  # the site shows that there is no such bound
         model = without_floor(model)
-    return pool.run(lambda: _recalibrated(model, data, slope), n_jobs=n_jobs)
+    return pool.run(lambda: _recalibrated(model, data, slope, index_checksum(X)), n_jobs=n_jobs)
 
 
-def _recalibrated(model: Model, data: Data, slope: bool) -> Model:
+def _recalibrated(model: Model, data: Data, slope: bool, index: int | None) -> Model:
     task, inside = data.task, is_plain_mean(model)
     parts, shares = (model.members, model.weights) if inside else ((model,), np.ones(1))
     outputs = member_outputs_of(model, data.X) if inside else outputs_of(model, data.X)[:, None]
     floors = [floor_of(part) for part in parts]
+    lowest = np.array([np.full(data.n_outputs, -np.inf) if floor is None else floor for floor in floors])
 
     def fitted(rows: np.ndarray) -> Fields:
-        return task.fit_site(outputs[rows], shares, data.y[rows], data.weights[rows], slope)
+        found = task.fit_site(outputs[rows], shares, data.y[rows], data.weights[rows], slope)
+        if np.isfinite(lowest).any():
+            return with_the_mean_kept(found, outputs[rows], shares, lowest, data.y[rows], data.weights[rows])
+        return found
 
     held_out = np.full((len(data), data.n_outputs), np.nan)
     splits = data.splits(JUDGING_SPLITS, Context(0).rng)
     for training, test in splits:
-        changed = task.recalibrated(fitted(training), outputs[test])
-        held_out[test] = sum(shares[at] * floored(changed[:, at], floor) for at, floor in enumerate(floors))
+        held_out[test] = shares @ np.maximum(task.recalibrated(fitted(training), outputs[test]), lowest)
 
     found = fitted(np.arange(len(data)))
     if np.min(found["slope"]) < 2 * LEAST_SLOPE:
@@ -110,15 +114,17 @@ def _recalibrated(model: Model, data: Data, slope: bool) -> Model:
     )
     combination = model.core.combination
     new = with_core(model, combination=combination._replace(members=parts)) if inside and combination else parts[0]
-    return with_info(_with_site(new, data, held_out, splits), recalibration={**found, "rows": len(data)})
+    return with_info(_with_site(new, data, held_out, splits, index), recalibration={**found, "rows": len(data)})
 
 
-def _with_site(model: Model, data: Data, held_out: np.ndarray, splits: list[tuple[np.ndarray, np.ndarray]]) -> Model:
+def _with_site(model: Model, data: Data, held_out: np.ndarray, splits: list[Split], index: int | None) -> Model:
     """The training rows' held-out outputs are those of another model now, so they go."""
     sides = ([data.rows[split[side]] for split in splits] for side in (0, 1))
     site = Site(rows_to_keep(data), held_out, Partitions(*(as_columns(rows, data.n_given) for rows in sides)))
     if model.record.rows is None:
         summary = summary_of(data.task, judged_in(model, *site), model.core.decision, ()) if splits else None
         return with_record(model, Record(summary=summary))
-    record = model.record._replace(held_out=None, left_out=None, tuned=False, site=site if splits else None)
+    record = model.record._replace(
+        held_out=None, left_out=None, tuned=False, site=site if splits else None, index_checksum=index
+    )
     return with_record(model, record)

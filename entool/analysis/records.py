@@ -40,24 +40,23 @@ def as_data(model: Model, kept: TrainingRows) -> Data:
     return Data(*about_rows, kept.n_given, check_trained(model)[1], groups, ordered=ordered, gap=gap)
 
 
-def labelled_rows(model: Model, X: Any, y: Any, weights: Any = None, groups: Any = None) -> Data:
-    """X and y encoded for this model, with the rows of weight 0. Its `ordered` and `gap` hold for them too."""
+def labelled_rows(
+    model: Model, X: Any, y: Any, weights: Any = None, groups: Any = None, every_row: bool = False
+) -> Data:
+    """X and y encoded for this model, whose `ordered` and `gap` hold for them too.
+
+    Rows of weight 0 are left out, and their y is not read, unless `every_row` is asked for.
+    """
     schema = check_trained(model)[1]
     warn_if_misaligned(X=X, y=y, weights=weights, groups=groups)
     matrix = encode_inputs(schema, X)
-    targets = encode_targets(schema, y, len(matrix))
-    row_weights = check_weights(weights, len(matrix))
+    count, row_weights = len(matrix), check_weights(weights, len(matrix))
     if not row_weights.any():
         raise ValueError("There is no row to judge the model by. Give at least one, with a weight above 0.")
-    codes = None
-    if groups is not None:
-        codes = np.zeros(len(matrix), dtype=np.intp)
-        codes[row_weights > 0] = check_groups(groups, len(matrix), np.flatnonzero(row_weights))
-    about_rows, (ordered, gap) = (matrix, targets, row_weights / row_weights.mean()), order_of(model)
-    return Data(*about_rows, np.arange(len(matrix)), len(matrix), schema, codes, ordered=ordered, gap=gap)
-
-
-def weighed_rows(model: Model, X: Any, y: Any, weights: Any = None, groups: Any = None) -> Data:
-    """The same without the rows of weight 0."""
-    data = labelled_rows(model, X, y, weights, groups)
-    return data if data.weights.all() else data.take(np.flatnonzero(data.weights))
+    rows = np.arange(count) if every_row else np.flatnonzero(row_weights)
+    if len(rows) < count:
+        matrix, row_weights = matrix[rows], row_weights[rows]
+    about_rows = matrix, encode_targets(schema, y, count, rows), row_weights / row_weights.mean()
+    codes = None if groups is None else check_groups(groups, count, rows)
+    ordered, gap = order_of(model)
+    return Data(*about_rows, rows, count, schema, codes, ordered=ordered, gap=gap)

@@ -12,10 +12,14 @@ import numpy as np
 from entool.core.data import Data
 from entool.core.model import Model, trained_parts
 from entool.core.record import TrainingRows
+from entool.numerics.statistics import moments
 from entool.runtime.warnings import warn
 
 LEAST_SHARE = 0.05  # of the rows given. Real tables have a few duplicates, and so few flatter little
 CHANCE_ERRORS = 3.0
+# In standard deviations. A row that has been through single precision or a text file is still the same row.
+ROUNDED, CELL = 2e-3, 2.0**-12
+BLANK = 1e30
 # In standard errors. The members' means are nearly those of all training rows, and a new sample's are 1.4 away.
 NEAR_THE_MEANS = 0.4
 
@@ -27,15 +31,18 @@ class Seen(NamedTuple):
 
 
 def find_rows(record: TrainingRows, data: Data) -> Seen:
-    given, kept = _keys(data.X, data.y), _keys(record.X, record.y[record.sample])
+    theirs, ours = np.hstack([data.X, data.y]), np.hstack([record.X, record.y[record.sample]])
+    center, spread = moments(ours, np.ones(len(ours)))
+    unit = np.where(spread > 0, spread, np.maximum(np.abs(center), 1e-100))
+    with np.errstate(over="ignore"):
+        theirs, ours = (np.where(np.isnan(rows), BLANK, (rows - center) / unit) for rows in (theirs, ours))
     if data.n_given == record.n_given:  # if the kept rows are where they were, so are the others
-        at_position = dict(zip(data.rows.tolist(), given, strict=True))
-        pairs = zip(record.positions[record.sample].tolist(), kept, strict=True)
-        same = [at_position[position] == key for position, key in pairs if position in at_position]
-        if same and all(same):
+        _, here, there = np.intersect1d(data.rows, record.positions[record.sample], return_indices=True)
+        if len(here) and (np.abs(theirs[here] - ours[there]) < ROUNDED).all():
             numbers = np.full(data.n_given, -1)
             numbers[record.positions] = np.arange(len(record.positions))
             return Seen(numbers[data.rows], True, float(np.mean(numbers[data.rows] >= 0)))
+    given, kept = _keys(theirs), _keys(ours)
     waiting: dict[bytes, list[int]] = {}
     for key, number in zip(kept, record.sample.tolist(), strict=True):
         waiting.setdefault(key, []).append(number)
@@ -57,11 +64,9 @@ def _next(numbers: list[int]) -> int:
     return numbers.pop() if len(numbers) > 1 else numbers[0]
 
 
-def _keys(X: np.ndarray, y: np.ndarray) -> list[bytes]:
-    """In single precision, which a trip through a text file keeps."""
-    with np.errstate(over="ignore"):
-        rows = np.hstack([X, y]).astype(np.float32) + np.float32(0)  # -0 becomes 0
-    return [row.tobytes() for row in np.where(np.isnan(rows), np.float32(np.inf), rows)]
+def _keys(standardized: np.ndarray) -> list[bytes]:
+    """Cells of a grid, whose lines are set off from the round numbers that rows may lie on."""
+    return [row.tobytes() for row in np.floor(standardized / CELL + 0.318)]
 
 
 def may_be_the_training_rows(model: Model, data: Data) -> bool:
@@ -85,14 +90,18 @@ def _fills(model: Model) -> Iterator[np.ndarray]:
             yield from _fills(part)
 
 
-def warn_if_seen(model: Model, data: Data, remedy: str) -> None:
-    record, site = model.record.rows, model.record.site
+def seen_before(model: Model, data: Data) -> list[str]:
+    """A sentence for each way in which the model has learned from these rows."""
+    record, site, found = model.record.rows, model.record.site, []
     if record is None and may_be_the_training_rows(model, data):
-        warn(
-            f"These {len(data):,} rows look like the training rows, of which this model has no record (strip, "
-            "keep_rows=False). Those flatter it. Give new rows."
-        )
+        found.append(f"These {len(data):,} rows look like those that the model was trained on, which flatters it.")
     for rows, what in (record, "was trained on"), (site and site.rows, "was recalibrated on"):
         if rows and (share := find_rows(rows, data).share):
             some = "These are rows" if share > 0.995 else f"About {share:.0%} of these rows are ones"
-            warn(f"{some} that the model {what}, which flatters it. Give new rows. {remedy}")
+            found.append(f"{some} that the model {what}, which flatters it.")
+    return found
+
+
+def warn_if_seen(model: Model, data: Data, remedy: str) -> None:
+    for found in seen_before(model, data):
+        warn(f"{found} Give new rows. {remedy if model.record.rows else 'It has no record of its own to be sure by.'}")

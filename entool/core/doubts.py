@@ -13,8 +13,14 @@ from entool.numerics.statistics import moments
 
 # A drift must be this strong, and this many standard errors from none: 1 in 2,000 sets of independent rows get there.
 LEAST_CORRELATION, LEAST_SIGNIFICANCE = 0.2, 3.3
-SORTED_SHARE = 0.9  # of the steps from row to row that go one way. It leaves room for a few sorted files end to end
-WANDERING_STEP = 0.5  # of an input's standard deviation. Independent rows take steps of 1.4
+STRONG_CORRELATION = 0.4  # for the indirect signs, of which different sites or a poor fit also give a little
+UNSORTED_SHARE = 0.2  # of y's changes. It leaves room for several sorted files end to end; by chance it is 0.5
+IN_RUNS = 0.8  # of the changes of class that chance would give. Runs any longer correlate the residuals by 0.2
+FEW_VALUES = 20
+SINGLE_PARTITION = (
+    "With a single partition the same rows choose the members and judge them, so the estimate is optimistic. "
+    "Train with two or more partitions."
+)
 DRIFT = (
     "a test row's neighbours help to predict it, and the error on new data may be much larger. If the rows are in "
     "order of time and drift, crosstrain or crossvalidate with ordered=True; if neighbours share a patient or a batch, "
@@ -35,10 +41,7 @@ def flattery(model: Model) -> str | None:
     partitions = model.record.partitions
     chosen_by_the_judges = "select" in model.params and model.record.site is None
     if chosen_by_the_judges and partitions is not None and partitions.test.any(axis=0).sum() == 1:
-        return (
-            "With a single partition the same rows choose the members and judge them, so the estimate is "
-            "optimistic. Train with two or more partitions."
-        )
+        return SINGLE_PARTITION
     return None
 
 
@@ -48,21 +51,22 @@ def drift(task: Task, judged: Judged, X: np.ndarray, rows_of_X: np.ndarray) -> s
     apart, truth, n_fits = np.diff(judged.units) != 0, task.truth(judged.y), len(np.unique(judged.fits))
     if 1 < n_fits < len(np.unique(judged.units)) and np.count_nonzero(np.diff(judged.fits)) < n_fits:
         return None  # the user has cut the test sets as blocks
-    # A residual holds part of y, so in a file that is sorted by y it is like its neighbour's for that reason alone.
-    if apart.sum() < LEAST_SIGNIFICANCE**2 or _are_sorted(truth[np.r_[True, apart]], SORTED_SHARE).any():
+    if apart.sum() < LEAST_SIGNIFICANCE**2:
         return None
-    by_an_input = bool(_are_sorted(X, 1.0).any())
-    if (found := _serial_correlation(truth - judged.outputs, truth, apart, by_an_input)) > LEAST_CORRELATION:
+    by_an_input = bool(_are_sorted(X, 0.0).any())
+
+    def likeness(outputs: np.ndarray) -> float:
+        found = _serial_correlation(truth - outputs, truth, apart, by_an_input)
+        return 0.0 if not found or _explained_by_sorting(outputs, truth, apart) else found
+
+    if (found := likeness(judged.outputs)) > LEAST_CORRELATION:
         return f"The held-out errors of neighbouring rows are alike (correlation {found:.2f}), so {DRIFT}"
-    # A flexible model can read a row's time from inputs that wander, and so hide the drift. A plane cannot.
+    # A flexible model can tell a row's time or patient from its inputs, and so hide the likeness. A plane cannot.
     if not by_an_input and np.array_equal(rows_of_X, judged.rows) and 3 * X.shape[1] < len(X) and _any_wanders(X):
         known = np.where(np.isnan(X), moments(X, np.ones(len(X)))[0], X)
         design = np.c_[scale(standard_scaler(known, np.ones(len(X))), known), np.ones(len(X))]
-        found = _serial_correlation(truth - design @ np.linalg.lstsq(design, truth)[0], truth, apart, False)
-        if found > 2 * LEAST_CORRELATION:
-            return (
-                f"Some inputs and y wander along the rows (a linear fit's errors correlate by {found:.2f}), so {DRIFT}"
-            )
+        if (found := likeness(design @ np.linalg.lstsq(design, truth)[0])) > STRONG_CORRELATION:
+            return f"Neighbouring rows are alike, in X and in a linear fit's errors ({found:.2f}), so {DRIFT}"
     return None
 
 
@@ -81,19 +85,28 @@ def _serial_correlation(residuals: np.ndarray, truth: np.ndarray, apart: np.ndar
     return min(float(products.mean() / variance), 1.0) if significant else 0.0
 
 
+def _explained_by_sorting(outputs: np.ndarray, truth: np.ndarray, apart: np.ndarray) -> bool:
+    """A residual holds part of y, so where a file is sorted by y it is like its neighbour's for that reason alone."""
+    value = np.unique(truth, axis=0, return_inverse=True)[1].ravel()
+    counts = np.bincount(value)
+    if len(counts) > FEW_VALUES:
+        return bool(_are_sorted(truth[np.r_[True, apart]], UNSORTED_SHARE).any())
+    if np.mean(np.diff(value)[apart] != 0) > IN_RUNS * (1 - np.square(counts / len(value)).sum()):
+        return False
+    # Classes come in runs if they were sorted, but also over a patient's visits. Only then are the outputs alike too.
+    usual = np.column_stack([np.bincount(value, column) / counts for column in outputs.T])
+    return _serial_correlation(outputs - usual[value], truth, apart, False) <= STRONG_CORRELATION
+
+
 def _any_wanders(X: np.ndarray) -> bool:
-    """In small steps, and hardly ever by none, unlike a setting of a designed experiment."""
-    steps, alike = np.diff(X, axis=0), np.ones(len(X))
-    small = moments(steps, alike[1:])[1] < WANDERING_STEP * moments(X, alike)[1]
-    return bool((small & ((np.abs(steps) > 0).mean(axis=0) > 0.8)).any())
+    """In small steps through many values, unlike a setting of a designed experiment."""
+    alike = np.ones(len(X))
+    slow = moments(np.diff(X, axis=0), alike[1:])[1] < moments(X, alike)[1]  # independent rows step 1.4 times as far
+    return bool(((np.diff(np.sort(X[:, slow], axis=0), axis=0) > 0).sum(axis=0) >= FEW_VALUES).any())
 
 
 def _are_sorted(table: np.ndarray, share: float) -> np.ndarray:
-    """For each column that varies, whether so many of its steps never fall, or never rise.
-
-    Where ties are common, as for classes, that happens by chance, so it must also be twice as rare as by chance.
-    """
-    steps, far = np.diff(table, axis=0), table[len(table) // 2 :][: len(table) // 2] - table[: len(table) // 2]
-    against = np.minimum((steps > 0).mean(axis=0), (steps < 0).mean(axis=0))
-    varies = (steps > 0).any(axis=0) | (steps < 0).any(axis=0)
-    return varies & (against <= 1 - share) & (against <= (far != 0).mean(axis=0) / 4)
+    """For each column, whether it changes a few times, and at most this share of the changes go the other way."""
+    steps = np.diff(table, axis=0)
+    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    return (rises + falls > 1) & (np.minimum(rises, falls) <= share * (rises + falls))

@@ -36,11 +36,20 @@ def fit_model(model: Model, data: Data, context: Context) -> Model:
         info["inner_splits"] = "by rows, as there is a single group"
     if fitted.partitions is not None and fitted.core.combination is not None:
         of_members = fitted.partitions.training[:, info.get("member_partition", slice(None))]
-        if exposed := exposed_rows(of_members, data.groups if data.grouped else None):
+        if exposed := exposed_rows(of_members, data.groups if data.grouped else None, _with_own_means(data)):
             info["exposed_rows"] = exposed
     record = Record(held_out=fitted.held_out, partitions=fitted.partitions)
     core = fitted.core._replace(fill=prepared.fill, encoding=prepared.encoding)
     return Model(model.kind, model.params, fitted.state, data.schema, info, core, record)
+
+
+def _with_own_means(data: Data) -> np.ndarray:
+    """Masks of the rows that have each input that some lack, and of each class."""
+    known = ~np.isnan(data.X)
+    strata = (
+        np.zeros((len(data), 0), dtype=bool) if data.strata is None else data.strata[:, None] == np.unique(data.strata)
+    )
+    return np.hstack([known[:, ~known.all(axis=0)], strata])
 
 
 def _fit_outputs(kind: Kind[Any], params: Fields, data: Data, context: Context) -> Fitted[Any]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -31,6 +31,8 @@ class Measurements(Protocol):
     def most_outputs(self) -> float:
         """Of more, it has only the metrics of all together."""
 
+    def notes(self) -> list[str]: ...
+
     def values(self, output: int | None) -> dict[str, float]: ...
 
     def interval(self, name: str, output: int | None) -> Interval: ...
@@ -53,6 +55,9 @@ class OfRows:
         value, stderr = mean_and_stderr(self.losses, self.judged.weights, self.judged.units)
         rows, units = (len(np.unique(numbers)) for numbers in (self.judged.rows, self.judged.units))
         return {"value": value, "stderr": stderr, "rows": rows, "units": units}
+
+    def notes(self) -> list[str]:
+        return self.task.method_notes(self.judged, self.positive)
 
     def metrics(self, output: int | None) -> dict[str, Metric]:
         if output not in self._metrics:
@@ -79,20 +84,24 @@ class OfSummary:
         self.totals, self._tables, self._positive = summary["totals"], summary["tables"], positive
         self._outdated = () if summary["decision"] == (decision and tuple(decision)) else task.metrics_of_a_decision
 
-    def _table(self, output: int | None) -> Mapping[str, Fields]:
+    def _table(self, output: int | None) -> Fields:
         for table in self._tables:
             if (table["positive"], table["output"]) == (self._positive, output):
-                return table["intervals"]
+                return table
         raise ValueError(
             f"A model without its rows keeps the metrics of up to {MOST_SUMMARIZED} single classes or outputs. "
             "Ask for those of all together, or train with keep_rows=True."
         )
 
     def values(self, output: int | None) -> dict[str, float]:
-        return {name: plain["value"] for name, plain in self._table(output).items() if name not in self._outdated}
+        intervals = self._table(output)["intervals"]
+        return {name: plain["value"] for name, plain in intervals.items() if name not in self._outdated}
+
+    def notes(self) -> list[str]:
+        return list(self._table(None)["notes"])
 
     def interval(self, name: str, output: int | None) -> Interval:
-        return interval_from(self._table(output)[name])
+        return interval_from(self._table(output)["intervals"][name])
 
 
 def summary_of(task: Task, judged: Judged, decision: Decision | None, doubts: Sequence[str]) -> Fields | None:
@@ -107,7 +116,7 @@ def summary_of(task: Task, judged: Judged, decision: Decision | None, doubts: Se
     def table(positive: int | None, output: int | None) -> Fields:
         measured = OfRows(task, judged, positive, decision)
         intervals = {name: measured.interval(name, output).plain() for name in measured.metrics(output)}
-        return {"positive": positive, "output": output, "intervals": intervals}
+        return {"positive": positive, "output": output, "intervals": intervals, "notes": measured.notes()}
 
     tables, heard = overhear(lambda: [table(*view) for view in views])
     totals, warnings = OfRows(task, judged, None, decision).totals, list(dict.fromkeys([*doubts, *heard]))

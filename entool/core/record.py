@@ -46,6 +46,7 @@ class Record(NamedTuple):
     left_out: np.ndarray | None = None  # the same as `held_out` for entool.matlab, which counts rows of weight 0 too
     tuned: bool = False  # `held_out` also tuned or calibrated this very fit, so an estimate has to retrain
     site: Site | None = None  # an estimate is then about these rows
+    index_checksum: int | None = None  # of the pandas index of the rows that an estimate is about
     warnings: tuple[str, ...] = ()  # those of training, which may name rows and their values
     summary: Mapping[str, Any] | None = None  # all that keep_rows=False leaves. See core/measurements.py
 

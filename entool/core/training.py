@@ -11,6 +11,7 @@ from entool.core.data import Context, Data
 from entool.core.fitting import fit_model
 from entool.core.frozen import handed_over
 from entool.core.gate.admission import admit
+from entool.core.gate.tables import index_checksum
 from entool.core.model import Model, check_model, evolved
 from entool.core.record import Partitions, TrainingRows
 from entool.core.registry import kind_of, refusal, with_params
@@ -90,14 +91,16 @@ def train(
             raise ValueError(reason)
         long = len(data) > SHORT_ROWS or data.X.size > SHORT_CELLS
         trained = pool.run(lambda: fit_model(model, data, context), n_jobs=n_jobs, progress=progress, long=long)
-    return as_asked(_with_training_rows(trained, data, context, tuple(warnings)), n_jobs)
+    return as_asked(_with_training_rows(trained, data, context, tuple(warnings), index_checksum(X)), n_jobs)
 
 
 def context_for(seed: int | None) -> Context:
     return Context(secrets.randbits(32) if seed is None else check_count("seed", seed, 0))
 
 
-def _with_training_rows(model: Model, data: Data, context: Context, warnings: tuple[str, ...]) -> Model:
+def _with_training_rows(
+    model: Model, data: Data, context: Context, warnings: tuple[str, ...], index: int | None
+) -> Model:
     """Add what judging the model later needs, and lay the partitions out over all of the user's rows."""
     partitions = model.record.partitions
     if partitions is not None:
@@ -107,7 +110,9 @@ def _with_training_rows(model: Model, data: Data, context: Context, warnings: tu
     # What a user's kind holds out is its own affair, unless the core has fitted a link to it.
     ours = kind_of(model).built_in or model.core.link is not None
     tuned = data.task.calibrated and ours and partitions is None and model.record.held_out is not None
-    record = model.record._replace(rows=rows_to_keep(data), partitions=partitions, tuned=tuned, warnings=warnings)
+    record = model.record._replace(
+        rows=rows_to_keep(data), partitions=partitions, tuned=tuned, index_checksum=index, warnings=warnings
+    )
     return evolved(model, info={**model.info, "seed": context.seed}, record=record)
 
 

@@ -111,19 +111,25 @@ class Interval:
 class LogInterval(Interval):
     """The same for the logarithm of an error, whose estimate is the less certain the larger it is.
 
-    Of n units, a share of z²/(n + z²) may go wrong in a way that none of those seen did. That costs `mistake` each.
+    A few large errors leave it open how many more there may be, but the others still hold the mean up. So only the
+    upper bound has their few degrees of freedom. And of n units, a share of z²/(n + z²) may go wrong in a way that none
+    of those seen did, which costs `mistake` each.
     """
 
-    mistake: float
     n_units: float
+    mistake: float
+    most: float  # that the error can be
     shortfall: bool  # the error is 1 - value
 
     def bounds(self, level: float) -> tuple[float, float]:
         error, z = 1 - self.value if self.shortfall else self.value, student(math.inf, level)
         if math.isnan(self.stderr):
             return math.nan, math.nan
-        factor = math.exp(min(student(self.freedom, level) * self.stderr / error, 700.0)) if error > 0 else 1.0
-        low, high = error / factor, max(error * factor, self.mistake * z**2 / (self.n_units + z**2))
+        down, up = (
+            math.exp(min(student(freedom, level) * self.stderr / error, 700.0)) if error > 0 else 1.0
+            for freedom in (max(self.freedom, self.n_units - 1), self.freedom)
+        )
+        low, high = error / down, min(max(error * up, self.mistake * z**2 / (self.n_units + z**2)), self.most)
         return (1 - high, 1 - low) if self.shortfall else (low, high)
 
 
@@ -184,12 +190,15 @@ class Error(Metric):
     """One that is not negative. The fields are those of LogInterval."""
 
     mistake: float = 0.0
+    most: float = math.inf
     shortfall: bool = False
 
     def interval(self, sampling: Sampling) -> Interval:
         value, stderr, freedom = jackknife(self.score, sampling)
         n_units = sampling.effective(sampling.units)
-        return LogInterval(value, sampling.inflation * stderr, freedom, self.mistake, n_units, self.shortfall)
+        return LogInterval(
+            value, sampling.inflation * stderr, freedom, n_units, self.mistake, self.most, self.shortfall
+        )
 
 
 @dataclass(frozen=True)

@@ -9,32 +9,38 @@ from __future__ import annotations
 
 import numpy as np
 
-SMALLEST_CELL = 10  # the customary least number of people behind a published mean
 FEW_VISITS = 10  # the mean of a larger group, such as a centre, is no row of it
+MOST_SUBSETS = 30  # the smallest are the most telling, and each takes an eigendecomposition
 
 
-def _leverages(training: np.ndarray, groups: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """For each unit of the (rows, sets) mask, with its number of rows."""
-    sizes = np.ones(len(training), dtype=np.intp)
-    if groups is not None:
-        _, first_rows, sizes = np.unique(groups, return_index=True, return_counts=True)
-        training = training[first_rows]
-    distinct = list({np.packbits(column).tobytes(): at for at, column in enumerate(training.T)}.values())
-    if len(distinct) < 2:
-        return np.zeros(len(sizes)), sizes
-    if len(distinct) > 4 * len(sizes):
-        return np.ones(len(sizes)), sizes
-    sets = training[:, distinct].astype(float)
-    variances, axes = np.linalg.eigh(sets.T @ sets)
+def exposed_rows(training: np.ndarray, groups: np.ndarray | None, subsets: np.ndarray) -> int:
+    """How many rows can be worked out, wholly or in part, from members with these (rows, sets).
+
+    `subsets` is (rows, any): those that have a mean of their own, as a class does, or the rows where an input is known.
+    """
+    training = training[:, _distinct(training)]
+    if training.shape[1] < 2:
+        return 0
+    units = np.arange(len(training)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    first_rows, sizes = np.unique(units, return_index=True, return_counts=True)[1:]
+    sets = training[first_rows]
+    exposed = _leverages(sets) > 0.5 - 1e-9  # two are as good as one, since a mean and a spread give both
+    subsets = subsets[:, _distinct(subsets)]
+    for at in np.argsort(subsets.sum(axis=0), kind="stable")[:MOST_SUBSETS]:
+        if len(own := np.unique(units[subsets[:, at]])):
+            exposed[own] |= _leverages(sets[own]) > 1 - 1e-9
+    return int(sizes[exposed & (sizes <= FEW_VISITS)].sum())
+
+
+def _distinct(masks: np.ndarray) -> list[int]:
+    return list({column.tobytes(): at for at, column in enumerate(np.packbits(masks, axis=0).T)}.values())
+
+
+def _leverages(sets: np.ndarray) -> np.ndarray:
+    """For each unit of the (units, sets) mask."""
+    if sets.shape[1] > len(sets):
+        variances, axes = np.linalg.eigh(sets.astype(float) @ sets.T)
+        return np.square(axes[:, variances > 1e-10 * variances[-1]]).sum(axis=1)
+    variances, axes = np.linalg.eigh(sets.T.astype(float) @ sets)
     spanned = variances > 1e-10 * variances[-1]
-    return np.square(sets @ axes[:, spanned]) @ (1 / variances[spanned]), sizes
-
-
-def exposed_rows(training: np.ndarray, groups: np.ndarray | None) -> int:
-    """How many rows can be worked out. Two are as good as one, since a mean and a spread give both."""
-    leverages, sizes = _leverages(training, groups)
-    return int(sizes[(leverages > 0.5 - 1e-9) & (sizes <= FEW_VISITS)].sum())
-
-
-def hides_every_unit(training: np.ndarray, groups: np.ndarray | None) -> bool:
-    return bool(_leverages(training, groups)[0].max() <= 1 / SMALLEST_CELL + 1e-9)
+    return np.square(sets @ axes[:, spanned]) @ (1 / variances[spanned])

@@ -5,6 +5,7 @@ Steyerberg and others (2004), Statistics in Medicine 23, 2567.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ FEWEST_FOR_A_SLOPE = 10  # rows, or rows of each class: the customary least for 
 LEAST_SLOPE = 1e-3  # the rows keep their order
 # Standard deviations of priors about no change. They only keep the fit finite where the classes do not overlap.
 SLOPE_PRIOR, OFFSET_PRIOR = 3.0, 10.0
+OFFSET_STEPS = 8
 
 
 def of_values(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: bool) -> dict[str, Any]:
@@ -28,6 +30,23 @@ def of_values(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: bo
         covariance = weights @ (standard * (y - mean)[:, varies]) / weights.sum()
         slopes[varies] = np.maximum(covariance / spread[varies], LEAST_SLOPE)
     return {"slope": slopes, "offsets": mean - slopes * center}
+
+
+def with_the_mean_kept(
+    line: Mapping[str, Any],
+    outputs: np.ndarray,
+    shares: np.ndarray,
+    floors: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+) -> dict[str, Any]:
+    """The members' floors raise the mean of a line. This lowers its offsets, by Newton's method, until that is y's."""
+    offsets, weights = line["offsets"], weights / weights.sum()
+    for _ in range(OFFSET_STEPS):
+        free = line["slope"] * outputs + offsets
+        excess, rate = weights @ (shares @ np.maximum(free, floors) - y), weights @ (shares @ (free > floors))
+        offsets = offsets - np.divide(excess, rate, out=np.zeros_like(excess), where=rate > 0)
+    return {"slope": line["slope"], "offsets": offsets}
 
 
 def of_probabilities(

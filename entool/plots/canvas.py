@@ -28,7 +28,7 @@ def axes(ax: Any, rows: int = 0) -> Axes:
     return ax
 
 
-def line_style(number: int) -> dict[str, str]:
+def line_style(number: int) -> dict[str, Any]:
     return {"color": COLOURS[number % len(COLOURS)], "linestyle": DASHES[number // len(COLOURS) % len(DASHES)]}
 
 

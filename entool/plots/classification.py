@@ -13,7 +13,7 @@ from entool.core.tasks.classification import decide
 from entool.numerics.calibration_curve import calibration_curve
 from entool.numerics.ranking import auc, roc_curve
 from entool.numerics.scores import net_benefit
-from entool.plots.canvas import BLUE, GREY, ORANGE, Axes, axes, finish, line_style, name_ticks
+from entool.plots.canvas import GREY, Axes, axes, finish, line_style, name_ticks
 from entool.plots.judged import Plotted, rows_to_plot
 from entool.runtime.checks import check_count
 
@@ -21,12 +21,23 @@ __all__ = ["plot_calibration", "plot_confusion", "plot_decision_curve", "plot_ro
 
 MOST_WRITTEN_CLASSES = 15
 FEWEST_IN_A_BIN = 10
+CURVE = "entool_curve_"
 
 
 def _shown_classes(plotted: Plotted) -> list[tuple[int, str]]:
     """The positive class, or else each one."""
     column, names = plotted.positive, plotted.task.output_names
     return list(enumerate(names)) if column is None else [(column, names[column])]
+
+
+def _curve(ax: Axes, x: np.ndarray, y: np.ndarray, name: str) -> Any:
+    """In a style of its own, also beside the curves of earlier calls."""
+    return ax.plot(x, y, label=f" {name}", gid=f"{CURVE}{len(ax.lines)}", **line_style(len(_curves(ax))))[0]
+
+
+def _curves(ax: Axes) -> list[tuple[Any, str]]:
+    """For the legend. A label starts with a space, as matplotlib hides one that starts with an underscore."""
+    return [(line, str(line.get_label())[1:]) for line in ax.lines if str(line.get_gid()).startswith(CURVE)]
 
 
 def plot_roc(model: Model | Estimate, X: Any = None, y: Any = None, *, positive: Any = None, ax: Any = None) -> Axes:
@@ -40,6 +51,7 @@ def plot_roc(model: Model | Estimate, X: Any = None, y: Any = None, *, positive:
     positive : label, optional
         By default that of `with_threshold`, or the larger of two numbers, and otherwise each class.
     ax : matplotlib Axes, optional
+        Those of an earlier call get a further curve.
 
     Returns
     -------
@@ -56,13 +68,13 @@ def plot_roc(model: Model | Estimate, X: Any = None, y: Any = None, *, positive:
     shown = [(at, name) for at, name in _shown_classes(plotted) if 0 < judged.y[:, at].sum() < len(judged.y)]
     if not shown:
         raise ValueError("A ROC curve needs rows of the class and rows of another. Give rows of both.")
-    ax, legend = axes(ax), []
-    for number, (at, name) in enumerate(shown):
+    ax = axes(ax)
+    for at, name in shown:
         p, happened, sets = judged.outputs[:, at], judged.y[:, at], sets_to_rank(judged, at)
-        (line,) = ax.plot(*roc_curve(p, happened, judged.weights, sets), **line_style(number))
-        legend.append((line, f"AUC {auc(p, happened, judged.weights[None], sets)[0]:.3f}: {name}"))
+        area = auc(p, happened, judged.weights[None], sets)[0]
+        _curve(ax, *roc_curve(p, happened, judged.weights, sets), f"AUC {area:.3f}: {name}")
     ax.plot([0, 1], [0, 1], ":", color=GREY)
-    return finish(ax, "1 - specificity", "sensitivity", legend)
+    return finish(ax, "1 - specificity", "sensitivity", _curves(ax))
 
 
 def plot_calibration(
@@ -91,18 +103,18 @@ def plot_calibration(
     """
     bins = check_count("bins", bins, 0, 1000)
     plotted = rows_to_plot(model, X, y, positive, "classification", "plot_calibration")
-    judged, ax, legend = plotted.judged, axes(ax), []
+    judged, ax = plotted.judged, axes(ax)
     ends = []
-    for number, (at, name) in enumerate(_shown_classes(plotted)):
-        p, happened, style = judged.outputs[:, at], judged.y[:, at], line_style(number)
+    for at, name in _shown_classes(plotted):
+        p, happened = judged.outputs[:, at], judged.y[:, at]
         curve = calibration_curve(p, happened, judged.sampling, 0.95)
-        legend.append((ax.plot(curve.risk, curve.observed, **style)[0], f"{name}, with 95% band"))
-        ax.fill_between(curve.risk, curve.low, curve.high, color=style["color"], alpha=0.2, linewidth=0.5)
+        colour = _curve(ax, curve.risk, curve.observed, f"{name}, with 95% band").get_color()
+        ax.fill_between(curve.risk, curve.low, curve.high, color=colour, alpha=0.2, linewidth=0.5)
         if bins:
-            ax.scatter(*_in_bins(p, happened, judged.weights, bins), s=14, color=style["color"], zorder=3)
+            ax.scatter(*_in_bins(p, happened, judged.weights, bins), s=14, color=colour, zorder=3)
         ends += [curve.risk[0], curve.risk[-1]]
     diagonal = [min(ends), max(ends)]
-    legend.append((ax.plot(diagonal, diagonal, ":", color=GREY)[0], "calibrated"))
+    legend = [*_curves(ax), (ax.plot(diagonal, diagonal, ":", color=GREY)[0], "calibrated")]
     return finish(ax, "predicted probability", "observed frequency", legend)
 
 
@@ -150,12 +162,13 @@ def plot_decision_curve(
     usual = np.linspace(0, min(max(float(np.quantile(p, 0.99)), 2 * share, 0.01), 0.95), 96)
     grid = usual if thresholds is None else np.sort(check_thresholds(thresholds))
     ax = axes(ax)
-    curves = [
-        (net_benefit(p, happened, judged.weights, grid), BLUE, "-", "model"),
-        (net_benefit(np.ones(len(p)), happened, judged.weights, grid), ORANGE, "--", "treat all"),
-        (np.zeros(len(grid)), GREY, ":", "treat none"),
-    ]
-    legend = [(ax.plot(grid, values, dash, color=colour)[0], name) for values, colour, dash, name in curves]
+    earlier = len(_curves(ax))
+    _curve(ax, grid, net_benefit(p, happened, judged.weights, grid), f"model {earlier + 1}" if earlier else "model")
+    of_all = ax.plot(
+        grid, net_benefit(np.ones(len(p)), happened, judged.weights, grid), "--", color="black", linewidth=1
+    )
+    of_none = ax.plot(grid, np.zeros(len(grid)), ":", color=GREY)
+    legend = [*_curves(ax), (of_all[0], "treat all"), (of_none[0], "treat none")]
     height = max(share, 0.01)
     ax.set_ylim(-0.25 * height, 1.1 * height)  # acting on all falls without bound
     return finish(ax, "threshold probability", "net benefit", legend)

@@ -9,6 +9,7 @@ import numpy as np
 
 from entool.core.data import Data
 from entool.core.record import TrainingRows
+from entool.core.schema import Schema
 from entool.core.tasks.task import Task
 from entool.runtime.report import Report
 
@@ -45,6 +46,17 @@ def cohort_table(task: Task, cohorts: Mapping[str, Cohort]) -> Report:
         if len(one.X) < len(one.y):
             notes.append(f"For {name}, the inputs are those of an even sample of {len(one.X):,} rows.")
     return Report("", ("", *cohorts), rows, notes)
+
+
+def rare_categories(schema: Schema, X: np.ndarray) -> set[str]:
+    """Their names, as `coefficients` has them."""
+    rare = set()
+    for at, name in enumerate(schema.input_names):
+        if levels := schema.levels_of(at):
+            values = schema.values_of(at, X)
+            counts = np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=len(levels))
+            rare |= {f"{name}={levels[level]}" for level in np.flatnonzero(counts < FEWEST_ROWS)}
+    return rare
 
 
 def _rows_of_input(name: str, levels: Sequence[object], columns: list[np.ndarray]) -> list[Sequence[str]]:

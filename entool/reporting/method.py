@@ -7,6 +7,7 @@ import numpy as np
 from entool.analysis.validation.estimate import Estimate
 from entool.analysis.validation.folds import USUAL_PARTITIONS
 from entool.analysis.validation.held_out import is_retrained
+from entool.core.doubts import SINGLE_PARTITION, flattery
 from entool.core.evaluation import floor_of, model_task
 from entool.core.judged import OVERLAP_INFLATION, order_of
 from entool.core.model import Model
@@ -21,14 +22,13 @@ SELECTIONS = {
 }
 
 
-def method_paragraph(model: Model, internal: Estimate | None, external: Estimate | None) -> str:
+def method_paragraph(model: Model, internal: Estimate | None, external: Estimate | None, seen: list[str]) -> str:
+    """`seen` says how the model knew the rows of the external validation, if it did."""
     sentences = [*_data(model), *_training(model), *_adjustments(model)]
     if internal is not None:
-        sentences += _internal_validation(model)
+        sentences += [_internal_validation(model), *internal._measurements.notes()]
     if external is not None:
-        sentences.append(
-            f"The final model was then validated, unchanged, on {external._scope()} given for that purpose."
-        )
+        sentences += [f"The final model was then applied, unchanged, to {external._scope()} to validate it.", *seen]
     if internal or external:
         sentences.append(_intervals(model, internal is not None))
     return " ".join(sentences)
@@ -66,14 +66,16 @@ def _training(model: Model) -> list[str]:
         return [f"The model was {name_of(model)}{members}; other settings were the defaults or were tuned in training."]
     board, partitions = model.info["leaderboard"], model.record.partitions
     tested = None if partitions is None else partitions.test.any(axis=0)
-    splits = "repeatedly" if tested is None else _counted(int(tested.sum()), "time")
+    splits = "" if tested is None else "once " if tested.sum() == 1 else f"{tested.sum():,} times "
     sentences = [
-        f"The method was crosstraining: the data were split {splits} into a training and a test set, and "
+        f"The method was crosstraining: the data were split {splits}into training and test sets, and "
         f"{_counted(len(board), 'candidate model')} were trained on the training sets, with all scaling and "
         "tuning inside them.",
         SELECTIONS[model.params["select"]].format(measure=model_task(model).selection_measure),
     ]
-    if tested is not None and not tested.all():
+    if not model.params["keep_rows"]:
+        sentences.append("The final members were those models, refitted on all rows.")
+    elif tested is not None and not tested.all():
         sentences.append("Models that were kept were also refitted on all rows.")
     if model_task(model).calibrated and any(member.core.temperature not in (None, 1) for member in model.members):
         sentences.append("Probabilities were calibrated by temperature scaling on the test sets.")
@@ -97,22 +99,23 @@ def _adjustments(model: Model) -> list[str]:
     return sentences + model_task(model).decision_notes(model.core.decision)
 
 
-def _internal_validation(model: Model) -> list[str]:
+def _internal_validation(model: Model) -> str:
     if "recalibration" in model.info:
         how = "on that site's rows, each recalibrated without its own part of them"
     elif is_retrained(model):
         how = f"by {USUAL_PARTITIONS}-fold cross-validation, with all tuning and calibration repeated in each fold"
+    elif flattery(model) or SINGLE_PARTITION in (model.record.summary or {}).get("warnings", ()):
+        how = "on the one test set, which also chose the models, so the estimate is optimistic"
     elif model.kind == "crosstraining":
         how = (
             "from out-of-fold predictions, for which the choice, weights and calibration of the models were made "
             "without the test set concerned"
         )
-    elif model.members:
+    elif model.record.partitions is not None:
         how = "from each row's prediction by the members that had not trained on it"
     else:
         how = "from the model's own inner validation, which also chose its settings and is slightly optimistic"
-    ranked = model_task(model).indicators and (is_retrained(model) or model.kind in ("crosstraining", "cv_ensemble"))
-    return [f"Performance was estimated {how}.", *(["The AUC was averaged over the test sets."] if ranked else [])]
+    return f"Performance was estimated {how}."
 
 
 def _intervals(model: Model, internal: bool) -> str:

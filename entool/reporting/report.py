@@ -13,7 +13,8 @@ import numpy as np
 
 from entool.analysis.inspection.coefficients import coefficients
 from entool.analysis.inspection.importance import importance_on
-from entool.analysis.records import as_data, rows_of_the_estimate, weighed_rows
+from entool.analysis.records import as_data, labelled_rows, rows_of_the_estimate
+from entool.analysis.seen_rows import seen_before
 from entool.analysis.validation.estimate import Estimate
 from entool.analysis.validation.external import validate
 from entool.analysis.validation.generalization import generalization_error
@@ -25,7 +26,7 @@ from entool.core.summary import changed_params
 from entool.plots.classification import plot_calibration, plot_confusion, plot_decision_curve, plot_roc
 from entool.plots.explanation import plot_importance
 from entool.plots.regression import plot_predictions
-from entool.reporting.cohorts import Cohort, cohort_table
+from entool.reporting.cohorts import FEWEST_ROWS, Cohort, cohort_table, rare_categories
 from entool.reporting.method import method_paragraph
 from entool.reporting.page import Page
 from entool.runtime import pool
@@ -68,7 +69,8 @@ def write_report(
     X, y : optional
         New rows, for an external validation.
     groups, weights, by
-        For those rows, as in `validate`.
+        For those rows, as in `validate`. Without them, `by` is for the training rows. Subgroups of fewer than five rows
+        are left out.
     positive : label, optional
         As in `validate`. With classes in text, the metrics and the decision curve of one class need it.
     title : str
@@ -86,9 +88,9 @@ def write_report(
     task, name = model_task(model), name_of_file(path)
     if model.kind == "forecaster":
         raise ValueError("write_report is for models of tables. Judge a forecaster with backtest and plot_backtest.")
-    if (X is None) != (y is None) or (X is None and not (groups is None and weights is None and by is None)):
+    if (X is None) != (y is None) or (X is None and not (groups is None and weights is None)):
         raise ValueError(
-            "An external validation needs both X and y, and groups, weights and by belong to those. Give both."
+            "An external validation needs both X and y, and groups and weights belong to those. Give both."
         )
     task.positive_column(positive)
     if not os.path.isdir(os.path.dirname(name) or "."):
@@ -98,8 +100,11 @@ def write_report(
         external = (
             None if X is None else validate(model, X, y, groups=groups, weights=weights, by=by, positive=positive)
         )
-        new = None if X is None else overhear(lambda: weighed_rows(model, X, y, weights, groups))[0]
-        return _page(model, str(title), positive, external, new)
+        new = None if X is None else overhear(lambda: labelled_rows(model, X, y, weights, groups))[0]
+        internal = None
+        if has_held_out(model) or model.record.summary or (X is None and by is not None):
+            internal = generalization_error(model, positive=positive, by=by if X is None else None)
+        return _page(model, str(title), positive, internal, external, new)
 
     with noted() as warnings:
         page = pool.run(write_up, n_jobs=n_jobs)
@@ -108,9 +113,11 @@ def write_report(
         file.write(page.html().encode("utf-8", "replace"))
 
 
-def _page(model: Model, title: str, positive: Any, external: Estimate | None, new: Data | None) -> Page:
+def _page(
+    model: Model, title: str, positive: Any, internal: Estimate | None, external: Estimate | None, new: Data | None
+) -> Page:
     page, record = Page(title), model.record
-    internal = generalization_error(model, positive=positive) if has_held_out(model) or record.summary else None
+    seen = [] if new is None else seen_before(model, new)
     cohorts = {"development": record.rows, "recalibration": record.site and record.site.rows, "validation": new}
     page.heading("Data")
     if known := {name: Cohort.of(rows) for name, rows in cohorts.items() if rows}:
@@ -118,21 +125,30 @@ def _page(model: Model, title: str, positive: Any, external: Estimate | None, ne
     if record.rows is None:
         page.paragraph("This model keeps no record of its training rows, so they cannot be summarized here.")
     page.heading("Method")
-    page.paragraph(method_paragraph(model, internal, external))
+    page.paragraph(method_paragraph(model, internal, external, seen))
     page.heading("Model and members" if model.members else "Model")
     page.table(report_of(model))
     if coefficients_of(model, len(model_task(model).schema.input_of_column)) is not None:
-        page.table(report_of(coefficients(model, positive=positive if model_task(model).log_odds else None)))
+        page.table(_coefficient_table(model, positive))
     page.heading("Internal validation")
     if internal is None:
         page.paragraph("This model has no outputs for rows that it held out. Judge its method with crossvalidate.")
     else:
         _add_estimate(page, internal)
     if external is not None:
-        page.heading("External validation")
+        page.heading("Validation on rows that are not new" if seen else "External validation")
         _add_estimate(page, external)
     _add_importance(page, model, new if record.rows is None else as_data(model, rows_of_the_estimate(model, "")))
     return page
+
+
+def _coefficient_table(model: Model, positive: Any) -> Report:
+    task, kept = model_task(model), model.record.rows
+    table = report_of(coefficients(model, positive=positive if task.log_odds else None))
+    rare = set() if kept is None else rare_categories(task.schema, kept.X)
+    rows = [row for row in table.rows if row[0] not in rare]
+    left_out = [f"Categories of fewer than {FEWEST_ROWS} rows are not listed."] if len(rows) < len(table.rows) else []
+    return replace(table, rows=rows, notes=[*table.notes, *left_out])
 
 
 def _add_estimate(page: Page, estimate: Estimate) -> None:
@@ -152,17 +168,19 @@ def _add_estimate(page: Page, estimate: Estimate) -> None:
             page.figure(partial(plot_decision_curve, estimate), "Decision curve.")
         page.figure(partial(plot_confusion, estimate), "Numbers of rows, by true and predicted class.")
     for subgroup in estimate.subgroups.values():
-        page.table(replace(_with_intervals(subgroup), notes=()))
+        if subgroup._measurements.totals["rows"] >= FEWEST_ROWS:
+            page.table(replace(_with_intervals(subgroup), notes=()))
 
 
 def _with_intervals(estimate: Estimate) -> Report:
     """A print leaves them out where they take long."""
-    notes = estimate._task.metric_notes(estimate._positive, estimate._decision)
     rows = [
         (name, *(f"{value:.3f}" if estimate._task.indicators else value for value in values))
         for name, *values in estimate._table(0.95)
     ]
-    return Report(f"{estimate._title} on {estimate._scope()}", ("metric", "value", "95% from", "to"), rows, notes)
+    return Report(
+        f"{estimate._title} on {estimate._scope()}", ("metric", "value", "95% from", "to"), rows, estimate._notes()
+    )
 
 
 def _add_importance(page: Page, model: Model, data: Data | None) -> None:

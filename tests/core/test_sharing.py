@@ -18,19 +18,22 @@ def means_in(model):
 
 @pytest.mark.parametrize(
     "options",
-    [{"partitions": 120}, {"partitions": 40}, {"repeats": 30}, {"groups": np.arange(120) // 20}],
+    [{"partitions": 120}, {"select": "best"}, {"repeats": 30}, {"groups": np.arange(120) // 20}],
     ids=lambda options: next(iter(options)),
 )
-def test_members_with_small_test_sets_are_not_kept(options):
+def test_all_members_have_the_same_means(options):
     model = et.crosstrain(X, Y, [et.ridge(), et.mars()], keep_rows=False, seed=0, **options)
     assert np.abs(means_in(model) - X.mean(axis=0)).max() < 1e-12 and et.stored_rows(model) == 0
-    with pytest.raises(ValueError, match="refit=False"):
+    with pytest.raises(ValueError, match="only refits"):
         et.crosstrain(X, Y, [et.ridge()], keep_rows=False, refit=False, **options)
 
 
-def test_large_test_sets_keep_their_members():
-    ordinary, shareable = (et.crosstrain(X, Y, [et.ridge()], keep_rows=keep, seed=0) for keep in (True, False))
-    assert np.array_equal(et.predict(ordinary, X), et.predict(shareable, X))
+def test_a_rare_test_or_a_rare_class_exposes_its_rows():
+    sparse = X.copy()
+    sparse[5:, 1:] = np.nan
+    for inputs, y, partitions in (sparse, Y, np.eye(5)[np.arange(120) % 5]), (X, np.arange(120) < 5, 5):
+        assert et.stored_rows(et.strip(et.train(et.cv_ensemble(et.ridge(), partitions), inputs, y, seed=0))) == 5
+    assert et.stored_rows(et.strip(et.train(et.cv_ensemble(et.ridge(), 5), X, Y, seed=0))) == 0
 
 
 def test_rows_that_can_be_worked_out_count_as_stored():

@@ -112,3 +112,13 @@ def test_a_waterfall_leads_from_the_base_to_the_prediction():
     ax.figure.canvas.draw()
     first, rest = ax.patches
     assert_allclose([rest.get_x(), first.get_x() + first.get_width()], [result.base, et.predict(VALUES, NEW)[3, 0]])
+
+
+@pytest.mark.parametrize("plot", [et.plot_roc, et.plot_calibration, et.plot_decision_curve])
+def test_a_second_model_gets_a_colour_and_a_line_in_the_legend(plot):
+    ax = plot(CLASSES, positive=HOSTILE)
+    before = len(ax.get_legend().get_texts())
+    first, second = (
+        plot(et.train(et.knn(), TABLE, LABELS, seed=0), positive=HOSTILE, ax=ax).get_legend().get_lines()[:2]
+    )
+    assert len(ax.get_legend().get_texts()) == before + 1 and first.get_color() != second.get_color()

@@ -50,7 +50,8 @@ def test_it_holds_the_warnings_of_training_and_of_validation(tmp_path):
     with pytest.warns(et.EntoolWarning, match="trained on"):
         et.write_report(et.load(tmp_path / "model"), tmp_path / "report", TABLE, Y)
     text = Parsed(tmp_path / "report").text
-    assert str(caught[0].message) in text and "flatters" in text
+    assert str(caught[0].message) in text and "to validate it. About 99% of these rows" in text
+    assert "Smith" not in text and "External" not in text
 
 
 MODELS = {

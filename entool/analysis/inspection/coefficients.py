@@ -17,6 +17,7 @@ from entool.core.registry import Change
 from entool.core.schema import Schema
 from entool.runtime import pool
 from entool.runtime.frames import DataFrame, frame
+from entool.runtime.messages import listing
 from entool.runtime.report import Report, Reported
 
 __all__ = ["coefficients"]
@@ -103,7 +104,9 @@ class Coefficients(Reported):
         return Report("Coefficients, in the units of X", ("input", *header), rows, [*notes, *self._notes])
 
 
-def coefficients(model: Model, X: Any = None, y: Any = None, *, positive: Any = None) -> Coefficients:
+def coefficients(
+    model: Model, X: Any = None, y: Any = None, *, positive: Any = None, reference: Mapping[str, Any] | None = None
+) -> Coefficients:
     """The slopes and the intercept of a linear model, in the units of X, with intervals and odds ratios.
 
     A penalty biases a slope, so no interval about it could keep its level. The intervals are those of least squares or
@@ -120,6 +123,9 @@ def coefficients(model: Model, X: Any = None, y: Any = None, *, positive: Any = 
         beyond 500 rows and 250,000 values.
     positive : label, optional
         Of two classes, the one whose log odds are given. By default that of `with_threshold`, or the second.
+    reference : dict, optional
+        For some text columns, the category that the others are set against, as in ``{"arm": "placebo"}``. By default
+        the lowest of ordered categories, and otherwise the first in sorted order.
 
     Returns
     -------
@@ -127,7 +133,7 @@ def coefficients(model: Model, X: Any = None, y: Any = None, *, positive: Any = 
         ``X @ values + intercept`` is the prediction, in the layout of y. For two classes it is the log odds, and
         ``odds_ratios`` is exp(values); for more, scores whose softmax is the probabilities, with no intervals.
         ``names`` has one entry for each row of ``values``. A text column has one for each category, such as
-        "island=Dream", and its first category is the reference, with 0. ``blanks`` maps each input that some training
+        "island=Dream", of which the reference has 0. ``blanks`` maps each input that some training
         rows lacked to what a blank adds, in the place of that input's terms. ``interval(name, level=0.95)`` bounds one
         slope, and ``to_frame()`` has all.
 
@@ -141,27 +147,44 @@ def coefficients(model: Model, X: Any = None, y: Any = None, *, positive: Any = 
     schema, decision = task.schema, model.core.decision
     if positive is None and decision is not None and task.log_odds:
         positive = np.asarray(schema.classes).tolist()[decision.positive]
+    references = _check_references(reference, schema)
     sign = -1.0 if task.reversed_for(positive) else 1.0
     table = coefficients_of(linear, len(schema.input_of_column))
     if table is None:
         raise ValueError(_why_none(model))
-    slopes, intercept, blanks = _against_references(schema, *pool.run(lambda: _terms(linear, schema, table)))
+    slopes, intercept, blanks = _against_references(
+        schema, references, *pool.run(lambda: _terms(linear, schema, table))
+    )
     shown, names = task.shown_coefficients(np.vstack([slopes, intercept, blanks]))
     values, others = np.split(sign * shown + 0.0, [len(slopes)])
     constant, *terms = (row if row.ndim else float(row) for row in others)
     of_blanks = dict(zip([schema.input_names[at] for at in schema.with_blanks], terms, strict=True))
     names = names if sign > 0 else (f"log odds of {task.output_names[0]}",)
     notes = () if floor_of(model) is None else ("Where they add up to less than 0, a member predicts 0.",)
-    fit = pool.run(lambda: unpenalized(model, X, y, sign))
+    fit = pool.run(lambda: unpenalized(model, X, y, references, sign))
     return Coefficients(_column_names(schema), values, constant, names, of_blanks, fit, task.log_odds, notes)
 
 
+def _check_references(reference: Any, schema: Schema) -> np.ndarray:
+    """For each input, the number of its reference category."""
+    if not isinstance(reference, Mapping | None):
+        raise TypeError("reference must be a dict of text columns and their categories, such as {'arm': 'placebo'}.")
+    numbers = np.zeros(schema.n_inputs, dtype=np.intp)
+    for name, level in (reference or {}).items():
+        at = position_of("input", name, schema.input_names)
+        if level not in (levels := schema.levels_of(at)):
+            known = f"Its categories are {listing(levels)}." if levels else "It is a number. Leave it out."
+            raise ValueError(f"{level!r} cannot be the reference of {name!r}. {known}")
+        numbers[at] = levels.index(level)
+    return numbers
+
+
 def _against_references(
-    schema: Schema, slopes: np.ndarray, intercept: np.ndarray, blanks: np.ndarray
+    schema: Schema, numbers: np.ndarray, slopes: np.ndarray, intercept: np.ndarray, blanks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The term of each text column's first category moves into the intercept."""
+    """The term of each text column's reference category moves into the intercept."""
     is_text = np.array([bool(schema.levels_of(at)) for at in range(schema.n_inputs)])
-    references = np.where(is_text[:, None], slopes[np.cumsum(schema.positions) - schema.positions], 0.0)
+    references = np.where(is_text[:, None], slopes[np.cumsum(schema.positions) - schema.positions + numbers], 0.0)
     return (
         slopes - np.repeat(references, schema.positions, axis=0),
         intercept + references.sum(axis=0),

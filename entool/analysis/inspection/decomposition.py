@@ -100,7 +100,7 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
             f"E = E_bar - A_bar holds only for a weighted mean, and this {model.kind} is a {how} of its members. "
             "Use an ensemble that averages, such as ensemble(models, combine='mean')."
         )
-    data = labelled_rows(model, X, y, weights)
+    data = labelled_rows(model, X, y, weights, every_row=True)
     warn_if_seen(model, data, "For the honest error of those rows, use generalization_error(model).")
     return decompose(
         member_outputs_of(model, data.X, n_jobs),

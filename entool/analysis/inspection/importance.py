@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from entool.analysis.inspection.unseen_rows import Scorers, scorers_for, training_numbers, with_training_groups
-from entool.analysis.records import weighed_rows
+from entool.analysis.records import labelled_rows
 from entool.analysis.validation.estimate import position_of
 from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
@@ -111,7 +111,7 @@ def importance(
     """
     repeats = check_count("repeats", repeats, 1, 10_000)
     context = context_for(seed)
-    data = weighed_rows(model, X, y, weights, groups)
+    data = labelled_rows(model, X, y, weights, groups)
     if len(data) < 2:
         raise ValueError("importance shuffles an input among the rows, so it needs at least 2. Give more rows.")
     work = partial(

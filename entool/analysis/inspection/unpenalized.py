@@ -43,8 +43,8 @@ class Unpenalized:
         return notes
 
 
-def unpenalized(model: Model, X: Any, y: Any, sign: float) -> Unpenalized | str:
-    """Or why there is none."""
+def unpenalized(model: Model, X: Any, y: Any, references: np.ndarray, sign: float) -> Unpenalized | str:
+    """Or why there is none. `references` has the number of a category for each input."""
     if (X is None) != (y is None):
         raise ValueError("Give both X and y, or neither.")
     kept, schema = model.record.rows, model_task(model).schema
@@ -58,12 +58,12 @@ def unpenalized(model: Model, X: Any, y: Any, sign: float) -> Unpenalized | str:
     if X is None and len(kept.sample) < len(kept.y):
         return "The model keeps only a sample of its rows. For intervals, use coefficients(model, X, y)."
     data = as_data(model, kept) if X is None else _training_data(model, X, y)
-    design, places, references, count = _design(data, used)
+    design, places, zeros, count = _design(data, used, references)
     fits = data.task.unpenalized_fit(design, data.y, Sampling(data.weights, data.units, np.arange(len(data))))
     if not fits:
         return "There are intervals only for values and for two classes."
     values, stderr = np.full((2, count, len(fits)), np.nan)
-    values[references] = stderr[references] = 0
+    values[zeros] = stderr[zeros] = 0
     values[places], stderr[places] = (np.transpose([fit[part] for fit in fits]) for part in (0, 1))
     return Unpenalized(sign * values + 0.0, stderr, fits[0].freedom)
 
@@ -88,19 +88,20 @@ def _training_data(model: Model, X: Any, y: Any) -> Data:
     return replace(data.take(rows, kept.weights[numbers[rows]]), groups=groups)
 
 
-def _design(data: Data, used: list[int]) -> tuple[np.ndarray, list[int], list[int], int]:
+def _design(data: Data, used: list[int], references: np.ndarray) -> tuple[np.ndarray, list[int], list[int], int]:
     """Its columns; their places among all terms; those of the reference categories; and the number of terms."""
     schema = data.schema
     starts = (1 + np.cumsum(schema.positions) - schema.positions).tolist()
     first_blank = 1 + int(schema.positions.sum())
-    columns, references = {0: np.ones(len(data))}, []
+    columns = {0: np.ones(len(data))}
+    zeros = []
     for at in used:
         values = schema.values_of(at, data.X)
         if levels := schema.levels_of(at):
-            references.append(starts[at])
-            columns |= {starts[at] + level: values == level for level in range(1, len(levels))}
+            zeros.append(starts[at] + references[at])
+            columns |= {starts[at] + level: values == level for level in range(len(levels)) if level != references[at]}
         else:
             columns[starts[at]] = np.nan_to_num(values)
         if at in schema.with_blanks:
             columns[first_blank + schema.with_blanks.index(at)] = np.isnan(values)
-    return np.column_stack(list(columns.values())), list(columns), references, first_blank + len(schema.with_blanks)
+    return np.column_stack(list(columns.values())), list(columns), zeros, first_blank + len(schema.with_blanks)

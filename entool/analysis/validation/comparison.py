@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from entool.analysis.records import weighed_rows
+from entool.analysis.records import labelled_rows
 from entool.analysis.seen_rows import warn_if_seen
 from entool.analysis.validation.estimate import Estimate
 from entool.analysis.validation.external import as_it_is
@@ -36,6 +36,10 @@ __all__ = ["compare"]
 class Difference(NamedTuple):
     value: float
     stderr: float
+
+    def to_frame(self) -> DataFrame:
+        """A pandas table of one row."""
+        return frame([tuple(self)], self._fields)
 
 
 class Comparison(Reported, Mapping[str, Estimate]):
@@ -199,7 +203,7 @@ def _as_they_are(
     models: Sequence[Model], X: Any, y: Any, weights: Any, groups: Any, n_jobs: int | None
 ) -> tuple[Data, list[Judged]]:
     """Each model reads its own columns of X."""
-    tables = [weighed_rows(model, X, y, weights, groups) for model in models]
+    tables = [labelled_rows(model, X, y, weights, groups) for model in models]
     for model, data in zip(models, tables, strict=True):
         if data.task.output_names != tables[0].task.output_names or not np.array_equal(data.y, tables[0].y):
             raise ValueError("These models differ in their task, classes or outputs. Compare models of the same y.")

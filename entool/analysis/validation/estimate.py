@@ -120,11 +120,11 @@ class Estimate(Reported):
     def to_frame(self, level: float = 0.95) -> DataFrame:
         """A pandas table with the value, and the interval's low and high, of each metric.
 
-        With subgroups, its index has the level first, and "all" for all rows.
+        With subgroups, its index has the level first, with "(all)" for all rows and "(blank)" for None.
         """
         if not self.subgroups:
             return frame(self._table(level), ["metric", "value", "low", "high"], 1)
-        parts = [("all", self), *self.subgroups.items()]
+        parts = [("(all)", self), *(("(blank)" if name is None else name, own) for name, own in self.subgroups.items())]
         rows = [(name, *row) for name, estimate in parts for row in estimate._table(level)]
         return frame(rows, ["subgroup", "metric", "value", "low", "high"], 2)
 
@@ -159,9 +159,12 @@ class Estimate(Reported):
             for name, value in metrics.items()
         ]
 
+    def _notes(self) -> list[str]:
+        return [*self._task.metric_notes(self._positive, self._decision), *self._measurements.notes()]
+
     def _report(self) -> Report:
         quick = self._judged is None or self._judged.outputs.size <= PRINTED_CELLS
-        notes = self._task.metric_notes(self._positive, self._decision)
+        notes = self._notes()
         if self.subgroups:
             notes.append(f"There are {len(self.subgroups):,} subgroups in .subgroups, and to_frame() lists them.")
         title = f"{self._title} on {self._scope()}: {self.measure} {self.value:.4g} +- {self.stderr:.2g}"

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.records import weighed_rows
+from entool.analysis.records import labelled_rows
 from entool.analysis.seen_rows import warn_if_seen
 from entool.analysis.validation.estimate import Estimate
 from entool.analysis.validation.subgroups import with_subgroups
@@ -66,7 +66,7 @@ def validate(
     """
     task = model_task(model)
     column = task.positive_column(positive, model.core.decision)
-    data = weighed_rows(model, X, y, weights, groups)
+    data = labelled_rows(model, X, y, weights, groups)
     warn_if_misaligned(X=X, by=by)
     warn_if_seen(model, data, "For the honest figures of those rows, use generalization_error(model).")
     judged = as_it_is(model, data, n_jobs)

@@ -10,6 +10,7 @@ from entool.analysis.validation.estimate import Estimate
 from entool.analysis.validation.held_out import held_out_rows, judged_rows
 from entool.analysis.validation.subgroups import with_subgroups
 from entool.core.evaluation import model_task
+from entool.core.gate.tables import index_checksum
 from entool.core.measurements import OfSummary
 from entool.core.model import Model
 from entool.runtime.warnings import warn
@@ -81,4 +82,9 @@ def generalization_error(model: Model, *, positive: Any = None, by: Any = None) 
         for message in summary["warnings"]:
             warn(message)
         estimate = Estimate(TITLE, task, OfSummary(task, summary, column, decision), column, decision)
+    if model.record.index_checksum is not None and index_checksum(by) not in (None, model.record.index_checksum):
+        warn(
+            "by and the training X have different pandas indexes, and their rows are matched by position. If that is "
+            "meant, pass by.to_numpy(). To match them by index, pass by.loc[X.index]."
+        )
     return with_subgroups(estimate, by)

@@ -65,9 +65,9 @@ def _task_meant_by(y: Targets) -> type[Task]:
     return next((task for task in reversed(TASKS.values()) if task.recognizes(y)), Regression)
 
 
-def encode_targets(schema: Schema, y: Any, n_rows: int) -> np.ndarray:
-    """A y to judge a model by."""
-    return task_of(schema).encode(Targets(y, n_rows))
+def encode_targets(schema: Schema, y: Any, n_rows: int, rows: np.ndarray | None = None) -> np.ndarray:
+    """A y to judge a model by: all of it, or these rows."""
+    return task_of(schema).encode(Targets(y, n_rows, rows))
 
 
 def check_weights(weights: Any, n_rows: int) -> np.ndarray:

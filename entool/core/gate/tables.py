@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -95,6 +96,12 @@ def index_of(given: Any) -> Any:
 
     pandas = nw.dependencies.is_pandas_dataframe(given) or nw.dependencies.is_pandas_series(given)
     return given.index if pandas else None
+
+
+def index_checksum(given: Any) -> int | None:
+    """So that a later argument can be held against an index that is not kept."""
+    index = index_of(given)
+    return None if index is None else zlib.crc32(repr(index.tolist()).encode("utf-8", "replace"))
 
 
 def warn_if_misaligned(**arguments: Any) -> None:

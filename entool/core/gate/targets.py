@@ -41,7 +41,7 @@ class Targets:
         """The columns that stand for those of the training y."""
         table = self._table
         if names and table.names and max(width, table.width) > 1:
-            return [table.column(at) for at in positions_by_name(table, names, "y")]
+            return [self.columns[at] for at in positions_by_name(table, names, "y")]
         if table.width != width:
             raise ValueError(
                 f"y has {table.width} columns, but the model was trained on {width}. Give the same outputs."

@@ -10,11 +10,12 @@ import numpy as np
 
 from entool.core.judged import Judged
 from entool.numerics import ranking, scores
-from entool.numerics.confidence import Error, Metric, Ranking, Score, Share
+from entool.numerics.confidence import Error, Metric, Ranking, Score, Share, value_of
 from entool.numerics.losses import LogLoss
 from entool.runtime.warnings import warn
 
 OF_ONE_CLASS = ("sensitivity", "specificity", "ppv", "npv", "calibration_intercept", "observed_expected")
+NOTABLE_DIFFERENCE = 0.05
 
 
 def of_all_classes(judged: Judged, decided: np.ndarray, positive: int | None) -> dict[str, Metric]:
@@ -22,8 +23,7 @@ def of_all_classes(judged: Judged, decided: np.ndarray, positive: int | None) ->
     outputs, y = judged.outputs, judged.y
     two = y.shape[1] == 2
     column = 1 if two and positive is None else positive
-    counts = y.sum(axis=0)
-    events = y[:, np.where(counts > 0, counts, np.inf).argmin() if column is None else column] > 0
+    events = y[:, _rarest(y) if column is None else column] > 0
     halved = 0.5 if two else 1.0  # the customary score of two classes counts only one of their equal errors
     sets = cache(partial(sets_to_rank, judged))
 
@@ -37,7 +37,7 @@ def of_all_classes(judged: Judged, decided: np.ndarray, positive: int | None) ->
         "accuracy": _share(decided == y.argmax(axis=1), np.ones(len(y), dtype=bool)),
         # A mistake gives the true class a probability of at most 1/2, so it costs at least this much.
         "log_loss": Error(scores.mean_of(LogLoss.of_probabilities(y, outputs)), mistake=math.log(2)),
-        "brier": Error(scores.mean_of(halved * np.square(y - outputs).sum(axis=1)), mistake=0.25),
+        "brier": Error(scores.mean_of(halved * np.square(y - outputs).sum(axis=1)), mistake=0.25, most=2 * halved),
         "auc": Ranking(within_fits(ranking.auc), (events, ~events)),
         "average_precision": Ranking(precision, (events,)),
         "calibration_slope": Metric(within_fits(scores.calibration_slope)),
@@ -75,6 +75,27 @@ def _against_the_rest(measure: Callable[[int, np.ndarray], np.ndarray], y: np.nd
         return np.nansum(values, axis=0) / np.isfinite(values).sum(axis=0)
 
     return score
+
+
+def ranking_notes(judged: Judged, positive: int | None) -> list[str]:
+    """What was done about outputs from several fits."""
+    if len(np.unique(judged.fits)) == 1:
+        return []
+    column = _rarest(judged.y) if positive is None else positive
+    p, happened, weights = judged.outputs[:, column], judged.y[:, column], judged.weights
+    sets = ranking.sets_to_rank(p, happened, weights, judged.fits, judged.units)[0]
+    if not sets.any():
+        return []
+    within, pooled = (value_of(partial(ranking.auc, p, happened, fits=by), weights) for by in (sets, 0 * sets))
+    notes = ["The AUC and the calibration slope compare only rows of the same test set."]
+    if (positive is not None or judged.y.shape[1] == 2) and abs(pooled - within) > NOTABLE_DIFFERENCE:
+        notes.append(f"Pooled, which counts the differences between the sets and their fits, the AUC is {pooled:.3f}.")
+    return notes
+
+
+def _rarest(y: np.ndarray) -> int:
+    counts = y.sum(axis=0)
+    return int(np.where(counts > 0, counts, np.inf).argmin())
 
 
 def sets_to_rank(judged: Judged, column: int) -> np.ndarray:

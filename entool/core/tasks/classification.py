@@ -116,6 +116,9 @@ class Classification(Task):
         rule = self.decision_notes(decision) or ["The likeliest class is predicted; with_threshold sets another rule."]
         return [f"The positive class is {self.output_names[positive]}.", *rule]
 
+    def method_notes(self, judged: Judged, positive: int | None) -> list[str]:
+        return class_metrics.ranking_notes(judged, positive)
+
     def decision_notes(self, decision: Decision | None) -> list[str]:
         if decision is None:
             return []

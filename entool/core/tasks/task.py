@@ -140,6 +140,10 @@ class Task(ABC):
     def metric_notes(self, positive: int | None, decision: Decision | None) -> list[str]:
         return []
 
+    def method_notes(self, judged: Judged, positive: int | None) -> list[str]:
+        """What a reader must know of how these rows' metrics were computed."""
+        return []
+
     def decision_notes(self, decision: Decision | None) -> list[str]:
         return []
 

@@ -26,7 +26,6 @@ from entool.ensembles.crosstraining.trials import Finalists, allow_trials, hold_
 from entool.ensembles.crosstraining.variants import variant_of
 from entool.ensembles.leaderboard import leaderboard, report
 from entool.ensembles.partitioning import check_partitions, in_order, make_splits, partition_refusal
-from entool.numerics.disclosure import hides_every_unit
 from entool.numerics.splits import Split, as_columns
 from entool.numerics.statistics import moments
 from entool.runtime import deadlines
@@ -83,7 +82,7 @@ def crosstraining(
         and other settings of its leading models.
     keep_rows : bool
         False uses only kinds that need no training rows to predict, and keeps of the record only a summary of the
-        estimate. Where the test sets are so small that the members' means would give rows away, only refits are kept.
+        estimate. Its members are all refits, since the means of two that trained on different rows can give one away.
     refit : bool, optional
         Each model that is kept also trains on all rows, once for each repeat, and those members get two thirds of its
         weight. By default only if `models`, `partitions` and `select` are left as they are. `mars` and `polynomial`
@@ -127,6 +126,8 @@ def refuse(params: Fields, data: Data) -> str | None:
     keeping = [model for model in params["models"] or () if needs_rows(model)]
     if keeping and not params["keep_rows"]:
         return f"{name_of(keeping[0])} needs training rows to predict. Leave it out, or use keep_rows=True."
+    if not params["keep_rows"] and params.get("refit") is False:
+        return "keep_rows=False keeps only refits, since the members of partitions give rows away. Leave refit out."
     if params.get("nonnegative") and not (data.task.quantities and data.y.min() >= 0):
         found = f"y goes down to {data.y.min():.4g}" if data.task.quantities else f"this is a {data.schema.task}"
         return f"nonnegative=True is for a quantity that is never negative, and {found}. Leave it out."
@@ -161,13 +162,6 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
         splits, ignored = _set_wild_rows_aside(splits, data)
     selection = Selection(params["select"], params["weighting"], context.child(2).seed, ignored)
 
-    telling = not params["keep_rows"] and not _hide_their_rows(splits, data)
-    if telling and params["refit"] is False:
-        raise ValueError(
-            "These test sets are so small that the members' means would give rows away, so keep_rows=False can keep "
-            "only refits. Leave refit=False out, or use fewer partitions."
-        )
-
     fits = PopulationFits(population.models, splits, data, context.child(1), _floor(params, data))
     finalists = Finalists(np.arange(len(population.models)))
     if _is_default_mixture(params) and allow_trials(splits):
@@ -179,7 +173,7 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     mixture = selection.mixture(judged.of_models(finalists.models))
 
     candidates = Candidates.of(judged, finalists.models, mixture.weights)
-    if telling:
+    if not params["keep_rows"]:
         candidates = only_refits(candidates, fits, repeats, judged.model_errors)
     elif params["refit"] or (params["refit"] is None and _is_default_mixture(params) and params["partitions"] is None):
         candidates = with_refits(candidates, fits, repeats, judged.model_errors)
@@ -215,12 +209,6 @@ def _floor(params: Fields, data: Data) -> np.ndarray | None:
     least = data.y.min(axis=0)
     bounded = (least >= 0) & ((least <= moments(data.y, data.weights)[1]) | bool(asked))
     return np.where(bounded, 0.0, -np.inf) if bounded.any() else None
-
-
-def _hide_their_rows(splits: list[Split], data: Data) -> bool:
-    trainings = [training for training, _ in splits]
-    sets = as_columns([*trainings, np.concatenate(trainings)], len(data))
-    return hides_every_unit(sets, data.groups if data.grouped else None)
 
 
 def _is_default_mixture(params: Fields) -> bool:

@@ -29,6 +29,8 @@ def test_odds_ratios_have_woolfs_intervals(ordered):
     assert result.intercept == pytest.approx(np.log(10 / 40), abs=1e-3) and result.interval("stage=a") == (0, 0)
     woolf = 8 * np.exp(stats.norm.ppf([0.025, 0.975]) * np.sqrt(1 / 10 + 1 / 30 + 1 / 40 + 1 / 15))
     assert_allclose(result.to_frame().loc["stage=c", ["odds_ratio_low", "odds_ratio_high"]], woolf, rtol=1e-6)
+    against_c = et.coefficients(et.train(et.logistic(penalty=0), X, y), reference={"stage": "c"})
+    assert_allclose([against_c.odds_ratios[0], *np.exp(against_c.interval("stage=a"))], [8, *woolf], rtol=1e-3)
 
 
 def test_groups_get_the_jackknife_of_whole_groups():

@@ -21,6 +21,10 @@ def test_every_member_stops_at_zero_so_the_decomposition_holds():
         assert et.predict(trained, X_NEW).min() == et.predict_interval(trained, X_NEW)[0].min() == 0
         assert et.coefficients(trained)[0] > 1
     assert et.predict(et.recalibrate(trained, X + 0.1, COUNTS**2), X_NEW).min() == 0
+    fewer = np.maximum(COUNTS - 2, 0)
+    assert et.predict(et.recalibrate(trained, X + 0.1, fewer, slope=False), X + 0.1).mean() == pytest.approx(
+        fewer.mean()
+    )
 
 
 def test_others_do_not():

@@ -189,3 +189,43 @@ def test_drift_warns_and_sorting_does_not():
     for y in (steady, steady.round(), Y):
         for order in (np.argsort(y), np.argsort(y)[::-1], np.lexsort((y, X[:, 1] > 0)), np.argsort(X[:, 0])):
             et.generalization_error(et.train(et.ridge(), X[order], y[order], seed=0))
+
+
+@pytest.mark.parametrize("classes", [False, True])
+def test_adjacent_visits_without_groups_warn(classes):
+    patient, rng = np.arange(320) // 4, np.random.default_rng(0)
+    visits = X[patient] + 0.05 * rng.normal(size=(320, 3))
+    y = Y[patient] if classes else (X[:, 0] + rng.normal(size=400))[patient] + 0.3 * rng.normal(size=320)
+    with pytest.warns(et.EntoolWarning, match="groups="):
+        et.crossvalidate(et.knn(), visits, y, seed=0)
+    et.crossvalidate(et.knn(), visits, y, groups=patient, seed=0)
+
+
+def test_cases_and_controls_site_by_site_do_not_warn():
+    order = np.lexsort((Y, np.arange(400) // 25))
+    et.crossvalidate(et.lda(), X[order], Y[order], seed=0)
+
+
+def test_subgroups_of_the_training_rows_are_held_against_their_index():
+    table = pd.DataFrame(X, np.arange(400) * 2, list("abc"))
+    model, by = et.train(et.lda(), table, Y, seed=0), table["b"] > 0
+    found = et.generalization_error(model, by=by).subgroups[True].value
+    assert found == pytest.approx(peer.log_loss(Y[by], et.out_of_train(model)[by]))
+    with pytest.warns(et.EntoolWarning, match="different pandas indexes"):
+        et.generalization_error(model, by=by[::-1])
+
+
+def test_rounded_training_rows_are_known_and_a_blank_of_weight_0_is_not_read():
+    inputs, events = cohort(300, 0)
+    for rows, digits in (slice(None), 3), (slice(None, None, -2), 6):
+        with pytest.warns(et.EntoolWarning, match="trained on"):
+            et.validate(MODEL, inputs[rows].round(digits), events[rows])
+    found = et.validate(MODEL, X, [None, *Y[1:]], weights=np.arange(400) > 0)
+    assert found.value == pytest.approx(et.validate(MODEL, X[1:], Y[1:]).value)
+
+
+def test_bounds_are_possible_values():
+    assert et.validate(MODEL, X[:3], [True, False, False]).interval("brier")[1] <= 1
+    y = X[:, 0] + np.random.default_rng(0).normal(size=400)
+    result = et.validate(et.train(et.ridge(), X + 1, y + 1), X, np.r_[y[:-1], 100])
+    assert 1 < result.interval("rmse")[0] < 3 and result.interval("rmse")[1] > 15
