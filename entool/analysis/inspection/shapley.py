@@ -2,35 +2,30 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from entool.analysis.records import training_rows
+from entool.analysis.inspection.games import games_for
 from entool.analysis.validation.estimate import position_of
-from entool.core.evaluation import coefficients_of, evaluate_model, model_task
+from entool.core.data import Context
+from entool.core.evaluation import coefficients_of, model_task
 from entool.core.gate.new_rows import encode_inputs
-from entool.core.model import Model
+from entool.core.model import Model, trained_parts
 from entool.core.prediction import outputs_of
+from entool.core.record import TrainingRows
 from entool.core.schema import Schema
 from entool.core.training import context_for
-from entool.numerics.shapley import AllCoalitions, SampledOrders
+from entool.numerics.shapley import AllCoalitions
 from entool.runtime import pool
-from entool.runtime.checks import check_memory
 from entool.runtime.frames import DataFrame, frame
 from entool.runtime.messages import listing
 from entool.runtime.report import Report, Reported
 
 __all__ = ["explain"]
 
-EXACT_INPUTS = 8
-# For one row. A default ensemble on 30 inputs then takes well under a second, and a linear model can afford more.
-EVALUATIONS, LINEAR_EVALUATIONS = 16_000, 250_000
-FEWEST_ROWS, FEWEST_WALKS = 64, 256  # of a thinned background; and in all, where the evaluations allow
-CHUNK_ROWS, CHUNK_CELLS = 2048, 500_000
 PRINTED_ROWS = 20
 
 
@@ -88,7 +83,7 @@ def explain(
     """How much each input moves each row's output from the mean output on a background: its Shapley value.
 
     An input that is left out takes the values of the background rows. So this explains the model, and no cause. The
-    values are exact for up to 8 inputs, and otherwise come from sampled orders, which are exact for an additive model.
+    values are exact for up to 8 inputs, and for a linear regression. Otherwise they come from sampled orders.
 
     Parameters
     ----------
@@ -97,8 +92,8 @@ def explain(
     X : array or table
         The rows to explain. The time grows with their number.
     background : array or table, optional
-        It is used whole, and the time grows with it too. By default the training rows. Where those would take more
-        than about 16,000 predictions for each row, a part stands for them that is spread evenly over their outputs.
+        It is used whole, and the time grows with it too. By default the training rows, or where
+        those would take long, an evenly spread part of them.
     positive : label, optional
         The class whose probability is explained. Of two, by default that of `with_threshold`, or the second.
     output : name or position, optional
@@ -110,7 +105,7 @@ def explain(
     -------
     Explanation
         ``values`` is (rows, inputs), in the order of ``names``, with a text column as one input. Each row of it sums to
-        that row's prediction or probability less ``base``. ``exact`` says whether every coalition was evaluated.
+        that row's prediction or probability less ``base``. ``exact`` is False if orders were sampled.
 
     Examples
     --------
@@ -125,12 +120,12 @@ def explain(
     given = None if background is None else encode_inputs(schema, background)
     if not len(rows) or (given is not None and not len(given)):
         raise ValueError(f"{'background' if len(rows) else 'X'} has no rows. Give at least one.")
-    if given is None and model.record.rows is None:
+    if (used := model.record.rows if given is None else given) is None:
         raise ValueError(
             f"This {model.kind} has no record of its training rows (strip, keep_rows=False), which are the usual "
             "background. Pass background=, with rows of the kind that it is used on."
         )
-    work = partial(_explanation, model, rows, given, column, name, context.rng)
+    work = partial(_explanation, model, rows, used, column, name, context)
     return pool.run(work, n_jobs=n_jobs, progress=progress, long=True)
 
 
@@ -151,53 +146,52 @@ def _explained_output(model: Model, positive: Any, output: str | int | None) -> 
 
 
 def _explanation(
-    model: Model, rows: np.ndarray, given: np.ndarray | None, column: int, name: str, rng: np.random.Generator
+    model: Model, rows: np.ndarray, background: np.ndarray | TrainingRows, column: int, name: str, context: Context
 ) -> Explanation:
     schema = model_task(model).schema
-    n_inputs = schema.n_inputs
-    linear = len(model.members) < 2 and coefficients_of(model, rows.shape[1]) is not None
-    budget = (
-        min(LINEAR_EVALUATIONS, max(EVALUATIONS, 30 * LINEAR_EVALUATIONS // rows.shape[1])) if linear else EVALUATIONS
-    )
-    of_a_row = 2**n_inputs if n_inputs <= EXACT_INPUTS else n_inputs
-    if given is None:
-        background, weights = _thinned(model, column, max(FEWEST_ROWS, budget // of_a_row))
+    outputs_of(model, rows)  # it names a row that has no finite output
+    if (of_a_plane := _of_a_plane(model, rows, background, column)) is not None:
+        (values, base), exact = of_a_plane, True
     else:
-        background, weights = given, np.ones(len(given))
-    of_background, of_rows = (outputs_of(model, part)[:, column] for part in (background, rows))
+        games = games_for(model, column, background, context)
 
-    scheme: AllCoalitions | SampledOrders
-    walks = max(1, min(FEWEST_WALKS, budget // n_inputs) / len(background))
-    walks_each = 1 if 2 * len(background) * n_inputs > budget else 2 * math.ceil(walks / 2)
-    exact = n_inputs <= EXACT_INPUTS or 2**n_inputs * len(background) <= EVALUATIONS
-    n_evaluations = len(background) * (2**n_inputs if exact else 4 * walks_each * n_inputs)
-    check_memory(16 * n_evaluations, f"A background of {len(background):,} rows", "Give a sample of them.")
-    scheme = AllCoalitions(n_inputs, weights) if exact else SampledOrders(n_inputs, weights, walks_each, rng)
-    parts = pool.chunks(scheme.count, max(1, min(CHUNK_ROWS, CHUNK_CELLS // rows.shape[1])))
+        def of_row(row: np.ndarray) -> np.ndarray:
+            return np.sum(pool.parallel_map(lambda game: game.values(row), games), axis=0)
 
-    def of_row(at: int) -> np.ndarray:
-        def outputs(part: slice) -> np.ndarray:
-            inside, donors = scheme.coalitions(part)
-            mixed = np.where(inside[:, schema.input_of_column], rows[at], background[donors])
-            return evaluate_model(model, mixed)[:, column]
-
-        found = np.concatenate([np.empty(0), *pool.parallel_map(outputs, parts)])
-        if not np.isfinite(found).all():
-            raise ValueError(f"The model has no finite output for mixtures of row {at}. Check it for wild values.")
-        return scheme.values(found, of_background, of_rows[at])
-
-    values = np.array(pool.parallel_map(of_row, range(len(rows)), "explain"))
-    inputs = np.column_stack([schema.values_of(at, rows) for at in range(n_inputs)])
-    base = float(np.average(of_background, weights=weights))
+        values = np.array(pool.parallel_map(of_row, np.ascontiguousarray(rows), "explain"))
+        base, exact = sum(game.base for game in games), isinstance(games[0].scheme, AllCoalitions)
+    if not np.isfinite(values).all():
+        row = np.argwhere(~np.isfinite(values))[0, 0]
+        raise ValueError(f"The model has no finite output for mixtures of row {row}. Check it for wild values.")
+    inputs = np.column_stack([schema.values_of(at, rows) for at in range(schema.n_inputs)])
     return Explanation(values, base, schema.input_names, name, exact, inputs, schema)
 
 
-def _thinned(model: Model, column: int, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """The training rows with their weights, or those at so many even quantiles of their outputs."""
-    kept = training_rows(model, "explain")
-    weights = kept.weights[kept.sample]
-    if len(weights) <= count:
-        return kept.X, weights
-    order = np.argsort(outputs_of(model, kept.X)[:, column], kind="stable")
-    levels = (np.arange(count) + 0.5) / count * weights.sum()
-    return kept.X[order[np.searchsorted(np.cumsum(weights[order]), levels)]], np.ones(count)
+def _of_a_plane(
+    model: Model, rows: np.ndarray, background: np.ndarray | TrainingRows, column: int
+) -> tuple[np.ndarray, float] | None:
+    """The values slope (x - mean x) and the base, if the model is a plane on all of these rows."""
+    task = model_task(model)
+    X, weights = (
+        (background, None)
+        if isinstance(background, np.ndarray)
+        else (background.X, background.weights[background.sample])
+    )
+    if not task.quantities or (table := coefficients_of(model, rows.shape[1])) is None:
+        return None
+    slopes, mean, schema = table[:-1, column], np.average(X, axis=0, weights=weights), task.schema
+    # Blanks, limits and floors bend it. A floor could do so for a mixture of rows alone.
+    if (
+        schema.with_blanks
+        or schema.nominal_numbers
+        or np.isnan(rows).any()
+        or np.isnan(mean).any()
+        or _has_floor(model)
+    ):
+        return None
+    values = np.add.reduceat(slopes * (rows - mean), schema.first_columns, axis=1)
+    return values, float(outputs_of(model, mean[None])[0, column])
+
+
+def _has_floor(model: Model) -> bool:
+    return model.core.floor is not None or any(map(_has_floor, trained_parts(model)))

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
 
 import entool as et
 
@@ -33,8 +34,20 @@ def test_few_inputs_match_the_mean_over_all_orders():
 @pytest.mark.parametrize("given", [None, 1, 33])
 def test_a_linear_model_is_exact(width, given):
     X, slopes = WIDE[:, :width], np.arange(1.0, width + 1)
-    result = et.explain(et.train(et.ridge(0), X, X @ slopes), X[:4], given and X[-given:])
-    assert_allclose(result.values, slopes * (X[:4] - X[-(given or 200) :].mean(axis=0)), atol=1e-8)
+    for kind in et.ridge(0), et.from_sklearn(LinearRegression()):  # the second is not known to be linear
+        result = et.explain(et.train(kind, X, X @ slopes), X[:4], given and X[-given:])
+        assert_allclose(result.values, slopes * (X[:4] - X[-(given or 200) :].mean(axis=0)), atol=1e-8)
+
+
+def test_members_that_play_apart_come_near_the_exact_values(monkeypatch):
+    X = WIDE[:, :9]
+    model = et.crosstrain(X, X[:, 0] * X[:, 1] + X[:, 2] > 0, [et.extra_trees(8), et.lda()], select="classic", seed=0)
+    sampled, risks = et.explain(model, np.ones(9), seed=0), et.predict_proba(model, np.r_[np.ones((1, 9)), X])[:, 1]
+    assert_allclose([sampled.base + sampled.values.sum(), sampled.base], [risks[0], risks[1:].mean()])
+    monkeypatch.setattr("entool.analysis.inspection.games.EXACT_INPUTS", 9)
+    exact = et.explain(model, np.ones(9), X)
+    assert exact.exact and not sampled.exact and exact.values.max() > 0.1
+    assert_allclose(sampled.values, exact.values, atol=0.015)
 
 
 def test_sampled_orders_add_up_and_share_a_product_evenly():
@@ -42,12 +55,12 @@ def test_sampled_orders_add_up_and_share_a_product_evenly():
         "product", fit=lambda *_: ({}, {}), evaluate=lambda _, X: X[:, 0] * X[:, 1] + X[:, 2] * X[:, 3] * X[:, 4]
     )
     model, rows = et.train(kind(), WIDE, WIDE[:, 11] + WIDE[:, 10]), np.full((2, 12), 2.0)
-    result = et.explain(model, rows, np.zeros((5, 12)), seed=0)
+    result = et.explain(model, rows, np.zeros((25, 12)), seed=0)
     assert not result.exact
     assert_allclose(result.values.sum(axis=1) + result.base, 12)
     assert_allclose(result.values[0, [0, 1, *range(5, 12)]], [2, 2] + 7 * [0], atol=1e-12)
     assert_allclose(result.values[0, 2:5], 8 / 3, atol=0.5)
-    assert np.array_equal(et.explain(model, rows[0], np.zeros((5, 12)), seed=0, n_jobs=1).values[0], result.values[1])
+    assert np.array_equal(et.explain(model, rows[0], np.zeros((25, 12)), seed=0, n_jobs=1).values[0], result.values[1])
 
 
 def test_a_thinned_background_has_nearly_the_mean_of_all_rows():
