@@ -114,3 +114,8 @@ def test_a_benchmark_runs_on_a_folder_of_the_users(run, tmp_path):
     np.savetxt(tmp_path / "own.csv", np.column_stack([X, X.sum(axis=1)]), delimiter=",", header="a,b,y", comments="")
     d = run(DEMOS / "benchmarks/accuracy.py", "--folder", str(tmp_path), "--peer", "forest", "--folds", "1")
     assert d.ratios[0][0] < 0.5
+
+
+def test_the_simulation_of_coverage_runs(run, capsys):
+    run(DEMOS / "benchmarks/coverage_of_intervals.py", "--only", "logistic noise", "--runs", "10")
+    assert float(capsys.readouterr().out.split("missed ")[1][:5]) < 0.3

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from functools import cache
 from typing import Any, NotRequired, get_origin, get_type_hints
 
@@ -55,7 +56,18 @@ def model_from(fields: Fields) -> Model:
             holder[key] = struct(**holder[key])
     if (site := record.get("site")) is not None:
         record["site"] = Site(TrainingRows(**site["rows"]), site["held_out"], Partitions(**site["partitions"]))
-    return Model(name, fields["params"], state, fields["schema"], fields["info"], CoreState(**core), Record(**record))
+    params = {
+        **fields["params"],
+        **{key: value for key, value in _defaults(name).items() if key not in fields["params"]},
+    }
+    return Model(name, params, state, fields["schema"], fields["info"], CoreState(**core), Record(**record))
+
+
+@cache
+def _defaults(name: str) -> dict[str, Any]:
+    """A file lacks the params that its kind has gained since. Retraining the model, or one inside it, reads them."""
+    parameters = inspect.signature(KINDS[name].constructor).parameters.values() if KINDS[name].built_in else ()
+    return {one.name: one.default for one in parameters if one.default is not one.empty}
 
 
 def registered_kind(name: str) -> Kind[Any]:

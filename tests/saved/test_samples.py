@@ -72,6 +72,13 @@ def test_a_study_answers_every_question_as_when_it_was_saved_and_after_saving_ag
         assert_answers(studies["findings"](loaded), FINDINGS[name])
 
 
+@pytest.mark.parametrize("name", ["extra_trees", "boosted_extra_trees"])
+def test_an_old_model_retrains_inside_another_though_its_kind_has_new_params(name):
+    old, (X, y) = et.load(FOLDER / f"{name}.entool"), samples["rows"](40, 0)
+    assert et.importance(old, X, y).values.argmax() == 0
+    assert not et.crosstrain(X, y, [old, et.ridge()], seed=0).info["dropped"]
+
+
 def test_a_pickle_of_the_first_release_keeps_its_links():
     model = pickle.loads((FOLDER / "version_1" / "boosted_classes.pickle").read_bytes())
     assert_answers(studies["findings"](model), FINDINGS["version_1/boosted_classes.entool"])

@@ -126,9 +126,9 @@ def refuse(params: Fields, data: Data) -> str | None:
     keeping = [model for model in params["models"] or () if needs_rows(model)]
     if keeping and not params["keep_rows"]:
         return f"{name_of(keeping[0])} needs training rows to predict. Leave it out, or use keep_rows=True."
-    if not params["keep_rows"] and params.get("refit") is False:
+    if not params["keep_rows"] and params["refit"] is False:
         return "keep_rows=False keeps only refits, since the members of partitions give rows away. Leave refit out."
-    if params.get("nonnegative") and not (data.task.quantities and data.y.min() >= 0):
+    if params["nonnegative"] and not (data.task.quantities and data.y.min() >= 0):
         found = f"y goes down to {data.y.min():.4g}" if data.task.quantities else f"this is a {data.schema.task}"
         return f"nonnegative=True is for a quantity that is never negative, and {found}. Leave it out."
     count = params["partitions"] if isinstance(params["partitions"], int) else USUAL_PARTITIONS
@@ -203,7 +203,7 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
 
 def _floor(params: Fields, data: Data) -> np.ndarray | None:
     """For each output. A y that stays far from 0, such as an age, shows nothing about a bound there."""
-    asked = params.get("nonnegative")
+    asked = params["nonnegative"]
     if asked is False or not data.task.quantities or data.reduction is not None:
         return None
     least = data.y.min(axis=0)
