@@ -20,9 +20,9 @@ risk = et.out_of_train(model)[:, list(model.classes).index("malignant")]
 threshold = np.quantile(risk[y == "malignant"], 0.02)
 careful, sensitivity = et.with_threshold(model, threshold, "malignant"), {}
 for level, rule in (0.5, model), (threshold, careful):
-    right = et.predict(rule, X_new) == y_new
-    sensitivity[level] = right[y_new == "malignant"].mean()
-    print(f"At {level:.2f}: sensitivity {sensitivity[level]:.1%}, specificity {right[y_new == 'benign'].mean():.1%}")
+    metrics = et.validate(rule, X_new, y_new, positive="malignant").metrics
+    sensitivity[level] = metrics["sensitivity"]
+    print(f"At {level:.2f}: sensitivity {sensitivity[level]:.1%}, specificity {metrics['specificity']:.1%}")
 
 roc_ax, calibration_ax, confusion_ax = panels(
     "new patients", "held-out training rows", f"new patients, threshold {threshold:.2f}"

@@ -17,7 +17,7 @@ from entool.core.model import Fields, Model, with_core, with_info, with_record
 from entool.core.prediction import member_outputs_of, outputs_of
 from entool.core.record import Partitions, Record, Site
 from entool.core.training import rows_to_keep
-from entool.numerics.recalibration import LEAST_SLOPE, with_the_mean_kept
+from entool.numerics.recalibration import with_the_mean_kept
 from entool.numerics.splits import Split, as_columns
 from entool.runtime import pool
 from entool.runtime.checks import check_flag, check_memory
@@ -103,9 +103,9 @@ def _recalibrated(model: Model, data: Data, slope: bool, index: int | None) -> M
         held_out[test] = shares @ np.maximum(task.recalibrated(fitted(training), outputs[test]), lowest)
 
     found = fitted(np.arange(len(data)))
-    if np.min(found["slope"]) < 2 * LEAST_SLOPE:
+    if np.min(found["slope"]) <= 0:
         warn(
-            "At this site the model's outputs do not rise with y, so the recalibrated model is nearly a constant. "
+            "At this site the model's outputs do not rise with y, so the recalibrated model is a constant. "
             "Check the units and the coding of X and y there."
         )
     parts = tuple(

@@ -113,9 +113,16 @@ def summary_of(task: Task, judged: Judged, decision: Decision | None, doubts: Se
         views = [(positive, None) for positive in task.positive_columns]
         views += [(None, output) for output in range(task.schema.n_outputs) if task.quantities]
 
+    known: dict[tuple[Any, ...], Fields] = {}
+
     def table(positive: int | None, output: int | None) -> Fields:
         measured = OfRows(task, judged, positive, decision)
-        intervals = {name: measured.interval(name, output).plain() for name in measured.metrics(output)}
+        intervals = {}
+        for name in measured.metrics(output):
+            of_either_class = task.log_odds and name not in task.metrics_of_a_class
+            if (key := (name, output, None if of_either_class else positive)) not in known:
+                known[key] = measured.interval(name, output).plain()
+            intervals[name] = known[key]
         return {"positive": positive, "output": output, "intervals": intervals, "notes": measured.notes()}
 
     tables, heard = overhear(lambda: [table(*view) for view in views])

@@ -14,21 +14,20 @@ from entool.numerics.probabilities import log_of, softmax
 from entool.numerics.statistics import moments
 
 FEWEST_FOR_A_SLOPE = 10  # rows, or rows of each class: the customary least for one parameter
-LEAST_SLOPE = 1e-3  # the rows keep their order
 # Standard deviations of priors about no change. They only keep the fit finite where the classes do not overlap.
 SLOPE_PRIOR, OFFSET_PRIOR = 3.0, 10.0
 OFFSET_STEPS = 8
 
 
 def of_values(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: bool) -> dict[str, Any]:
-    """y = slope outputs + offsets by least squares, for each column."""
+    """y = slope outputs + offsets by least squares, for each column. No slope is negative, here or below."""
     (center, spread), mean = moments(outputs, weights), moments(y, weights)[0]
     slopes = np.ones(y.shape[1])
     if slope:
         varies = spread > 0
         standard = (outputs - center)[:, varies] / spread[varies]
         covariance = weights @ (standard * (y - mean)[:, varies]) / weights.sum()
-        slopes[varies] = np.maximum(covariance / spread[varies], LEAST_SLOPE)
+        slopes[varies] = np.maximum(covariance / spread[varies], 0)
     return {"slope": slopes, "offsets": mean - slopes * center}
 
 
@@ -71,7 +70,7 @@ def of_probabilities(
         gradient = np.r_[(by_scores * logs).sum(), by_scores.sum(axis=(0, 1))] + precision * change
         return float(precision @ change**2 / 2 - weights @ np.log(mixture)) / len(logs), gradient / len(logs)
 
-    bounds = [(LEAST_SLOPE - 1, None) if slope else (0, 0), *[(None, None)] * len(center)]
+    bounds = [(-1, None) if slope else (0, 0), *[(None, None)] * len(center)]
     options = {"ftol": 1e-14, "gtol": 1e-9}
     change = minimize(loss, np.zeros(len(precision)), jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
     return {"slope": 1 + float(change[0]), "offsets": change[1:] - change[0] * center}

@@ -59,6 +59,7 @@ def test_values_get_a_line_and_the_intervals_of_the_site():
     y, later = (5 + 2 * inputs[:, 0] + rng.normal(size=len(inputs)) for inputs in (X_SITE, X_LATER[:3000]))
     local, z = et.recalibrate(model, X_SITE, y), et.predict(model, X_SITE)
     assert_allclose(et.predict(local, X_SITE), np.polyval(np.polyfit(z, y, 1), z))
+    assert_allclose(et.predict(et.recalibrate(model, X_SITE, 1e-6 * y), X_SITE), 1e-6 * et.predict(local, X_SITE))
     low, high = et.predict_interval(local, X_LATER[:3000])
     assert np.mean((low <= later) & (later <= high)) == pytest.approx(0.9, abs=0.025)
 

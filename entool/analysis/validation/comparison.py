@@ -18,7 +18,7 @@ from entool.core.data import Data
 from entool.core.gate.admission import admit
 from entool.core.judged import Judged
 from entool.core.measurements import OfRows
-from entool.core.model import Model, check_models
+from entool.core.model import Decision, Model, check_models
 from entool.core.summary import name_of
 from entool.core.training import context_for
 from entool.numerics.confidence import Metric
@@ -172,31 +172,39 @@ def compare(
     names = list(models) if isinstance(models, Mapping) else [name_of(model) for model in checked]
     if len(set(names)) < len(names):
         raise ValueError(f"Two of the models are both {max(names, key=names.count)}. Name them: {{name: model}}.")
-    if check_flag("retrain", retrain):
-        context = context_for(seed)
-        data = admit(X, y, sampleclass, eps, weights, groups, task)
-        scheme = checked_scheme(checked, data, partitions, repeats, ordered, gap)
-        title, decisions = "Cross-validation", [decision_for(model, data) for model in checked]
-        column = data.task.positive_column(positive, next(filter(None, decisions), None))
-        if any(model.trained for model in checked):
-            warn(
-                "compare retrains these models on parts of X, so it does not judge the trained ones. For that, pass "
-                "retrain=False and new rows, as for validate. To compare the methods, pass them untrained."
-            )
-        judged = pool.run(lambda: held_out_by(scheme, context, "compare"), n_jobs=n_jobs, progress=progress, long=True)
-    else:
+    if not check_flag("retrain", retrain):
         if any(given is not None for given in (partitions, sampleclass, task)) or repeats != 1 or ordered or gap or eps:
             raise ValueError("With retrain=False nothing is split or trained. Pass only positive, weights and groups.")
         data, judged = _as_they_are(checked, X, y, weights, groups, n_jobs)
-        title, decisions = "Validation", [model.core.decision for model in checked]
-        column = data.task.positive_column(positive, next(filter(None, decisions), None))
+        decisions = [model.core.decision for model in checked]
+        return _comparison("Validation", names, data, judged, _positive(data, positive, decisions), decisions)
+    context = context_for(seed)
+    data = admit(X, y, sampleclass, eps, weights, groups, task)
+    scheme = checked_scheme(checked, data, partitions, repeats, ordered, gap)
+    decisions = [decision_for(model, data) for model in checked]
+    column = _positive(data, positive, decisions)
+    if any(model.trained for model in checked):
+        warn(
+            "compare retrains these models on parts of X, so it does not judge the trained ones. For that, pass "
+            "retrain=False and new rows, as for validate. To compare the methods, pass them untrained."
+        )
+    judged = pool.run(lambda: held_out_by(scheme, context, "compare"), n_jobs=n_jobs, progress=progress, long=True)
+    result = _comparison("Cross-validation", names, data, judged, column, decisions)
+    warn_of_drift(scheme, judged[names.index(result.best)])
+    return result
+
+
+def _positive(data: Data, positive: Any, decisions: list[Decision | None]) -> int | None:
+    return data.task.positive_column(positive, next(filter(None, decisions), None))
+
+
+def _comparison(
+    title: str, names: list[str], data: Data, judged: list[Judged], column: int | None, decisions: list[Decision | None]
+) -> Comparison:
     parts = zip(names, judged, decisions, strict=True)
-    result = Comparison(
+    return Comparison(
         {name: Estimate.of(f"{title} of {name}", data.task, own, column, rule) for name, own, rule in parts}
     )
-    if retrain:
-        warn_of_drift(scheme, judged[names.index(result.best)])
-    return result
 
 
 def _as_they_are(
