@@ -20,7 +20,7 @@ from entool.runtime import pool
 # From (weightings, rows) that each sum to 1: one value for each weighting.
 Score = Callable[[np.ndarray], np.ndarray]
 
-# Beyond so many units, several are left out at a time. The standard error is then good to 2% to 10%, which t allows for.
+# Beyond so many units, several are left out at a time. The standard error is then good to 2% to 10%.
 MOST_REPLICATES, FEWEST_REPLICATES, REPLICATE_CELLS = 1000, 50, 2_000_000
 CHUNK_CELLS = 250_000
 # The degrees of freedom that a textbook variance counts for, beside the jackknife's. docs/judging.md has the studies.

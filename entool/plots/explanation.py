@@ -143,7 +143,7 @@ def _swarm(result: Explanation, top: int, ax: Any) -> Axes:
         ranks = (rankdata(result.inputs[known, at]) - 0.5) / max(known.sum(), 1)
         ax.scatter(result.values[~known, at], place + jitter[~known], s=10, color=GREY)
         dots = ax.scatter(
-            result.values[known, at], place + jitter[known], s=10, c=ranks, cmap="cividis", vmin=0, vmax=1
+            result.values[known, at], place + jitter[known], s=10, c=ranks, cmap="viridis", vmin=0, vmax=1
         )
     scale = ax.figure.colorbar(dots, ax=ax, label="value of the input (grey: text or blank)", shrink=0.8)
     scale.set_ticks([0, 1], labels=["low", "high"])

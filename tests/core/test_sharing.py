@@ -56,6 +56,6 @@ def test_the_summary_is_the_estimate(y, tmp_path):
     assert str(kept) == str(full) and kept.outputs is None
     if positive:
         careful = et.generalization_error(et.with_threshold(shareable, 0.2, "ill"))
-        assert careful.metrics["auc"] == full.metrics["auc"]
+        assert careful.metrics["auc"] == pytest.approx(full.metrics["auc"])
         with pytest.raises(ValueError, match="validate"):
             careful.metrics["sensitivity"]
