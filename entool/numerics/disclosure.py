@@ -11,6 +11,7 @@ import numpy as np
 
 FEW_VISITS = 10  # the mean of a larger group, such as a centre, is no row of it
 MOST_SUBSETS = 30  # the smallest are the most telling, and each takes an eigendecomposition
+MOST_EXACT = 500
 
 
 def exposed_rows(training: np.ndarray, groups: np.ndarray | None, subsets: np.ndarray) -> int:
@@ -27,7 +28,8 @@ def exposed_rows(training: np.ndarray, groups: np.ndarray | None, subsets: np.nd
     exposed = _leverages(sets) > 0.5 - 1e-9  # two are as good as one, since a mean and a spread give both
     subsets = subsets[:, _distinct(subsets)]
     for at in np.argsort(subsets.sum(axis=0), kind="stable")[:MOST_SUBSETS]:
-        if len(own := np.unique(units[subsets[:, at]])):
+        own = np.unique(units[subsets[:, at]])
+        if not exposed[own].all():
             exposed[own] |= _leverages(sets[own]) > 1 - 1e-9
     return int(sizes[exposed & (sizes <= FEW_VISITS)].sum())
 
@@ -38,6 +40,8 @@ def _distinct(masks: np.ndarray) -> list[int]:
 
 def _leverages(sets: np.ndarray) -> np.ndarray:
     """For each unit of the (units, sets) mask."""
+    if min(sets.shape) > MOST_EXACT:  # the leverages sum to the rank, and so many sets treat all units alike
+        return np.full(len(sets), min(sets.shape) / len(sets))
     if sets.shape[1] > len(sets):
         variances, axes = np.linalg.eigh(sets.astype(float) @ sets.T)
         return np.square(axes[:, variances > 1e-10 * variances[-1]]).sum(axis=1)

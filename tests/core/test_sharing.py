@@ -36,6 +36,11 @@ def test_a_rare_test_or_a_rare_class_exposes_its_rows():
     assert et.stored_rows(et.strip(et.train(et.cv_ensemble(et.ridge(), 5), X, Y, seed=0))) == 0
 
 
+def test_leaving_each_of_many_rows_out_exposes_all():
+    model = et.train(et.cv_ensemble(et.baseline(), 600), np.arange(600.0), RNG.normal(size=600), seed=0)
+    assert et.stored_rows(et.strip(model)) == 600
+
+
 def test_rows_that_can_be_worked_out_count_as_stored():
     model = et.train(et.cv_ensemble(et.ridge(), repeats=14), X, Y, seed=0)
     training = model.info["training"].T
