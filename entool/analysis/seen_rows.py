@@ -70,16 +70,19 @@ def _keys(standardized: np.ndarray) -> list[bytes]:
 
 
 def may_be_the_training_rows(model: Model, data: Data) -> bool:
-    """For a model with no record: whether these are as many, and have the means that it fills blanks with."""
+    """For a model with no record: whether these are as many, and have the means that it fills blanks with.
+
+    Only inputs without blanks show that. In the others, what fills a blank need not be the mean.
+    """
     if model.info.get("rows") not in (len(data), data.n_given):
         return False
     fills = [fill for fill in _fills(model) if len(fill) == data.X.shape[1]]
-    known = np.ma.masked_invalid(data.X)
-    stderr = np.ma.filled(known.std(axis=0) / np.sqrt(known.count(axis=0)), 0.0)
-    if not fills or not stderr.any():
+    means, spreads = moments(data.X, data.weights)
+    telling = (spreads > 0) & ~np.isnan(data.X).any(axis=0)
+    if not fills or not telling.any():
         return True
-    gaps = np.abs(np.ma.filled(np.ma.average(known, axis=0, weights=data.weights), 0.0) - np.mean(fills, axis=0))
-    return bool(np.median(gaps[stderr > 0] / stderr[stderr > 0]) < NEAR_THE_MEANS)
+    gaps = np.abs(means - np.mean(fills, axis=0))[telling]
+    return bool(np.median(gaps / spreads[telling]) * math.sqrt(len(data)) < NEAR_THE_MEANS)
 
 
 def _fills(model: Model) -> Iterator[np.ndarray]:

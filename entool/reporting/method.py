@@ -73,9 +73,10 @@ def _training(model: Model) -> list[str]:
         "tuning inside them.",
         SELECTIONS[model.params["select"]].format(measure=model_task(model).selection_measure),
     ]
-    if not model.params["keep_rows"]:
+    on_all_rows = [member.info.get("rows") == model.info["rows"] for member in model.members]
+    if all(on_all_rows):
         sentences.append("The final members were those models, refitted on all rows.")
-    elif tested is not None and not tested.all():
+    elif any(on_all_rows):
         sentences.append("Models that were kept were also refitted on all rows.")
     if model_task(model).calibrated and any(member.core.temperature not in (None, 1) for member in model.members):
         sentences.append("Probabilities were calibrated by temperature scaling on the test sets.")

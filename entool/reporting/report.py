@@ -144,7 +144,8 @@ def _page(
 
 def _coefficient_table(model: Model, positive: Any) -> Report:
     task, kept = model_task(model), model.record.rows
-    table = report_of(coefficients(model, positive=positive if task.log_odds else None))
+    column = task.positive_column(positive, model.core.decision) if task.log_odds else None  # as in the metrics
+    table = report_of(coefficients(model, positive=None if column is None else np.asarray(model.classes)[column]))
     rare = set() if kept is None else rare_categories(task.schema, kept.X)
     rows = [row for row in table.rows if row[0] not in rare]
     left_out = [f"Categories of fewer than {FEWEST_ROWS} rows are not listed."] if len(rows) < len(table.rows) else []

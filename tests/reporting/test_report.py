@@ -76,3 +76,15 @@ def test_a_failure_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="lacks the column"):
         et.write_report(et.train(et.ridge(), TABLE, Y), tmp_path / "report", TABLE[["ward"]], Y)
     assert (tmp_path / "report").read_text() == "old"
+
+
+def test_it_speaks_of_refits_only_if_there_are_any(request, tmp_path):
+    old = et.load(request.config.rootpath / "tests/saved/version_1/stripped.entool")
+    for model, refitted in (old, False), (MODELS["keeps no record"](), True):
+        et.write_report(model, tmp_path / "report")
+        assert ("refitted on all rows" in Parsed(tmp_path / "report").text) == refitted
+
+
+def test_its_odds_ratios_are_about_the_class_of_its_metrics(tmp_path):
+    et.write_report(et.with_threshold(et.train(et.lda(), TABLE, LABELS, seed=0), 0.3, HOSTILE), tmp_path / "report")
+    assert f"log odds of {HOSTILE}" in Parsed(tmp_path / "report").text

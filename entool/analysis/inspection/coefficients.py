@@ -122,7 +122,7 @@ def coefficients(
         The training data again. The intervals need them only where a model keeps a mere sample: beyond 5,000 rows, or
         beyond 500 rows and 250,000 values.
     positive : label, optional
-        Of two classes, the one whose log odds are given. By default that of `with_threshold`, or the second.
+        Of two classes, the one whose log odds are given. By default the second, whatever the threshold is for.
     reference : dict, optional
         For some text columns, the category that the others are set against, as in ``{"arm": "placebo"}``. By default
         the lowest of ordered categories, and otherwise the first in sorted order.
@@ -144,9 +144,7 @@ def coefficients(
     (array([2.]), 0.5)
     """
     task, linear = model_task(model), without_floor(model)
-    schema, decision = task.schema, model.core.decision
-    if positive is None and decision is not None and task.log_odds:
-        positive = np.asarray(schema.classes).tolist()[decision.positive]
+    schema = task.schema
     references = _check_references(reference, schema)
     sign = -1.0 if task.reversed_for(positive) else 1.0
     table = coefficients_of(linear, len(schema.input_of_column))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from entool.analysis.seen_rows import find_rows, may_be_the_training_rows
+from entool.analysis.seen_rows import find_rows
 from entool.analysis.validation.folds import USUAL_PARTITIONS
 from entool.core.data import Context, Data
 from entool.core.fitting import fit_model
@@ -44,7 +44,7 @@ def scorers_for(model: Model, data: Data, numbers: np.ndarray, complete: bool, c
     seen = numbers >= 0
     record, partitions, combination = model.record.rows, model.record.partitions, model.core.combination
     if record is None:
-        if may_be_the_training_rows(model, data):
+        if model.info.get("rows") in (len(data), data.n_given):
             warn(
                 f"These {len(data):,} rows may be the training rows, of which this model has no record (strip, "
                 "keep_rows=False). On those, even noise looks important. Give new rows, or train with keep_rows=True."

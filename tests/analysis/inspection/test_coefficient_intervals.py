@@ -58,3 +58,9 @@ def test_a_model_with_a_sample_of_its_rows_asks_for_them():
     assert et.coefficients(model, x, y).to_frame().loc["x0", "stderr"] == pytest.approx(stats.linregress(x, y).stderr)
     with pytest.raises(ValueError, match="trained on"):
         et.coefficients(model, x, -y)
+
+
+def test_a_threshold_does_not_turn_the_signs():
+    x = RNG.normal(size=80)
+    model = et.train(et.logistic(), x, np.where(x + RNG.normal(size=80) > 0, "ill", "well"), seed=0)
+    assert et.coefficients(et.with_threshold(model, 0.2, "ill"))[0] == et.coefficients(model)[0] < 0

@@ -229,3 +229,12 @@ def test_bounds_are_possible_values():
     y = X[:, 0] + np.random.default_rng(0).normal(size=400)
     result = et.validate(et.train(et.ridge(), X + 1, y + 1), X, np.r_[y[:-1], 100])
     assert 1 < result.interval("rmse")[0] < 3 and result.interval("rmse")[1] > 15
+
+
+def test_a_model_without_a_record_knows_training_rows_whose_blanks_tell():
+    holed = X.copy()
+    holed[Y & (np.arange(400) % 2 == 0), 1:] = np.nan
+    shareable = et.crosstrain(holed, Y, [et.extra_trees(8)], keep_rows=False, seed=0)
+    for ask in (et.validate, et.importance):
+        with pytest.warns(et.EntoolWarning, match="Give new rows"):
+            ask(shareable, holed, Y)
