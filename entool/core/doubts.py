@@ -30,11 +30,12 @@ DRIFT = (
 
 def doubts_about(model: Model, judged: Judged) -> list[str]:
     """For the outputs in its record."""
+    return [doubt for doubt in (flattery(model), drift_of(model, judged)) if doubt]
+
+
+def drift_of(model: Model, judged: Judged) -> str | None:
     kept = model.record.site.rows if model.record.site else model.record.rows
-    found = [flattery(model)]
-    if kept is not None and not order_of(model)[0]:
-        found.append(drift(model_task(model), judged, kept.X, kept.sample))
-    return [doubt for doubt in found if doubt]
+    return None if kept is None or order_of(model)[0] else drift(model_task(model), judged, kept.X, kept.sample)
 
 
 def flattery(model: Model) -> str | None:
@@ -47,7 +48,7 @@ def flattery(model: Model) -> str | None:
 
 def drift(task: Task, judged: Judged, X: np.ndarray, rows_of_X: np.ndarray) -> str | None:
     """If the residuals of neighbouring rows are alike. X holds the rows with these numbers, which may be a sample."""
-    judged = judged.take(np.unique(judged.rows, return_index=True)[1])
+    judged = judged.first_tests()
     apart, truth, n_fits = np.diff(judged.units) != 0, task.truth(judged.y), len(np.unique(judged.fits))
     if 1 < n_fits < len(np.unique(judged.units)) and np.count_nonzero(np.diff(judged.fits)) < n_fits:
         return None  # the user has cut the test sets as blocks

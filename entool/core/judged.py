@@ -13,7 +13,7 @@ from entool.numerics.splits import sampling_units
 
 # Each row also trains the fits that score the others, so the errors of a cross-validation rise and fall together in a
 # way that their scatter does not show (Bates, Hastie and Tibshirani 2024, JASA 119, 1434). A standard error is
-# multiplied by this. docs/judging.md names the simulations that set it.
+# multiplied by this. docs/performance.md names the simulations that set it.
 OVERLAP_INFLATION = 1.25
 
 
@@ -38,6 +38,10 @@ class Judged:
     def take(self, among: np.ndarray) -> Judged:
         per_row = ("rows", "positions", "outputs", "y", "weights", "units", "fits")
         return replace(self, **{name: getattr(self, name)[among] for name in per_row})
+
+    def first_tests(self) -> Judged:
+        """Each row once, in the order of the rows."""
+        return self.take(np.unique(self.rows, return_index=True)[1])
 
     def of_output(self, column: int) -> Judged:
         return replace(self, outputs=self.outputs[:, [column]], y=self.y[:, [column]])

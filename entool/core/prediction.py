@@ -105,6 +105,11 @@ def member_outputs_of(model: Model, matrix: np.ndarray | LazyRows, n_jobs: int |
     return _in_chunks(lambda part: np.stack([evaluate_model(m, part) for m in members], axis=1), matrix, shape, n_jobs)
 
 
+def row_chunks(n_rows: int, n_columns: int) -> list[slice]:
+    """As many rows as are worth evaluating at once."""
+    return pool.chunks(n_rows, max(1, min(CHUNK_ROWS, CHUNK_CELLS // n_columns)))
+
+
 def _in_chunks(
     evaluate: Callable[[np.ndarray], np.ndarray],
     matrix: np.ndarray | LazyRows,
@@ -121,6 +126,6 @@ def _in_chunks(
         outputs[rows] = part
 
     outputs = np.empty((len(matrix), *shape))
-    chunks = pool.chunks(len(matrix), max(1, min(CHUNK_ROWS, CHUNK_CELLS // matrix.shape[1])))
+    chunks = row_chunks(*matrix.shape)
     pool.run(lambda: pool.parallel_map(one_chunk, chunks), n_jobs=n_jobs)
     return outputs

@@ -14,7 +14,7 @@ from entool.core.model import Model
 from entool.core.registry import KINDS
 from entool.core.stripping import stored_rows
 from entool.core.tasks.task import task_of
-from entool.runtime.messages import plural
+from entool.runtime.messages import counted
 from entool.runtime.report import Report, report_of
 
 
@@ -64,10 +64,6 @@ def name_of(model: Model) -> str:
     return f"{model.kind}({', '.join(chosen)})" if chosen else model.kind
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {plural(noun, number)}"
-
-
 def member_table(names: Sequence[str], weights: np.ndarray) -> Report:
     rows = [(name, count, weights[np.array(names) == name].sum()) for name, count in Counter(names).items()]
     return Report("", ("kind", "members", "weight"), rows)
@@ -85,13 +81,13 @@ def summarize(model: Model) -> Report:
     schema = model.schema
     if schema is None or model.kind not in KINDS:
         return Report(f"{name_of(model)}, {'not trained' if schema is None else 'of a kind that is not registered'}")
-    facts = [schema.task, _count(schema.n_inputs, "input")]
+    facts = [schema.task, counted(schema.n_inputs, "input")]
     if "rows" in model.info:
-        facts.insert(1, _count(model.info["rows"], "row"))
+        facts.insert(1, counted(model.info["rows"], "row"))
     facts += task_of(schema).facts()
     if model.members:
-        facts.append(_count(len(model.members), "member"))
+        facts.append(counted(len(model.members), "member"))
     body = (KINDS[model.kind].report or _general_table)(model)
     title = f"{model.kind if model.members else name_of(model)}: {', '.join(facts)}"
     notes = [*body.notes, *task_of(schema).decision_notes(model.core.decision)]
-    return replace(body, title=title, notes=[*notes, f"Stores {_count(stored_rows(model), 'training row')}."])
+    return replace(body, title=title, notes=[*notes, f"Stores {counted(stored_rows(model), 'training row')}."])

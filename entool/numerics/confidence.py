@@ -23,7 +23,7 @@ Score = Callable[[np.ndarray], np.ndarray]
 # Beyond so many units, several are left out at a time. The standard error is then good to 2% to 10%.
 MOST_REPLICATES, FEWEST_REPLICATES, REPLICATE_CELLS = 1000, 50, 2_000_000
 CHUNK_CELLS = 250_000
-# The degrees of freedom that a textbook variance counts for, beside the jackknife's. docs/judging.md has the studies.
+# The degrees of freedom that a textbook variance counts for, beside the jackknife's. Checked by simulation.
 TEXTBOOK_FREEDOM = 5.0
 
 

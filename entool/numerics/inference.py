@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from entool.numerics.confidence import Sampling
-from entool.numerics.logistic_newton import minimize_log_loss
+from entool.numerics.logistic_newton import Contrasts, minimize_log_loss
 
 COLLINEAR = 1e-9  # of the largest singular value, with columns of one length
 # Where the classes separate, the likelihood flattens as the log odds run off. No row then informs that direction.
@@ -54,23 +53,9 @@ def logistic_regression(design: np.ndarray, happened: np.ndarray, sampling: Samp
     basis, weights = Basis.of(design), sampling.weights / sampling.weights.mean()
     Q = basis.orthonormal
     pull = np.full(Q.shape[1], 1e-14)
-    fit = minimize_log_loss(_Columns(Q), happened[None], weights, pull, np.zeros(Q.shape[1]), 1e-13)
+    fit = minimize_log_loss(Contrasts(Q, 1), happened[None], weights, pull, np.zeros(Q.shape[1]), 1e-13)
     p = fit.p[0]
     return _inference(basis, fit.theta, weights * p * (1 - p), weights * (happened - p), sampling, 1.0, math.inf)
-
-
-@dataclass(frozen=True)
-class _Columns:
-    Q: np.ndarray
-
-    def logits(self, theta: np.ndarray) -> np.ndarray:
-        return (self.Q @ theta)[None]
-
-    def gradient(self, by_logits: np.ndarray) -> np.ndarray:
-        return by_logits[0] @ self.Q
-
-    def hessian(self, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        return self.Q.T @ ((weights * p[0] * (1 - p[0]))[:, None] * self.Q)
 
 
 def _inference(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.special import logit
 
 LEAST_PROBABILITY = 1e-12
 
@@ -23,6 +24,10 @@ def scores_of(probabilities: np.ndarray) -> np.ndarray:
     """The inverse of `softmax_of_scores`. Several scores sum to 0."""
     logs = log_of(probabilities)
     return logs[:, 1:] - logs[:, :1] if logs.shape[1] == 2 else logs - logs.mean(axis=1, keepdims=True)
+
+
+def logit_of(p: np.ndarray) -> np.ndarray:
+    return logit(np.clip(p, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
 
 
 def log_of(probabilities: np.ndarray) -> np.ndarray:

@@ -8,9 +8,8 @@ the AUC counts only pairs of rows that one fit scored. `fits` has that fit's num
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import logit
 
-from entool.numerics.probabilities import LEAST_PROBABILITY
+from entool.numerics.probabilities import logit_of
 
 MANY_UNITS = 20
 SLIGHT_BIAS = 0.02  # of an AUC; small beside its standard error wherever leaving one out is worth its time
@@ -99,7 +98,7 @@ def _pooling_bias(p: np.ndarray, positive: np.ndarray, weights: np.ndarray, fits
     events, others = (np.bincount(fits, weights * side) for side in (positive, 1 - positive))
     least = weights.min() / 2
     prior = np.log(np.maximum(events.sum() - events, least) / np.maximum(others.sum() - others, least))
-    scores, as_one = logit(np.clip(p, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)), np.zeros_like(fits)
+    scores, as_one = logit_of(p), np.zeros_like(fits)
     with np.errstate(invalid="ignore"):
         before, after = (auc(x, positive, weights[None], as_one)[0] for x in (scores, scores - 2 * prior[fits]))
     return float(after - before) / 2

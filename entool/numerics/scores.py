@@ -7,7 +7,8 @@ from scipy.special import expit, logit
 
 from entool.numerics.confidence import Score
 from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
-from entool.numerics.probabilities import LEAST_PROBABILITY
+from entool.numerics.losses import Squared
+from entool.numerics.probabilities import logit_of
 
 INTERCEPT_STEPS = 100
 
@@ -19,17 +20,13 @@ def mean_of(values: np.ndarray, among: np.ndarray | None = None) -> Score:
 
 
 def rmse(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.sqrt(weights @ np.square(y - outputs).mean(axis=1))
+    return np.sqrt(weights @ Squared().value(y, outputs).mean(axis=1))
 
 
 def q2(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centered = y - y[0]
     variance = weights @ centered**2 - (weights @ centered) ** 2
-    return (1 - weights @ np.square(y - outputs) / np.where(variance > 0, variance, np.nan)).mean(axis=1)
-
-
-def _logits(p: np.ndarray) -> np.ndarray:
-    return logit(np.clip(p, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
+    return (1 - weights @ Squared().value(y, outputs) / np.where(variance > 0, variance, np.nan)).mean(axis=1)
 
 
 def calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray, fits: np.ndarray) -> np.ndarray:
@@ -37,7 +34,7 @@ def calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray, 
 
     The logits are centred within each fit, whose level runs against its test rows' (see ranking.py).
     """
-    x = _logits(p)
+    x = logit_of(p)
     x = (x - (np.bincount(fits, x) / np.maximum(np.bincount(fits), 1))[fits]).round(12)
     # A finite maximum exists exactly if the two classes overlap along x.
     hits, misses = (np.where((weights > 0) & (positive == side), x, np.nan) for side in (1, 0))
@@ -55,7 +52,7 @@ def calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray, 
 
 def calibration_intercept(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Calibration in the large: a in logit P(positive) = a + logit p. It solves mean expit(a + logit p) = observed."""
-    x, observed = _logits(p), weights @ positive
+    x, observed = logit_of(p), weights @ positive
     finite = (observed > 0) & (weights @ (1 - positive) > 0)
     observed = np.where(finite, observed, 0.5)
     low, high = logit(observed) - x.max(), logit(observed) - x.min()

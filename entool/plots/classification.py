@@ -193,7 +193,7 @@ def plot_confusion(model: Model | Estimate, X: Any = None, y: Any = None, *, ax:
     [[0, 1], [0, 1]]
     """
     task, judged, decision, _ = rows_to_plot(model, X, y, None, "classification", "plot_confusion")
-    judged = judged.take(np.unique(judged.rows, return_index=True)[1])  # of repeated tests, the first
+    judged = judged.first_tests()
     names, ax = task.output_names, axes(ax)
     counts = np.zeros((len(names), len(names)), dtype=int)
     np.add.at(counts, (judged.y.argmax(axis=1), decide(judged.outputs, decision)), 1)

@@ -140,7 +140,7 @@ def _swarm(result: Explanation, top: int, ax: Any) -> Axes:
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(result.values))
     for place, at in enumerate(order):
         known = result._on_a_scale(at)
-        ranks = (rankdata(result.inputs[known, at]) - 0.5) / max(known.sum(), 1)
+        ranks = (rankdata(result._inputs[known, at]) - 0.5) / max(known.sum(), 1)
         ax.scatter(result.values[~known, at], place + jitter[~known], s=10, color=GREY)
         dots = ax.scatter(
             result.values[known, at], place + jitter[known], s=10, c=ranks, cmap="viridis", vmin=0, vmax=1

@@ -12,7 +12,7 @@ from entool.core.evaluation import floor_of, model_task
 from entool.core.judged import OVERLAP_INFLATION, order_of
 from entool.core.model import Model
 from entool.core.summary import name_of
-from entool.runtime.messages import plural
+from entool.runtime.messages import counted
 from entool.runtime.version import VERSION
 
 SELECTIONS = {
@@ -34,42 +34,38 @@ def method_paragraph(model: Model, internal: Estimate | None, external: Estimate
     return " ".join(sentences)
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {plural(noun, number)}"
-
-
 def _data(model: Model) -> list[str]:
     schema, kept = model_task(model).schema, model.record.rows
-    rows = f"{_counted(model.info['rows'], 'row')} with " if "rows" in model.info else ""
+    rows = f"{counted(model.info['rows'], 'row')} with " if "rows" in model.info else ""
     seed = f", with the seed {model.info['seed']}" if "seed" in model.info else ""
-    inputs = _counted(schema.n_inputs, "input")
+    inputs = counted(schema.n_inputs, "input")
     sentences = [f"A model for {schema.task} was developed with entool {VERSION} from {rows}{inputs}{seed}."]
     if kept is not None and np.ptp(kept.weights) > 0:
         sentences.append("The rows were weighted.")
     if schema.with_blanks:
         sentences.append(
-            f"Missing values, in {_counted(len(schema.with_blanks), 'input')}, were filled by single imputation within "
+            f"Missing values, in {counted(len(schema.with_blanks), 'input')}, were filled by single imputation within "
             "each training set, and marked as missing where that was informative."
         )
     if kept is not None and kept.groups is not None and (count := len(np.unique(kept.groups))) > 1:
         sentences.append(f"The rows came in {count:,} groups, each of which stayed on one side of every split.")
     ordered, gap = order_of(model)
     if ordered:
-        apart = f", with {_counted(gap, 'row')} left out on each side" if gap else ""
+        apart = f", with {counted(gap, 'row')} left out on each side" if gap else ""
         sentences.append(f"The rows were in order of time, so test sets were contiguous blocks{apart}.")
     return sentences
 
 
 def _training(model: Model) -> list[str]:
     if model.kind != "crosstraining":
-        members = f", with {_counted(len(model.members), 'member')}" if model.members else ""
+        members = f", with {counted(len(model.members), 'member')}" if model.members else ""
         return [f"The model was {name_of(model)}{members}; other settings were the defaults or were tuned in training."]
     board, partitions = model.info["leaderboard"], model.record.partitions
     tested = None if partitions is None else partitions.test.any(axis=0)
     splits = "" if tested is None else "once " if tested.sum() == 1 else f"{tested.sum():,} times "
     sentences = [
         f"The method was crosstraining: the data were split {splits}into training and test sets, and "
-        f"{_counted(len(board), 'candidate model')} were trained on the training sets, with all scaling and "
+        f"{counted(len(board), 'candidate model')} were trained on the training sets, with all scaling and "
         "tuning inside them.",
         SELECTIONS[model.params["select"]].format(measure=model_task(model).selection_measure),
     ]
@@ -81,7 +77,7 @@ def _training(model: Model) -> list[str]:
     if model_task(model).calibrated and any(member.core.temperature not in (None, 1) for member in model.members):
         sentences.append("Probabilities were calibrated by temperature scaling on the test sets.")
     kinds = ", ".join(dict.fromkeys(_learner(member) for member in model.members))
-    return [*sentences, f"The final ensemble has {_counted(len(model.members), 'member')} ({kinds})."]
+    return [*sentences, f"The final ensemble has {counted(len(model.members), 'member')} ({kinds})."]
 
 
 def _learner(model: Model) -> str:
@@ -95,7 +91,7 @@ def _adjustments(model: Model) -> list[str]:
     if recalibration := model.info.get("recalibration"):
         what = "intercept" if np.all(recalibration["slope"] == 1) else "intercept and slope"
         sentences.append(
-            f"The model was recalibrated ({what}) on {_counted(recalibration['rows'], 'row')} of a new site."
+            f"The model was recalibrated ({what}) on {counted(recalibration['rows'], 'row')} of a new site."
         )
     return sentences + model_task(model).decision_notes(model.core.decision)
 

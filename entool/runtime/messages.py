@@ -18,6 +18,10 @@ def plural(noun: str, count: int) -> str:
     return noun if count == 1 else f"{noun}s"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {plural(noun, number)}"
+
+
 def did_you_mean(wrong: object, valid: Iterable[str]) -> str:
     """A question about the nearest valid name, and a space. Empty if none is near."""
     nearest = difflib.get_close_matches(str(wrong), list(valid), n=1, cutoff=0.4)

@@ -1,7 +1,6 @@
 """Numbers that would go into a paper. Each test asserts the right behaviour."""
 
 import dataclasses
-import re
 import warnings
 from collections.abc import Mapping
 from functools import partial
@@ -9,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from fault_checks import heard, names, rmse
 from scipy.special import expit
 from sklearn.metrics import brier_score_loss
 
@@ -39,26 +39,6 @@ def drifting(seed=0):
     rng = np.random.default_rng(seed)
     X = np.c_[rng.normal(size=300), rng.normal(size=(300, 3)).cumsum(axis=0)]
     return X, 2 * X[:, 0] + 0.4 * rng.normal(size=300).cumsum() + 0.3 * rng.normal(size=300)
-
-
-def heard(call):
-    """The result (None if refused), and all that was said."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            result, refusal = call(), []
-        except (ValueError, TypeError) as error:
-            result, refusal = None, [str(error)]
-    said = " | ".join([str(w.message) for w in caught] + refusal)
-    return result, said
-
-
-def names(said, pattern):
-    return bool(re.search(pattern, said, re.IGNORECASE))
-
-
-def rmse(a, b):
-    return float(np.sqrt(np.mean((np.asarray(a) - np.asarray(b)) ** 2)))
 
 
 def sample(n, d=5, seed=0):

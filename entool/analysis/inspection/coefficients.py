@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,10 +33,10 @@ class Coefficients(Reported):
     values: np.ndarray
     intercept: Any
     output_names: tuple[str, ...]
-    blanks: Mapping[str, Any] = field(default_factory=dict)
-    _fit: Unpenalized | str = "No intervals were asked for."  # or why there is none
-    _log_odds: bool = False
-    _notes: tuple[str, ...] = ()
+    blanks: Mapping[str, Any]
+    _fit: Unpenalized | str  # or why there is none
+    _log_odds: bool
+    _notes: tuple[str, ...]
 
     def __getitem__(self, name: str | int) -> Any:
         return self.values[position_of("input", name, self.names)]

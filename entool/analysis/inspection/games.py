@@ -13,7 +13,7 @@ import numpy as np
 from entool.core.data import Context
 from entool.core.evaluation import evaluate_model, is_plain_mean, model_task
 from entool.core.model import Model, trained_parts
-from entool.core.prediction import outputs_of
+from entool.core.prediction import outputs_of, row_chunks
 from entool.core.record import TrainingRows
 from entool.numerics.shapley import AllCoalitions, SampledOrders
 from entool.numerics.splits import GOLDEN_RATIO
@@ -26,7 +26,6 @@ EXACT_EVALUATIONS = 16_000  # of the whole model
 SAMPLED_EVALUATIONS = 48_000  # of single members
 MOST_ROWS = 600  # of the default background, for sampled orders
 FEWEST_PAIRS = 4
-CHUNK_ROWS, CHUNK_CELLS = 2048, 500_000
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Game:
             mixed = np.where(inside[:, input_of_column], row, self.background[donors])
             return evaluate_model(self.model, mixed)[:, self.column]
 
-        parts = pool.chunks(self.scheme.count, max(1, min(CHUNK_ROWS, CHUNK_CELLS // len(row))))
+        parts = row_chunks(self.scheme.count, len(row))
         found = np.concatenate([np.empty(0), *pool.parallel_map(outputs, parts)])
         of_row = evaluate_model(self.model, row[None])[0, self.column]
         return self.share * self.scheme.values(found, self.outputs, of_row)

@@ -38,7 +38,7 @@ class Explanation(Reported):
     names: tuple[str, ...]
     output: str
     exact: bool
-    inputs: np.ndarray  # of the rows explained: each number, or the number of each category
+    _inputs: np.ndarray  # of the rows explained: each number, or the number of each category
     _schema: Schema
 
     def __getitem__(self, name: str | int) -> np.ndarray:
@@ -49,12 +49,12 @@ class Explanation(Reported):
         return frame(self.values, self.names)
 
     def _text_of(self, row: int, at: int) -> str:
-        value, levels = self.inputs[row, at], self._schema.levels_of(at)
+        value, levels = self._inputs[row, at], self._schema.levels_of(at)
         return "blank" if np.isnan(value) else str(levels[int(value)]) if levels else f"{value:.4g}"
 
     def _on_a_scale(self, at: int) -> np.ndarray:
         """Which rows have a number, or a category that has an order."""
-        return self.inputs[:, at] < (self._schema.n_ordered(at) if self._schema.levels_of(at) else np.inf)
+        return self._inputs[:, at] < (self._schema.n_ordered(at) if self._schema.levels_of(at) else np.inf)
 
     def _report(self) -> Report:
         sizes = np.abs(self.values).mean(axis=0)

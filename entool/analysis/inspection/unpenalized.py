@@ -12,6 +12,7 @@ from entool.analysis.seen_rows import find_rows
 from entool.core.data import Data
 from entool.core.evaluation import model_task
 from entool.core.model import Model
+from entool.core.record import TrainingRows
 from entool.numerics.confidence import Sampling, student
 from entool.runtime.checks import check_number
 
@@ -57,7 +58,7 @@ def unpenalized(model: Model, X: Any, y: Any, references: np.ndarray, sign: floa
         return f"There are no intervals for {n_terms:,} terms: the limit is {MOST_TERMS}, and fewer than the rows."
     if X is None and len(kept.sample) < len(kept.y):
         return "The model keeps only a sample of its rows. For intervals, use coefficients(model, X, y)."
-    data = as_data(model, kept) if X is None else _training_data(model, X, y)
+    data = as_data(model, kept) if X is None else _training_data(model, kept, X, y)
     design, places, zeros, count = _design(data, used, references)
     fits = data.task.unpenalized_fit(design, data.y, Sampling(data.weights, data.units, np.arange(len(data))))
     if not fits:
@@ -77,12 +78,12 @@ def _inputs_used(model: Model) -> list[int]:
     return np.unique(input_of_position[model.info.get("columns", slice(None))]).tolist()
 
 
-def _training_data(model: Model, X: Any, y: Any) -> Data:
+def _training_data(model: Model, kept: TrainingRows, X: Any, y: Any) -> Data:
     """With the weights and the groups of the record."""
-    kept, data = model.record.rows, labelled_rows(model, X, y)
-    numbers = np.empty(0, dtype=np.intp) if kept is None else find_rows(kept, data).numbers
+    data = labelled_rows(model, X, y)
+    numbers = find_rows(kept, data).numbers
     rows = np.flatnonzero(numbers >= 0)
-    if kept is None or not np.array_equal(np.sort(numbers[rows]), np.arange(len(kept.y))):
+    if not np.array_equal(np.sort(numbers[rows]), np.arange(len(kept.y))):
         raise ValueError("X and y must be the data that this model was trained on, in the same order.")
     groups = None if kept.groups is None else kept.groups[numbers[rows]]
     return replace(data.take(rows, kept.weights[numbers[rows]]), groups=groups)

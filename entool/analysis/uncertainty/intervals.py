@@ -15,14 +15,13 @@ from entool.analysis.uncertainty.neighbourhood import Neighbourhood
 from entool.analysis.validation.held_out import judged_rows
 from entool.core.evaluation import floor_of, floored
 from entool.core.gate.new_rows import encode_inputs
-from entool.core.judged import Judged
 from entool.core.model import Model, check_trained
 from entool.core.prediction import outputs_of
 from entool.core.tasks.task import task_of
 from entool.numerics.statistics import quantiles
 from entool.runtime import pool
 from entool.runtime.checks import check_number
-from entool.runtime.warnings import warn
+from entool.runtime.warnings import overhear, warn
 
 __all__ = ["predict_interval"]
 
@@ -34,7 +33,8 @@ SKEW_SIGNIFICANCE = 2.0  # standard errors. Two ranks are less certain than one,
 class Calibration:
     """What a model's intervals need. It is learned at the first call, so that training does not pay for it."""
 
-    def __init__(self, model: Model, judged: Judged) -> None:
+    def __init__(self, model: Model) -> None:
+        judged, self.warnings = overhear(lambda: judged_rows(model, "predict_interval"))  # every call repeats them
         self.known = Neighbourhood(
             model, rows_of_the_estimate(model, "predict_interval"), "predict_interval", judged.rows
         )
@@ -125,10 +125,11 @@ def predict_interval(
 
 
 def _bounds(model: Model, matrix: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
-    judged = judged_rows(model, "predict_interval")
     if model not in _calibrations:
-        _calibrations[model] = Calibration(model, judged)
+        _calibrations[model] = Calibration(model)
     calibration = _calibrations[model]
+    for message in calibration.warnings:
+        warn(message)
     outputs = outputs_of(model, matrix)
     reach = np.tile(calibration.factors(level)[:, None], (1, len(matrix), 1))
     for rows in pool.chunks(len(matrix), CHUNK_ROWS):

@@ -21,7 +21,7 @@ from entool.core.measurements import OfRows
 from entool.core.model import Decision, Model, check_models
 from entool.core.summary import name_of
 from entool.core.training import context_for
-from entool.numerics.confidence import Metric
+from entool.numerics.confidence import Metric, value_of
 from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
 from entool.runtime.checks import check_flag, check_number
@@ -79,7 +79,7 @@ class Comparison(Reported, Mapping[str, Estimate]):
         sampling = replace(ours.judged.sampling, inflation=_overlap_factor(ours.judged))
         paired = pool.run(lambda: Metric(lambda weights: own(weights) - other(weights)).interval(sampling))
         same = ours.decision == theirs.decision and np.array_equal(ours.judged.outputs, theirs.judged.outputs)
-        if paired.stderr > 1e-12 * abs(ours.interval(metric, column).value) or same or math.isnan(paired.stderr):
+        if paired.stderr > 1e-12 * abs(value_of(own, sampling.weights)) or same or math.isnan(paired.stderr):
             return paired.bounds(level)
         # No row tells the two apart, as when both are always right. Either may still be at the end of its own interval.
         alone = (rows.interval(metric, column) for rows in (ours, theirs))

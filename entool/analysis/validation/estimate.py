@@ -26,11 +26,11 @@ class Metrics(dict[str, float]):
 
     def __init__(self, values: Mapping[str, float], absent: Mapping[str, str]) -> None:
         super().__init__(values)
-        self.absent = absent
+        self._absent = absent
 
     def __missing__(self, name: str) -> NoReturn:
-        if name in self.absent:
-            raise ValueError(f"{name} {self.absent[name]}")
+        if name in self._absent:
+            raise ValueError(f"{name} {self._absent[name]}")
         raise KeyError(f"There is no metric {name!r}. {suggestion(name, self)}")
 
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import weakref
-from dataclasses import replace
 
 from entool.analysis.records import as_data, training_rows
 from entool.analysis.validation.folds import USUAL_PARTITIONS, ValidationScheme, held_out_by
 from entool.core.data import Context
-from entool.core.doubts import doubts_about, flattery
+from entool.core.doubts import drift_of, flattery
 from entool.core.judged import Judged, judged_in
 from entool.core.model import Model, untrained
 from entool.core.record import TrainingRows
@@ -51,10 +50,10 @@ def held_out_rows(model: Model, purpose: str) -> Judged:
 
 def judged_rows(model: Model, purpose: str) -> Judged:
     """The same, for a number or a plot that a user would take for the error on new rows."""
-    judged = overhear(lambda: held_out_rows(model, purpose))[0]
+    judged = held_out_rows(model, purpose)
     if not len(judged.rows):
         raise ValueError(f"This {model.kind} held no row out of training, so there is no estimate. Add rows.")
-    for doubt in doubts_about(model, judged):
+    if doubt := drift_of(model, judged):
         warn(doubt)
     return judged
 
@@ -64,4 +63,4 @@ def _by_retraining(model: Model, kept: TrainingRows) -> Judged:
     scheme = ValidationScheme((untrained(model),), as_data(model, kept), USUAL_PARTITIONS, 1)
     context = Context(model.info.get("seed", 0))
     (judged,) = pool.run(lambda: overhear(lambda: held_out_by(scheme, context, None))[0], long=True)
-    return replace(judged.take(judged.rows.argsort()), overlap=1.0)
+    return judged.first_tests()

@@ -11,7 +11,7 @@ import numpy as np
 from entool.core.judged import Judged
 from entool.numerics import ranking, scores
 from entool.numerics.confidence import Error, Metric, Ranking, Score, Share, value_of
-from entool.numerics.losses import LogLoss
+from entool.numerics.losses import LogLoss, Squared
 from entool.runtime.warnings import warn
 
 OF_ONE_CLASS = ("sensitivity", "specificity", "ppv", "npv", "calibration_intercept", "observed_expected")
@@ -37,7 +37,7 @@ def of_all_classes(judged: Judged, decided: np.ndarray, positive: int | None) ->
         "accuracy": _share(decided == y.argmax(axis=1), np.ones(len(y), dtype=bool)),
         # A mistake gives the true class a probability of at most 1/2, so it costs at least this much.
         "log_loss": Error(scores.mean_of(LogLoss.of_probabilities(y, outputs)), mistake=math.log(2)),
-        "brier": Error(scores.mean_of(halved * np.square(y - outputs).sum(axis=1)), mistake=0.25, most=2 * halved),
+        "brier": Error(scores.mean_of(halved * Squared().value(y, outputs).sum(axis=1)), mistake=0.25, most=2 * halved),
         "auc": Ranking(within_fits(ranking.auc), (events, ~events)),
         "average_precision": Ranking(precision, (events,)),
         "calibration_slope": Metric(within_fits(scores.calibration_slope)),

@@ -17,7 +17,7 @@ from entool.numerics import recalibration, scores
 from entool.numerics.confidence import Error, Metric, Sampling
 from entool.numerics.ensemble_weights import DOUBT, convex_weights
 from entool.numerics.inference import Inference, least_squares
-from entool.numerics.losses import Loss, Squared, loss_named
+from entool.numerics.losses import Absolute, Loss, Squared, loss_named
 from entool.numerics.scaling import standard_scaler
 from entool.runtime.messages import Refusal
 from entool.runtime.warnings import warn
@@ -74,7 +74,7 @@ class Regression(Task):
     def metrics(self, judged: Judged, positive: int | None, decision: Decision | None) -> dict[str, Metric]:
         return {
             "rmse": Error(partial(scores.rmse, judged.outputs, judged.y)),
-            "mae": Error(scores.mean_of(np.abs(judged.outputs - judged.y).mean(axis=1))),
+            "mae": Error(scores.mean_of(Absolute().value(judged.y, judged.outputs).mean(axis=1))),
             "q2": Error(partial(scores.q2, judged.outputs, judged.y), shortfall=True),
         }
 

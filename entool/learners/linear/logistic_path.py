@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from entool.numerics.logistic_newton import minimize_log_loss
+from entool.numerics.logistic_newton import Contrasts, minimize_log_loss
 from entool.numerics.losses import LogLoss
 from entool.runtime.deadlines import checkpoint, seconds_left
 
@@ -20,49 +20,6 @@ class Solution:
     coefficients: np.ndarray  # (columns, scores): the scores are F coefficients
     dof: float
     left_out: np.ndarray  # (rows, scores), one Newton step towards the fit without that row
-
-
-class Contrasts:
-    """The logits Q B F' of coefficients B, with Helmert's orthonormal contrasts Q: one fewer than there are classes."""
-
-    def __init__(self, F: np.ndarray, n_scores: int) -> None:
-        self.F, self.columns, sizes = F, np.ascontiguousarray(F.T), np.arange(1, n_scores)
-        steps = np.triu(np.ones((n_scores, n_scores - 1))) - sizes * np.eye(n_scores, n_scores - 1, -1)
-        self.Q = steps / np.sqrt(sizes * (sizes + 1)) if n_scores > 1 else np.ones((1, 1))
-        self.shape = self.Q.shape[1], F.shape[1]
-
-    def logits(self, theta: np.ndarray) -> np.ndarray:
-        return self.Q @ theta.reshape(self.shape) @ self.columns
-
-    def gradient(self, by_logits: np.ndarray) -> np.ndarray:
-        return (self.Q.T @ (by_logits @ self.F)).ravel()
-
-    def curvature(self, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Each row's C = w Q'(diag(p) - p p')Q, as (contrasts, contrasts, rows)."""
-        mean = self.Q.T @ p
-        return weights * ((self.Q.T[:, None] * self.Q.T) @ p - mean[:, None] * mean)
-
-    def hessian(self, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        (k, d), curvature = self.shape, self.curvature(p, weights)
-        hessian = np.empty((k, d, k, d))
-        for a in range(k):
-            checkpoint()
-            for b in range(a + 1):
-                hessian[a, :, b] = hessian[b, :, a] = (self.columns * curvature[a, b]) @ self.F
-        return hessian.reshape(k * d, k * d)
-
-    def step_away(self, inverse: np.ndarray, p: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """How each row's logits move without it: Q (I - M C)^-1 M g, where g is its gradient and M = x' H^-1 x."""
-        (k, d), curvature, g = self.shape, self.curvature(p, weights), self.Q.T @ (weights * (p - y))
-        blocks, M = inverse.reshape(k, d, k, d), np.empty_like(curvature)
-        for a in range(k):
-            for b in range(a + 1):
-                M[a, b] = M[b, a] = np.einsum("dn,dn->n", blocks[a, :, b] @ self.columns, self.columns)
-        if k == 1:
-            return self.Q @ (M[0] * g / np.maximum(1 - M[0] * curvature[0], 1e-9))
-        M = np.ascontiguousarray(M.transpose(2, 0, 1))
-        slack = (1 + 1e-9) * np.eye(k) - M @ np.ascontiguousarray(curvature.transpose(2, 0, 1))
-        return self.Q @ np.linalg.solve(slack, M @ g.T[:, :, None])[:, :, 0].T
 
 
 def logistic_path(
