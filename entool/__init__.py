@@ -18,7 +18,7 @@ from entool.analysis.validation.external import validate
 from entool.analysis.validation.generalization import generalization_error, out_of_train
 from entool.analysis.validation.permutation import permutation_test
 from entool.core.model import Model
-from entool.core.prediction import predict, predict_members, predict_proba
+from entool.core.prediction import predict, predict_members, predict_proba, predict_survival
 from entool.core.stripping import stored_rows, strip
 from entool.core.training import train
 from entool.core.user_kinds import register_kind
@@ -39,10 +39,13 @@ from entool.learners.compose.steps import pca, ranks, select_inputs, snv, take_c
 from entool.learners.compose.unskewed import unskewed
 from entool.learners.from_sklearn import from_sklearn
 from entool.learners.gaussian_process.rbf import rbf
+from entool.learners.linear.aft import aft
+from entool.learners.linear.cox import cox
 from entool.learners.linear.lasso import lasso
 from entool.learners.linear.lda import lda
 from entool.learners.linear.logistic import logistic
 from entool.learners.linear.pls import pls
+from entool.learners.linear.proportional_odds import proportional_odds
 from entool.learners.linear.ridge import ridge
 from entool.learners.neighbours.knn import knn
 from entool.learners.neural.mlp import mlp
@@ -68,6 +71,7 @@ from entool.plots.explanation import plot_curve, plot_explanation, plot_importan
 from entool.plots.members import plot_correlation, plot_decomposition, plot_members, plot_partitions
 from entool.plots.regression import plot_predictions
 from entool.plots.series import plot_backtest, plot_forecast, plot_gaps
+from entool.plots.survival import plot_survival
 from entool.reporting.report import write_report
 from entool.runtime.version import VERSION
 from entool.runtime.warnings import EntoolWarning
@@ -91,6 +95,7 @@ __all__ = [
     "EntoolWarning",
     "Model",
     "absolute_loss",
+    "aft",
     "aic",
     "backtest",
     "bagging",
@@ -104,6 +109,7 @@ __all__ = [
     "compare",
     "correlation_dimension",
     "correlation_sum",
+    "cox",
     "crosstrain",
     "crosstraining",
     "crossvalidate",
@@ -163,6 +169,7 @@ __all__ = [
     "plot_partitions",
     "plot_predictions",
     "plot_roc",
+    "plot_survival",
     "pls",
     "polynomial",
     "pool_windows",
@@ -171,6 +178,8 @@ __all__ = [
     "predict_interval",
     "predict_members",
     "predict_proba",
+    "predict_survival",
+    "proportional_odds",
     "range_search",
     "ranks",
     "rbf",

@@ -32,10 +32,10 @@ cdef extern from "mlp.h" nogil:
     void mlp_restore_mode(unsigned mode)
 
 ACTIVATIONS = ("silu", "relu", "tanh")
-LOSSES = ("squared", "absolute", "huber", "hinge", "logistic")
+LOSSES = ("squared", "absolute", "huber", "hinge", "logistic", "poisson")
 
 cdef enum:
-    SQUARED, ABSOLUTE, HUBER, HINGE, LOGISTIC
+    SQUARED, ABSOLUTE, HUBER, HINGE, LOGISTIC, POISSON
 
 cdef enum:
     LINE = 16  # floats in a cache line
@@ -115,8 +115,12 @@ cdef float softmax_loss(Py_ssize_t n, const float* y, float* z) noexcept nogil:
 
 
 cdef inline float output_loss(int loss, float y, float* z, float eps, float threshold) noexcept nogil:
-    """The loss of one output z, which is replaced by its derivative. The squared loss is halved."""
-    cdef float sign = 2 * y - 1, excess, inside
+    """The loss of one output z, which is replaced by its derivative. The squared loss and the deviance are halved."""
+    cdef float sign = 2 * y - 1, excess, inside, score
+    if loss == POISSON:
+        score = min(z[0], 20)  # its exp, squared, still fits single precision
+        z[0] = expf(score) - y
+        return z[0] + (y * (logf(y) - score) if y > 0 else 0)
     if loss == HINGE:
         excess = max(1 - sign * z[0], 0)
         z[0] = -sign * (excess > 0)

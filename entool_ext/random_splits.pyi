@@ -23,7 +23,7 @@ class Search:
         cuts: np.ndarray,
         ranked: np.ndarray,
         scores: np.ndarray,
-        classify: bool,
+        loss: str,
         count: int,
         depth: int,
         rate: float,

@@ -33,7 +33,7 @@ cdef extern from "random_splits.h" nogil:
         float* thresholds
         float* values
     ctypedef struct booster:
-        int classify
+        int loss
         float rate, penalty, split_penalty
         const float* inputs
         const float* cuts
@@ -51,6 +51,7 @@ cdef extern from "random_splits.h" nogil:
         const oblivious_trees* trees, Py_ssize_t n_rows, const float* inputs, double* sums)
 
 LANES, DEEPEST = BLOCK, MOST_OBLIVIOUS_DEPTH
+LOSSES = ("squared", "logistic", "poisson")  # in the header's order
 
 
 cdef require(bint condition):
@@ -127,7 +128,7 @@ cdef class Search:
         const float[:, :, ::1] cuts not None,
         const float[:, ::1] ranked not None,
         float[:, ::1] scores not None,
-        bint classify,
+        str loss,
         Py_ssize_t count,
         int depth,
         float rate,
@@ -154,7 +155,7 @@ cdef class Search:
             count, n_outputs, depth, &columns[0, 0], &thresholds[0, 0], &values[0, 0, 0]
         )
         cdef booster state = booster(
-            classify, rate, penalty, split_penalty, &inputs[0, 0], &cuts[0, 0, 0], cuts.shape[1],
+            LOSSES.index(loss), rate, penalty, split_penalty, &inputs[0, 0], &cuts[0, 0, 0], cuts.shape[1],
             NULL, ranked.shape[1], &scores[0, 0], &pulls[0], &leaves[0],
         )
         with nogil:

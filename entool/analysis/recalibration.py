@@ -40,8 +40,9 @@ def recalibrate(
 ) -> Model:
     """The model, with its outputs shifted and scaled to fit the rows of a new site. Nothing is retrained.
 
-    For classes this is a logistic regression on the log odds, and for values a straight line. In an ensemble that
-    averages it acts inside each member, so that E = E_bar - A_bar still holds.
+    For classes this is a logistic regression on the log odds, and for values a straight line. Counts, grades and
+    survival get their own regression, with new intercepts or a new baseline hazard. In an ensemble that averages
+    it acts inside each member, so that E = E_bar - A_bar still holds.
 
     Parameters
     ----------

@@ -59,4 +59,6 @@ def labelled_rows(
     about_rows = matrix, encode_targets(schema, y, count, rows), row_weights / row_weights.mean()
     codes = None if groups is None else check_groups(groups, count, rows)
     ordered, gap = order_of(model)
-    return Data(*about_rows, rows, count, schema, codes, ordered=ordered, gap=gap)
+    data = Data(*about_rows, rows, count, schema, codes, ordered=ordered, gap=gap)
+    data.task.check_new_rows(data.y)
+    return data

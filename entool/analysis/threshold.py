@@ -26,7 +26,8 @@ def with_threshold(model: Model, threshold: float, positive: Any = None) -> Mode
     threshold : float
         From 0 to 1.
     positive : label
-        It may be left out for two numbers or booleans, and is then the larger.
+        It may be left out for two numbers or booleans, and is then the larger. Of grades, it stands for that grade or a
+        higher one.
 
     Returns
     -------
@@ -40,7 +41,7 @@ def with_threshold(model: Model, threshold: float, positive: Any = None) -> Mode
     """
     schema = check_trained(model)[1]
     if schema.classes is None:
-        raise ValueError(f"A threshold decides between classes, and this is a {schema.task}. Train a classifier.")
+        raise ValueError(f"A threshold decides between classes, and this task is {schema.task}. Train a classifier.")
     threshold, column = check_number("threshold", threshold, 0, 1), task_of(schema).positive_column(positive)
     if column is None:
         raise ValueError(

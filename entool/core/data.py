@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -56,7 +57,7 @@ class Data:
 
     @cached_property
     def task(self) -> Task:
-        return task_of(self.schema)
+        return task_of(self.schema).on(self.y, self.weights)
 
     @property
     def regress(self) -> bool:
@@ -80,18 +81,29 @@ class Data:
         """Whether y stands for classes, so that a kind may use a loss for them."""
         return self.task.indicators if self.reduction is None else self.reduction.indicators
 
-    @property
-    def as_regression(self) -> Data:
-        """What a kind gets that does not fit the task itself."""
+    def for_tasks(self, tasks: Collection[str]) -> Data | None:
+        """As a kind gets them that fits these tasks itself. None if it can only join as a regression."""
+        if self.schema.task in tasks:
+            return self
+        stand_in = self.task.stand_in
+        return replace(self, schema=replace(self.schema, task=stand_in)) if stand_in and stand_in in tasks else None
+
+    def as_regression(self, several: bool = False) -> Data:
+        """What a kind gets that does not fit the task itself. `several` is its `Kind.several_targets`."""
         if self.regress:
             return self
         reduced = replace(self, alike=True, reduction=Reduction(self.strata, self.task.indicators))
-        return reduced.regressing_on(self.task.regression_targets(self.y, self.weights))
+        return reduced.regressing_on(self.task.regression_targets(self.y, self.weights, several))
 
     def regressing_on(self, y: np.ndarray) -> Data:
         """Any classes stay in the schema, where a user's kind can read them."""
         schema = replace(
-            self.schema, task="regression", n_outputs=y.shape[1], output_shape=y.shape[1:], output_names=None
+            self.schema,
+            task="regression",
+            n_outputs=y.shape[1],
+            output_shape=y.shape[1:],
+            output_names=None,
+            task_state=None,
         )
         return replace(self, y=y, schema=schema)
 

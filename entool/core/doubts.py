@@ -49,7 +49,8 @@ def flattery(model: Model) -> str | None:
 def drift(task: Task, judged: Judged, X: np.ndarray, rows_of_X: np.ndarray) -> str | None:
     """If the residuals of neighbouring rows are alike. X holds the rows with these numbers, which may be a sample."""
     judged = judged.first_tests()
-    apart, truth, n_fits = np.diff(judged.units) != 0, task.truth(judged.y), len(np.unique(judged.fits))
+    apart, n_fits = np.diff(judged.units) != 0, len(np.unique(judged.fits))
+    truth, expected = task.observed_and_expected(judged.outputs, judged.y)
     if 1 < n_fits < len(np.unique(judged.units)) and np.count_nonzero(np.diff(judged.fits)) < n_fits:
         return None  # the user has cut the test sets as blocks
     if apart.sum() < LEAST_SIGNIFICANCE**2:
@@ -58,9 +59,9 @@ def drift(task: Task, judged: Judged, X: np.ndarray, rows_of_X: np.ndarray) -> s
 
     def likeness(outputs: np.ndarray) -> float:
         found = _serial_correlation(truth - outputs, truth, apart, by_an_input)
-        return 0.0 if not found or _explained_by_sorting(outputs, truth, apart) else found
+        return 0.0 if not found or _explained_by_sorting(outputs, judged.y, apart) else found
 
-    if (found := likeness(judged.outputs)) > LEAST_CORRELATION:
+    if (found := likeness(expected)) > LEAST_CORRELATION:
         return f"The held-out errors of neighbouring rows are alike (correlation {found:.2f}), so {DRIFT}"
     # A flexible model can tell a row's time or patient from its inputs, and so hide the likeness. A plane cannot.
     if not by_an_input and np.array_equal(rows_of_X, judged.rows) and 3 * X.shape[1] < len(X) and _any_wanders(X):
@@ -91,7 +92,9 @@ def _explained_by_sorting(outputs: np.ndarray, truth: np.ndarray, apart: np.ndar
     value = np.unique(truth, axis=0, return_inverse=True)[1].ravel()
     counts = np.bincount(value)
     if len(counts) > FEW_VALUES:
-        return bool(_are_sorted(truth[np.r_[True, apart]], UNSORTED_SHARE).any())
+        rows = truth[np.r_[True, apart]]
+        in_two_runs = np.count_nonzero(np.diff(rows, axis=0), axis=0) == 1  # such as all events, and then the censored
+        return bool((_are_sorted(rows, UNSORTED_SHARE) | in_two_runs).any())
     if np.mean(np.diff(value)[apart] != 0) > IN_RUNS * (1 - np.square(counts / len(value)).sum()):
         return False
     # Classes come in runs if they were sorted, but also over a patient's visits. Only then are the outputs alike too.

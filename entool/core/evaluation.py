@@ -21,7 +21,6 @@ from entool.core.model import (
 )
 from entool.core.registry import Kind, kind_of
 from entool.core.tasks.task import Task, task_of
-from entool.numerics.probabilities import log_of, softmax
 from entool.numerics.statistics import weighted_median
 
 
@@ -94,8 +93,10 @@ def combine_outputs(combination: Combination, outputs: Iterable[np.ndarray]) -> 
     members, weights, rule = combination
     if rule == "median":
         return model_task(members[0]).normalized(weighted_median(np.stack(list(outputs)), weights[:, None, None]))
-    total = np.asarray(sum(map(np.multiply, weights, map(log_of, outputs) if rule == "product" else outputs)))
-    return softmax(total) if rule == "product" else total
+    if rule == "product":
+        task = model_task(members[0])
+        return task.from_linear_scale(np.asarray(sum(map(np.multiply, weights, map(task.linear_scale, outputs)))))
+    return np.asarray(sum(map(np.multiply, weights, outputs)))
 
 
 def model_task(model: Model) -> Task:

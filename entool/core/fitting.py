@@ -29,8 +29,11 @@ def fit_model(model: Model, data: Data, context: Context) -> Model:
     checkpoint()
     kind = kind_of(model)
     prepared, seen = learn_encoding(kind.treats_blanks(model.params), data, context)
-    fit = _fit_outputs if data.schema.task in kind.own_tasks(model.params) else _fit_as_regression
-    fitted = fit(kind, model.params, seen, context)
+    own = seen.for_tasks(kind.own_tasks(model.params))
+    if own is None:
+        fitted = _fit_as_regression(kind, model.params, seen, context)
+    else:
+        fitted = _fit_outputs(kind, model.params, own, context)
     info = {**fitted.info, "rows": len(data)}
     if data.groups is not None and not data.grouped:
         info["inner_splits"] = "by rows, as there is a single group"
@@ -74,7 +77,7 @@ def _fit_outputs(kind: Kind[Any], params: Fields, data: Data, context: Context) 
 
 def _fit_as_regression(kind: Kind[Any], params: Fields, data: Data, context: Context) -> Fitted[Any]:
     """The link to the task's outputs is learned from the regression's outputs for rows that it did not see."""
-    task, regression = data.task, data.as_regression
+    task, regression = data.task, data.as_regression(kind.several_targets)
     fitted = _fit_outputs(kind, params, regression, replace(context, held_out=True))
     scores = fitted.held_out
     if scores is None:

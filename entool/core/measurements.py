@@ -42,8 +42,13 @@ class OfRows:
     most_outputs = math.inf
 
     def __init__(self, task: Task, judged: Judged, positive: int | None, decision: Decision | None) -> None:
-        self.task, self.judged, self.positive, self.decision = task, judged, positive, decision
-        self.losses = task.row_losses(judged.outputs, judged.y)
+        self.task, self.judged, self.positive, self.decision = (
+            task.on(judged.y, judged.weights),
+            judged,
+            positive,
+            decision,
+        )
+        self.losses = self.task.row_losses(judged.outputs, judged.y)
         self._metrics: dict[int | None, dict[str, Metric]] = {}
         self._intervals: dict[tuple[str, int | None], Interval] = {}
 
@@ -119,7 +124,7 @@ def summary_of(task: Task, judged: Judged, decision: Decision | None, doubts: Se
         measured = OfRows(task, judged, positive, decision)
         intervals = {}
         for name in measured.metrics(output):
-            of_either_class = task.log_odds and name not in task.metrics_of_a_class
+            of_either_class = task.two_classes and name not in task.metrics_of_a_class
             if (key := (name, output, None if of_either_class else positive)) not in known:
                 known[key] = measured.interval(name, output).plain()
             intervals[name] = known[key]

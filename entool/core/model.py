@@ -25,7 +25,7 @@ class Combination(NamedTuple):
 
     members: tuple[Model, ...]
     weights: np.ndarray  # those of a mean or a median sum to 1
-    rule: str  # "mean", "median", "sum", or "product": the sum of the logarithms of probabilities, normalized
+    rule: str  # "mean", "median", "sum", or "product": a sum on the Task's linear scale, such as log odds
 
 
 @frozen_inside
@@ -126,8 +126,13 @@ class Model(Reported):
 
     @property
     def classes(self) -> np.ndarray | None:
-        """The sorted labels; None for regression and before training."""
+        """The sorted labels, or the grades in their order. None for other tasks, and before training."""
         return None if self.schema is None else self.schema.classes
+
+    @property
+    def horizon(self) -> float | None:
+        """For survival, the time up to which `predict` and the Brier score go."""
+        return None if self.schema is None else (self.schema.task_state or {}).get("horizon")
 
     @property
     def members(self) -> tuple[Model, ...]:

@@ -1,4 +1,4 @@
-"""predict, predict_proba and predict_members."""
+"""predict, predict_proba, predict_survival and predict_members."""
 
 from __future__ import annotations
 
@@ -10,15 +10,18 @@ import numpy as np
 from entool.core.evaluation import evaluate_model, model_task
 from entool.core.gate.new_rows import LazyRows, open_rows
 from entool.core.model import Model, check_trained
+from entool.core.tasks.survival import Survival
 from entool.runtime import pool
+from entool.runtime.checks import check_memory, check_values
+from entool.runtime.warnings import warn
 
-__all__ = ["predict", "predict_members", "predict_proba"]
+__all__ = ["predict", "predict_members", "predict_proba", "predict_survival"]
 
 CHUNK_ROWS, CHUNK_CELLS = 2048, 500_000
 
 
 def predict(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
-    """Values, or labels as they were given.
+    """Values, or labels as they were given. For grades the median; for survival the mean time up to the horizon.
 
     Parameters
     ----------
@@ -32,7 +35,7 @@ def predict(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
     Returns
     -------
     ndarray
-        In the layout of the training y: (rows,) or (rows, outputs).
+        In the layout of the training y: (rows,) or (rows, outputs). For survival, (rows,).
 
     Examples
     --------
@@ -69,13 +72,56 @@ def predict_proba(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndar
     return outputs_of(model, open_rows(schema, X), n_jobs)
 
 
-def predict_members(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
+def predict_survival(model: Model, X: Any, times: Any, *, n_jobs: int | None = None) -> np.ndarray:
+    """Each row's chance of no event yet, at each of these times. It is 1 at time 0, and never rises.
+
+    Parameters
+    ----------
+    model : Model
+        One that was trained with ``task="survival"``.
+    X, n_jobs
+        As in `predict`.
+    times : number or list of numbers
+        In the units of y, in any order. After the training rows' follow-up a curve stays at its last value, and warns.
+
+    Returns
+    -------
+    ndarray, (rows, times)
+
+    Examples
+    --------
+    >>> model = et.train(et.baseline(), [1, 2, 3, 4], [[10, 1], [20, 0], [30, 1], [40, 0]], task="survival")
+    >>> et.predict_survival(model, [5], [0, 15, 35])
+    array([[1.   , 0.75 , 0.375]])
+    """
+    task = model_task(model)
+    if not isinstance(task, Survival):
+        raise ValueError(f"This model does {task.name}. Use predict, or train it with task='survival'.")
+    times, rows = np.atleast_1d(check_values("times", times, 0)), open_rows(task.schema, X)
+    if times.ndim > 1:
+        raise ValueError(f"times must be a flat list, the same for all rows, and has the shape {times.shape}.")
+    check_memory(8.0 * len(rows) * len(times), f"{len(rows):,} curves of {len(times):,} times", "Ask for fewer.")
+    if (late := times > task.grid.knots[-1]).any():
+        warn(
+            f"The training rows' follow-up ends by {task.grid.knots[-1]:.4g}, so nothing is known of the time "
+            f"{times[late][0]:g}. The curves keep their last values, which is too hopeful. Check the units of times."
+        )
+
+    def curves(part: np.ndarray) -> np.ndarray:
+        return task.grid.curves_at(task.normalized(np.minimum(evaluate_model(model, part), 1)), times)
+
+    return _in_chunks(curves, rows, (len(times),), n_jobs)
+
+
+def predict_members(model: Model, X: Any, *, time: float | None = None, n_jobs: int | None = None) -> np.ndarray:
     """The output of each member of an ensemble. A single model counts as its only member.
 
     Parameters
     ----------
     model, X, n_jobs
         As in `predict`.
+    time : float, optional
+        For survival, gives the chance of no event by then in the place of the mean time.
 
     Returns
     -------
@@ -88,7 +134,7 @@ def predict_members(model: Model, X: Any, *, n_jobs: int | None = None) -> np.nd
     >>> et.predict_members(model, [3])
     array([[2., 2.]])
     """
-    task = model_task(model)
+    task = model_task(model).at(time)
     return task.in_layout(member_outputs_of(model, open_rows(task.schema, X), n_jobs))
 
 

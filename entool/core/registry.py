@@ -68,6 +68,7 @@ class Kind(Generic[State]):
     # The tasks that it fits itself. Like `weights`, it is a function where it depends on the params.
     tasks: Collection[str] | Callable[[Fields], Collection[str]] = ("regression",)
     reduces: bool = True  # whether, if it regresses, it joins other tasks as a regression with a link
+    several_targets: bool = False  # further columns of y cost it next to nothing, so a Task may give it more
     weights: bool | Callable[[Fields], bool] = True
     eps: bool = False
     # For a regression. "each": the core fits one copy to each column of y. "each quantity": unless data.alike is set.
@@ -167,10 +168,10 @@ def refusal(model: Model, data: Data) -> str | None:
         )
     if data.eps > 0 and not kind.eps:
         return Refusal(f"{name} cannot honour eps.", "Use eps=0, or choose another kind, such as ridge, mlp or svm.")
-    if data.schema.task not in tasks:
-        if not (kind.reduces and "regression" in tasks):
-            return data.task.refusal(name, tasks)
-        data = data.as_regression
+    seen = data.for_tasks(tasks)
+    if seen is None and not (kind.reduces and "regression" in tasks):
+        return data.task.refusal(name, tasks)
+    data = data.as_regression(kind.several_targets) if seen is None else seen
     if data.regress and data.n_outputs > 1 and not kind.outputs:
         cause = f"{name} has one output, and {data.n_outputs} are needed."
         return Refusal(cause, "Train one model for each, or choose another kind.")

@@ -90,7 +90,7 @@ def needs_rows(model: Model) -> bool:
 
 def as_asked(trained: Model, n_jobs: int | None = None) -> Model:
     """Stripped but for a summary of its estimate, if it or a model inside it was given keep_rows=False."""
-    if not _forgoes_rows(trained):
+    if not forgoes_rows(trained):
         return trained
     stripped = strip(trained)
     # A forecaster's own rows are the last values, which it starts from.
@@ -120,6 +120,6 @@ def _why_rows_stay(model: Model) -> str:
     )
 
 
-def _forgoes_rows(model: Model) -> bool:
+def forgoes_rows(model: Model) -> bool:
     own = model.params.get("keep_rows") is False and kind_of(model).built_in
-    return own or any(map(_forgoes_rows, models_in(model.params)))
+    return own or any(map(forgoes_rows, models_in(model.params)))

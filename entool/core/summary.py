@@ -89,5 +89,5 @@ def summarize(model: Model) -> Report:
         facts.append(counted(len(model.members), "member"))
     body = (KINDS[model.kind].report or _general_table)(model)
     title = f"{model.kind if model.members else name_of(model)}: {', '.join(facts)}"
-    notes = [*body.notes, *task_of(schema).decision_notes(model.core.decision)]
+    notes = [*body.notes, *task_of(schema).prediction_notes(model.core.decision)]
     return replace(body, title=title, notes=[*notes, f"Stores {counted(stored_rows(model), 'training row')}."])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from entool.core.gate.tables import index_checksum
 from entool.core.model import Model, check_model, evolved
 from entool.core.record import Partitions, TrainingRows
 from entool.core.registry import kind_of, refusal, with_params
-from entool.core.stripping import as_asked
+from entool.core.stripping import as_asked, forgoes_rows
 from entool.runtime import pool
 from entool.runtime.checks import check_count
 from entool.runtime.warnings import noted
@@ -87,6 +88,8 @@ def train(
     context = context_for(seed)
     with noted() as warnings:
         data = admit(X, y, sampleclass, eps, weights, groups, task)
+        if forgoes_rows(model):
+            data = replace(data, schema=data.task.without_rows())
         if reason := refusal(model, data):
             raise ValueError(reason)
         long = len(data) > SHORT_ROWS or data.X.size > SHORT_CELLS
@@ -109,7 +112,7 @@ def _with_training_rows(
         partitions = Partitions(*on_all_rows)
     # What a user's kind holds out is its own affair, unless the core has fitted a link to it.
     ours = kind_of(model).built_in or model.core.link is not None
-    tuned = data.task.calibrated and ours and partitions is None and model.record.held_out is not None
+    tuned = data.task.tuned_alone and ours and partitions is None and model.record.held_out is not None
     record = model.record._replace(
         rows=rows_to_keep(data), partitions=partitions, tuned=tuned, index_checksum=index, warnings=warnings
     )

@@ -146,7 +146,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
 
 def _stage_data(data: Data) -> Data:
     """A stage regresses on a gradient, which is no indicator of a class and has no dead zone."""
-    regression = data.as_regression
+    regression = data.as_regression()
     schema = replace(regression.schema, classes=None)
     return replace(
         regression, schema=schema, eps=0.0, alike=data.alike, reduction=Reduction(data.strata, indicators=False)

@@ -67,7 +67,7 @@ def ensemble(models: Model | Sequence[Model], weights: Any = None, combine: str 
     joined, rows = _joined(params, members), members[0].record.rows
     if rows is None or not all(_same_rows(rows, member.record.rows) for member in members):
         return Model("ensemble", params, {}, schema, core=joined.core)
-    record = Record(rows, joined.held_out, tuned=task_of(schema).calibrated and joined.held_out is not None)
+    record = Record(rows, joined.held_out, tuned=task_of(schema).tuned_alone and joined.held_out is not None)
     return Model("ensemble", params, {}, schema, {"rows": members[0].info["rows"]}, joined.core, record)
 
 

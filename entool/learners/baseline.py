@@ -8,7 +8,7 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.model import Fields, Model, constructed
-from entool.core.registry import KINDS, Fitted, Kind
+from entool.core.registry import EVERY_TASK, KINDS, Fitted, Kind
 from entool.numerics.losses import LOSSES, loss_refusal
 from entool.runtime.checks import check_choice
 
@@ -20,13 +20,13 @@ class ConstantState(TypedDict):
 
 
 def baseline(loss: str = "squared") -> Model:
-    """The best constant: the weighted mean of y, or the frequencies of the classes.
+    """The best constant: the weighted mean of y, the frequencies of the classes, or the Kaplan-Meier curve.
 
     Parameters
     ----------
     loss : {"squared", "absolute", "huber", "hinge", "logistic"}
         "absolute" gives the weighted median. Where several constants are equally good, as can happen with train's
-        `eps`, it takes the middle one. For classes every loss gives their frequencies.
+        `eps`, it takes the middle one. It matters only for a regression.
 
     Returns
     -------
@@ -43,8 +43,10 @@ def baseline(loss: str = "squared") -> Model:
 
 
 def fit(params: Fields, data: Data, context: Context) -> Fitted[ConstantState]:
+    if not data.regress:
+        return Fitted({"value": data.task.constant(data.y, data.weights)})
     loss = data.task.training_loss(params["loss"], data.eps)
-    return Fitted({"value": loss.outputs(loss.best_constant(loss.targets(data.y), data.weights)[None])[0]})
+    return Fitted({"value": loss.best_constant(data.y, data.weights)})
 
 
 def evaluate(state: ConstantState, X: np.ndarray) -> np.ndarray:
@@ -52,7 +54,7 @@ def evaluate(state: ConstantState, X: np.ndarray) -> np.ndarray:
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    return loss_refusal("baseline", params["loss"], data.indicators)
+    return loss_refusal("baseline", params["loss"], data.schema.classes is not None)
 
 
 KINDS["baseline"] = Kind(
@@ -60,7 +62,7 @@ KINDS["baseline"] = Kind(
     fit,
     evaluate,
     ConstantState,
-    tasks=("regression", "classification"),
+    tasks=EVERY_TASK,
     eps=True,
     refusal=refusal,
     tables=3,

@@ -10,6 +10,7 @@ GREEDY_STEPS = 24  # one resample's weights are multiples of its inverse
 RESAMPLES = 24
 LEAST_WEIGHT = 0.02  # a model with less is not worth its time in every prediction
 DOUBT = 15.0  # imaginary rows; set with the default population (docs/method.md), not derived
+TAMED_ROWS = 4  # set like DOUBT
 MIXTURE_STEPS = 60
 TILTS = np.array([8.0, 2.0, 0.0])  # set like DOUBT
 ONE_MISTAKE = 3.0  # the log loss of a row that was given 5%
@@ -25,6 +26,13 @@ def _bootstraps(row_weights: np.ndarray, units: np.ndarray, seed: int) -> np.nda
 def _without_traces(amounts: np.ndarray) -> np.ndarray:
     kept = np.where(amounts < min(LEAST_WEIGHT * amounts.sum(), amounts.max()), 0, amounts)
     return kept / kept.sum()
+
+
+def tamed(residuals: np.ndarray) -> np.ndarray:
+    """Row weights with which the few rows that every model gets most wrong count no more than the next."""
+    least = np.square(residuals).sum(axis=2).min(axis=1)
+    cap = np.sort(least)[-1 - min(TAMED_ROWS, len(least) // 10)]
+    return np.divide(cap, least, out=np.ones(len(least)), where=(least > cap) & (cap > 0))
 
 
 def convex_weights(

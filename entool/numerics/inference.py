@@ -1,18 +1,22 @@
-"""Least squares and logistic regression without a penalty, with the standard errors of their coefficients."""
+"""Regressions without a penalty, with the standard errors of their coefficients."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from entool.numerics.confidence import Sampling
+from entool.numerics.likelihoods import Counts, Cox, CumulativeLogit
 from entool.numerics.logistic_newton import Contrasts, minimize_log_loss
+from entool.numerics.newton import minimize
 
 COLLINEAR = 1e-9  # of the largest singular value, with columns of one length
 # Where the classes separate, the likelihood flattens as the log odds run off. No row then informs that direction.
 SEPARATED = 1e-7
+LEAST_PULL = 1e-14
 
 
 class Inference(NamedTuple):
@@ -52,10 +56,61 @@ def least_squares(design: np.ndarray, y: np.ndarray, sampling: Sampling) -> Infe
 def logistic_regression(design: np.ndarray, happened: np.ndarray, sampling: Sampling) -> Inference:
     basis, weights = Basis.of(design), sampling.weights / sampling.weights.mean()
     Q = basis.orthonormal
-    pull = np.full(Q.shape[1], 1e-14)
+    pull = np.full(Q.shape[1], LEAST_PULL)
     fit = minimize_log_loss(Contrasts(Q, 1), happened[None], weights, pull, np.zeros(Q.shape[1]), 1e-13)
     p = fit.p[0]
     return _inference(basis, fit.theta, weights * p * (1 - p), weights * (happened - p), sampling, 1.0, math.inf)
+
+
+def poisson_regression(design: np.ndarray, y: np.ndarray, sampling: Sampling) -> Inference:
+    """Always with the sandwich, since most counts vary more than Poisson's."""
+    basis, weights, mean = Basis.of(design), sampling.weights / sampling.weights.mean(), y.mean()
+    likelihood = Counts(basis.orthonormal, y / mean, weights)
+    theta = minimize(likelihood, LEAST_PULL).theta
+    slopes, curvatures = likelihood.by_score(theta)
+    found = _inference(basis, theta, curvatures, -slopes, sampling, None, math.inf)
+    found.values[0] += np.log(mean)
+    return found
+
+
+def cox_regression(design: np.ndarray, y: np.ndarray, sampling: Sampling) -> Inference:
+    return _of_slopes(design, sampling, lambda F, weights: Cox(F, y, weights))
+
+
+def ordinal_regression(design: np.ndarray, y: np.ndarray, sampling: Sampling) -> Inference:
+    return _of_slopes(design, sampling, lambda F, weights: CumulativeLogit(F, y[:, y.any(axis=0)], weights))
+
+
+def _of_slopes(
+    design: np.ndarray, sampling: Sampling, likelihood_of: Callable[[np.ndarray, np.ndarray], Cox | CumulativeLogit]
+) -> Inference:
+    """For a likelihood that has intercepts of its own, or none. That of the design's first column is NaN.
+
+    Independent rows of equal weight get H⁻¹. Others get the sandwich of their units' gradients, times G/(G - 1).
+    """
+    values, stderr = np.full((2, design.shape[1]), np.nan)
+    centered = design[:, 1:] - design[0, 1:]
+    if not centered.any():
+        return Inference(values, stderr, math.inf)
+    Q, to_columns, determined = Basis.of(centered - centered.mean(axis=0))
+    likelihood = likelihood_of(Q, sampling.weights / sampling.weights.mean())
+    theta = minimize(likelihood, LEAST_PULL).theta
+    own = len(likelihood.own_start)
+    units = np.r_[np.full(own, len(Q) ** -0.5), np.ones(Q.shape[1])]  # in which no information exceeds about 1
+    information, axes = np.linalg.eigh(likelihood.derivatives(theta)[1] * np.outer(units, units))
+    known = information > SEPARATED
+    determined = determined & ~_reach(to_columns, axes[own:, ~known])
+    whitening = units[:, None] * axes[:, known] / np.sqrt(information[known])
+    from_Z, freedom = to_columns @ whitening[own:], math.inf
+    variances = np.square(from_Z).sum(axis=1)
+    if sampling.clustered or np.ptp(sampling.weights) > 0:
+        unit = np.unique(sampling.units, return_inverse=True)[1]
+        steps = np.zeros((unit.max() + 1, whitening.shape[1]))
+        np.add.at(steps, unit, likelihood.row_gradients(theta) @ whitening)
+        freedom = len(steps) - 1
+        variances = len(steps) / freedom * np.square(steps @ from_Z.T).sum(axis=0)
+    values[1:], stderr[1:] = np.where(determined, [to_columns @ likelihood.slopes(theta), np.sqrt(variances)], np.nan)
+    return Inference(values, stderr, freedom)
 
 
 def _inference(
@@ -64,13 +119,13 @@ def _inference(
     curvatures: np.ndarray,
     slopes: np.ndarray,
     sampling: Sampling,
-    dispersion: float,
+    dispersion: float | None,
     freedom: float,
 ) -> Inference:
     """From each row's weighted curvature and slope of the log likelihood.
 
-    Independent rows of equal weight get the textbook's dispersion H⁻¹. Others get a jackknife of Newton steps, which is
-    the sandwich CR3 of MacKinnon, Nielsen and Webb (2023), Journal of Applied Econometrics 38, 671.
+    Independent rows of equal weight get the textbook's dispersion H⁻¹, if there is one. Others get a jackknife of
+    Newton steps, which is CR3 of MacKinnon, Nielsen and Webb (2023), Journal of Applied Econometrics 38, 671.
     """
     Q, to_columns, determined = basis
     information, axes = np.linalg.eigh(Q.T @ (curvatures[:, None] * Q))
@@ -78,8 +133,8 @@ def _inference(
     determined = determined & ~_reach(to_columns, axes[:, ~known])
     whitening = axes[:, known] / np.sqrt(information[known])
     Z, from_Z = Q @ whitening, to_columns @ whitening
-    variances = dispersion * np.square(from_Z).sum(axis=1)
-    if sampling.clustered or np.ptp(sampling.weights) > 0:
+    variances = (dispersion or 0.0) * np.square(from_Z).sum(axis=1)
+    if dispersion is None or sampling.clustered or np.ptp(sampling.weights) > 0:
         steps, lone = _steps_without_each_unit(Z * np.sqrt(curvatures)[:, None], Z * slopes[:, None], sampling.units)
         determined &= ~_reach(from_Z, lone)
         variances = (len(steps) - 1) / len(steps) * np.square(steps @ from_Z.T).sum(axis=0)

@@ -11,11 +11,13 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy.special import kl_div, xlogy
 
 from entool.numerics.probabilities import log_of, scores_of, softmax, softmax_of_scores
 from entool.numerics.statistics import moments, robust_moments, robust_spread
 
 HUBER_SIGMAS = 1.345  # keeps 95% of the mean's efficiency on normal noise
+LARGEST_LOG = 300.0  # of a mean, whose square is then still finite
 HALVINGS = 64  # as many as there are bits in a float
 
 
@@ -194,6 +196,37 @@ class LogLoss(Loss):
         """A class that these rows lack counts as half a row, and so stays possible."""
         shares = weights @ (np.hstack([1 - y, y]) if y.shape[1] == 1 else y) / weights.sum()
         return scores_of(np.where(shares > 0, shares, 0.5 / len(y))[None])[0]
+
+
+@dataclass(frozen=True)
+class Poisson(Loss):
+    """Half the deviance, y log(y/μ) - y + μ, of the mean μ = exp z."""
+
+    name = "poisson"
+
+    def value(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return self.outputs(z) - y - y * np.minimum(z, LARGEST_LOG) + xlogy(y, y)
+
+    @staticmethod
+    def deviances(y: np.ndarray, means: np.ndarray) -> np.ndarray:
+        return 2 * kl_div(y, means)
+
+    def gradient(self, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+        return self.outputs(z) - y
+
+    def curvature(self, z: np.ndarray) -> np.ndarray:
+        return self.outputs(z)
+
+    def outputs(self, z: np.ndarray) -> np.ndarray:
+        return np.exp(np.minimum(np.maximum(z, -LARGEST_LOG), LARGEST_LOG))
+
+    def location_and_spread(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros(y.shape[1]), np.ones(y.shape[1])
+
+    def best_constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Rows with no count at all are taken to have half of one, so that the mean stays positive."""
+        means = weights @ y / weights.sum()
+        return np.log(np.where(means > 0, means, 0.5 / len(y)))
 
 
 RESIDUAL_LOSSES: dict[str, type[ResidualLoss]] = {"squared": Squared, "absolute": Absolute, "huber": Huber}

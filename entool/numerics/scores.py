@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, xlogy
 
 from entool.numerics.confidence import Score
 from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
-from entool.numerics.losses import Squared
+from entool.numerics.losses import Poisson, Squared
 from entool.numerics.probabilities import logit_of
 
 INTERCEPT_STEPS = 100
@@ -27,6 +27,20 @@ def q2(outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     centered = y - y[0]
     variance = weights @ centered**2 - (weights @ centered) ** 2
     return (1 - weights @ Squared().value(y, outputs) / np.where(variance > 0, variance, np.nan)).mean(axis=1)
+
+
+def d2(means: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The share of a constant's Poisson deviance that the means explain."""
+    mean = weights @ y
+    of_constant = 2 * (weights @ xlogy(y, y) - xlogy(mean, mean))
+    varies = of_constant > 1e-12 * mean
+    return 1 - weights @ Poisson.deviances(y, means) / np.where(varies, of_constant, np.nan)
+
+
+def weighted_kappa(first: np.ndarray, second: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Cohen's (1968) with quadratic weights, for two ratings' places: 1 - E (a - b)² over that of unrelated ones."""
+    by_chance = weights @ (first**2 + second**2) - 2 * (weights @ first) * (weights @ second)
+    return 1 - weights @ (first - second) ** 2 / np.where(by_chance > 1e-12, by_chance, np.nan)
 
 
 def calibration_slope(p: np.ndarray, positive: np.ndarray, weights: np.ndarray, fits: np.ndarray) -> np.ndarray:

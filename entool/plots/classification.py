@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.validation.estimate import Estimate, check_thresholds
+from entool.analysis.validation.estimate import Estimate, check_thresholds, risks_of
 from entool.core.model import Model
 from entool.core.tasks.class_metrics import sets_to_rank
-from entool.core.tasks.classification import decide
 from entool.numerics.calibration_curve import calibration_curve
 from entool.numerics.ranking import auc, roc_curve
 from entool.numerics.scores import net_benefit
 from entool.plots.canvas import GREY, Axes, axes, finish, line_style, name_ticks
-from entool.plots.judged import Plotted, rows_to_plot
+from entool.plots.judged import Plotted, risks_to_plot, rows_to_plot
 from entool.runtime.checks import check_count
 
 __all__ = ["plot_calibration", "plot_confusion", "plot_decision_curve", "plot_roc"]
@@ -40,7 +39,15 @@ def _curves(ax: Axes) -> list[tuple[Any, str]]:
     return [(line, str(line.get_label())[1:]) for line in ax.lines if str(line.get_gid()).startswith(CURVE)]
 
 
-def plot_roc(model: Model | Estimate, X: Any = None, y: Any = None, *, positive: Any = None, ax: Any = None) -> Axes:
+def plot_roc(
+    model: Model | Estimate,
+    X: Any = None,
+    y: Any = None,
+    *,
+    positive: Any = None,
+    time: float | None = None,
+    ax: Any = None,
+) -> Axes:
     """The ROC curve of a class against the rest. For held-out outputs it is the mean of the test sets' curves.
 
     Parameters
@@ -49,7 +56,10 @@ def plot_roc(model: Model | Estimate, X: Any = None, y: Any = None, *, positive:
     X, y : optional
         Rows that the model has not seen. By default, and for its training rows, its `out_of_train` outputs.
     positive : label, optional
-        By default that of `with_threshold`, or the larger of two numbers, and otherwise each class.
+        By default that of `with_threshold`, or the larger of two numbers, and otherwise each class. Of grades, that
+        grade or a higher one.
+    time : float, optional
+        For survival, the event is one by this time, and the rows have censoring weights. By default as in `validate`.
     ax : matplotlib Axes, optional
         Those of an earlier call get a further curve.
 
@@ -63,7 +73,7 @@ def plot_roc(model: Model | Estimate, X: Any = None, y: Any = None, *, positive:
     >>> et.plot_roc(et.train(et.lda(), x, x >= 20)).get_legend().get_texts()[0].get_text()
     'AUC 1.000: True'
     """
-    plotted = rows_to_plot(model, X, y, positive, "classification", "plot_roc")
+    plotted = risks_to_plot(model, X, y, positive, time, "plot_roc")
     judged = plotted.judged
     shown = [(at, name) for at, name in _shown_classes(plotted) if 0 < judged.y[:, at].sum() < len(judged.y)]
     if not shown:
@@ -78,7 +88,14 @@ def plot_roc(model: Model | Estimate, X: Any = None, y: Any = None, *, positive:
 
 
 def plot_calibration(
-    model: Model | Estimate, X: Any = None, y: Any = None, *, positive: Any = None, bins: int = 10, ax: Any = None
+    model: Model | Estimate,
+    X: Any = None,
+    y: Any = None,
+    *,
+    positive: Any = None,
+    time: float | None = None,
+    bins: int = 10,
+    ax: Any = None,
 ) -> Axes:
     """How often a class occurs against its predicted probability: a smooth curve with a pointwise 95% band.
 
@@ -86,7 +103,7 @@ def plot_calibration(
 
     Parameters
     ----------
-    model, X, y, positive, ax
+    model, X, y, positive, time, ax
         As in `plot_roc`.
     bins : int
         Dots show the same for so many equally large groups of rows, or fewer so that each holds ten. 0 draws none.
@@ -102,7 +119,7 @@ def plot_calibration(
     'predicted probability'
     """
     bins = check_count("bins", bins, 0, 1000)
-    plotted = rows_to_plot(model, X, y, positive, "classification", "plot_calibration")
+    plotted = risks_to_plot(model, X, y, positive, time, "plot_calibration")
     judged, ax = plotted.judged, axes(ax)
     ends = []
     for at, name in _shown_classes(plotted):
@@ -131,6 +148,7 @@ def plot_decision_curve(
     y: Any = None,
     *,
     positive: Any = None,
+    time: float | None = None,
     thresholds: Any = None,
     ax: Any = None,
 ) -> Axes:
@@ -138,7 +156,7 @@ def plot_decision_curve(
 
     Parameters
     ----------
-    model, X, y, ax
+    model, X, y, time, ax
         As in `plot_roc`.
     positive : label
         The event. It may be left out for two numbers or booleans, and after `with_threshold`.
@@ -156,8 +174,8 @@ def plot_decision_curve(
     >>> ax.lines[1].get_ydata().round(6).tolist()
     [0.5, 0.0]
     """
-    task, judged, _, column = rows_to_plot(model, X, y, positive, "classification", "plot_decision_curve")
-    p, happened = task.risks(judged, column, "plot_decision_curve")
+    task, judged, _, column = risks_to_plot(model, X, y, positive, time, "plot_decision_curve")
+    p, happened, _ = risks_of(task, judged, column, "plot_decision_curve")
     share = float(np.average(happened, weights=judged.weights))
     usual = np.linspace(0, min(max(float(np.quantile(p, 0.99)), 2 * share, 0.01), 0.95), 96)
     grid = usual if thresholds is None else np.sort(check_thresholds(thresholds))
@@ -192,11 +210,11 @@ def plot_confusion(model: Model | Estimate, X: Any = None, y: Any = None, *, ax:
     >>> ax.images[0].get_array().tolist()
     [[0, 1], [0, 1]]
     """
-    task, judged, decision, _ = rows_to_plot(model, X, y, None, "classification", "plot_confusion")
+    task, judged, decision, _ = rows_to_plot(model, X, y, None, "plot_confusion")
     judged = judged.first_tests()
     names, ax = task.output_names, axes(ax)
     counts = np.zeros((len(names), len(names)), dtype=int)
-    np.add.at(counts, (judged.y.argmax(axis=1), decide(judged.outputs, decision)), 1)
+    np.add.at(counts, (judged.y.argmax(axis=1), task.decided(judged.outputs, decision)), 1)
     ax.imshow(counts, cmap="Blues", vmin=0)
     for (row, column), count in np.ndenumerate(counts) if len(names) <= MOST_WRITTEN_CLASSES else ():
         ax.text(column, row, str(count), ha="center", va="center", color="w" if count > counts.max() / 2 else "k")

@@ -24,11 +24,32 @@ class Plotted(NamedTuple):
     positive: int | None
 
 
-def rows_to_plot(model: Model | Estimate, X: Any, y: Any, positive: Any, task_name: str, purpose: str) -> Plotted:
+PLOTS = {
+    "regression": ("plot_predictions",),
+    "count": ("plot_predictions",),
+    "classification": ("plot_roc", "plot_calibration", "plot_confusion", "plot_decision_curve"),
+    "ordinal": ("plot_roc", "plot_calibration", "plot_confusion", "plot_decision_curve"),
+    "survival": ("plot_survival", "plot_roc", "plot_calibration", "plot_decision_curve"),
+}
+
+
+def task_to_plot(model: Model | Estimate, purpose: str) -> Task:
     task = model._task if isinstance(model, Estimate) else model_task(model)
-    if task.name != task_name:
-        other = "plot_predictions" if task_name == "classification" else "plot_roc, plot_calibration or plot_confusion"
-        raise ValueError(f"{purpose} is for {task_name}. For this model, use {other}.")
+    if purpose not in (own := PLOTS.get(task.name, ())):
+        tasks = ", ".join(name for name, plots in PLOTS.items() if purpose in plots)
+        raise ValueError(f"{purpose} is for {tasks}. For this model, use {' or '.join(own) or 'another plot'}.")
+    return task
+
+
+def risks_to_plot(model: Model | Estimate, X: Any, y: Any, positive: Any, time: Any, purpose: str) -> Plotted:
+    """As a classification: for survival that of an event by the time, and for grades that of reaching one."""
+    task, judged, decision, column = rows_to_plot(model, X, y, positive, purpose)
+    task, judged, column = task.at(time).on(judged.y, judged.weights).as_classes(judged, column)
+    return Plotted(task, judged, decision, column)
+
+
+def rows_to_plot(model: Model | Estimate, X: Any, y: Any, positive: Any, purpose: str) -> Plotted:
+    task = task_to_plot(model, purpose)
     if not isinstance(model, Estimate):
         column = task.positive_column(positive, model.core.decision)
         return Plotted(task, _judged(model, X, y, purpose), model.core.decision, column)

@@ -8,7 +8,6 @@ import numpy as np
 
 from entool.analysis.inspection.decomposition import Decomposition, ens_decompose
 from entool.analysis.records import labelled_rows
-from entool.core.evaluation import model_task
 from entool.core.model import Model, check_trained
 from entool.core.prediction import member_outputs_of
 from entool.plots.canvas import BLUE, GREEN, GREY, ORANGE, RED, SKY, Axes, axes, finish, name_ticks
@@ -46,7 +45,7 @@ def plot_decomposition(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
     order = np.argsort(-whole.member_weights, kind="stable")
     weights, outputs = whole.member_weights[order], member_outputs_of(model, matrix)[:, order]
     means = np.cumsum(outputs * weights[:, None], axis=1) / np.cumsum(weights)[:, None]
-    task = model_task(model)
+    task = data.task
     E = task.squared_distances(means - task.truth(targets)[:, None], targets[:, None]).mean(axis=0)
     E_bar = np.cumsum(weights * whole.member_errors[order]) / np.cumsum(weights)
     ax, counts = axes(ax), 1 + np.arange(len(order))

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from entool.analysis.uncertainty.intervals import predict_interval
-from entool.analysis.validation.estimate import Estimate, position_of
+from entool.analysis.validation.estimate import Estimate
 from entool.analysis.validation.held_out import has_held_out
 from entool.core.model import Model
 from entool.plots.canvas import BLUE, GREY, SKY, Axes, axes, finish
 from entool.plots.judged import rows_to_plot
+from entool.runtime.checks import position_of
 
 __all__ = ["plot_predictions"]
 
@@ -48,7 +49,7 @@ def plot_predictions(
     >>> et.plot_predictions(et.train(et.knn(), x, np.sin(x)), x + 0.05, np.sin(x + 0.05)).get_xlabel()
     'true y'
     """
-    task, judged, *_ = rows_to_plot(model, X, y, None, "regression", "plot_predictions")
+    task, judged, *_ = rows_to_plot(model, X, y, None, "plot_predictions")
     outputs, truth, names = judged.outputs, judged.y, task.output_names
     at, legend = position_of("output", output, names), []
     held_out, bounds = judged.overlap > 0, None

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.validation.estimate import position_of
 from entool.core.model import Model
 from entool.plots.canvas import BLUE, GREY, RED, SKY, Axes, axes, finish
+from entool.runtime.checks import position_of
 from entool.series.forecast.backtest import Backtest
 from entool.series.forecast.forecasting import check_forecaster, forecast, forecast_interval
 from entool.series.recordings import read_channels, read_recording

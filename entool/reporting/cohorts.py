@@ -32,9 +32,10 @@ def cohort_table(task: Task, cohorts: Mapping[str, Cohort]) -> Report:
     rows: list[Sequence[str]] = [("rows", *(f"{len(one.y):,}" for one in every))]
     if any(one.groups is not None for one in every):
         rows.append(("groups", *("" if one.groups is None else f"{len(np.unique(one.groups)):,}" for one in every)))
-    for at, name in enumerate(task.output_names[:MOST_INPUTS]):
-        truths = [task.truth(one.y)[:, at] for one in every]
-        rows.append((f"outcome: {name}", *(_count(own > 0) if task.indicators else _quartiles(own) for own in truths)))
+    outcomes = [task.outcomes(one.y) for one in every]
+    for name in list(outcomes[0])[:MOST_INPUTS]:
+        columns = [own[name] for own in outcomes]
+        rows.append((f"outcome: {name}", *(_count(own) if own.dtype == bool else _quartiles(own) for own in columns)))
     for at, name in enumerate(schema.input_names[:MOST_INPUTS]):
         rows += _rows_of_input(name, schema.levels_of(at), [schema.values_of(at, one.X) for one in every])
     notes = [

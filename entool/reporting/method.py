@@ -35,11 +35,13 @@ def method_paragraph(model: Model, internal: Estimate | None, external: Estimate
 
 
 def _data(model: Model) -> list[str]:
-    schema, kept = model_task(model).schema, model.record.rows
+    task, kept = model_task(model), model.record.rows
+    schema = task.schema
     rows = f"{counted(model.info['rows'], 'row')} with " if "rows" in model.info else ""
     seed = f", with the seed {model.info['seed']}" if "seed" in model.info else ""
     inputs = counted(schema.n_inputs, "input")
-    sentences = [f"A model for {schema.task} was developed with entool {VERSION} from {rows}{inputs}{seed}."]
+    sentences = [f"A model for {task.subject} was developed with entool {VERSION} from {rows}{inputs}{seed}."]
+    sentences += task.method_sentences()
     if kept is not None and np.ptp(kept.weights) > 0:
         sentences.append("The rows were weighted.")
     if schema.with_blanks:
@@ -116,11 +118,5 @@ def _internal_validation(model: Model) -> str:
 
 
 def _intervals(model: Model, internal: bool) -> str:
-    kinds = "jackknife intervals on a logarithmic scale"
-    if model_task(model).indicators:
-        kinds = (
-            "Wilson intervals for proportions, score intervals with a jackknife variance for the AUC and the average "
-            "precision, and otherwise jackknife intervals"
-        )
     widened = f"; internally, standard errors were multiplied by {OVERLAP_INFLATION} because training sets overlap"
-    return f"The 95% confidence intervals are {kinds}{widened if internal else ''}."
+    return f"The 95% confidence intervals are {model_task(model).intervals}{widened if internal else ''}."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import platform
 from dataclasses import replace
@@ -21,11 +22,14 @@ from entool.analysis.validation.generalization import generalization_error
 from entool.analysis.validation.held_out import has_held_out
 from entool.core.data import Context, Data
 from entool.core.evaluation import coefficients_of, model_task
+from entool.core.judged import Judged
 from entool.core.model import Model
 from entool.core.summary import changed_params
 from entool.plots.classification import plot_calibration, plot_confusion, plot_decision_curve, plot_roc
 from entool.plots.explanation import plot_importance
+from entool.plots.judged import PLOTS
 from entool.plots.regression import plot_predictions
+from entool.plots.survival import plot_survival
 from entool.reporting.cohorts import FEWEST_ROWS, Cohort, cohort_table, rare_categories
 from entool.reporting.method import method_paragraph
 from entool.reporting.page import Page
@@ -51,6 +55,7 @@ def write_report(
     weights: Any = None,
     by: Any = None,
     positive: Any = None,
+    time: float | None = None,
     title: str = "Report of a prediction model",
     n_jobs: int | None = None,
 ) -> None:
@@ -73,6 +78,8 @@ def write_report(
         are left out.
     positive : label, optional
         As in `validate`. With classes in text, the metrics and the decision curve of one class need it.
+    time : float, optional
+        As in `validate`.
     title : str
     n_jobs : int, optional
 
@@ -92,18 +99,21 @@ def write_report(
         raise ValueError(
             "An external validation needs both X and y, and groups and weights belong to those. Give both."
         )
-    task.positive_column(positive)
+    task.at(time).positive_column(positive)
     if not os.path.isdir(os.path.dirname(name) or "."):
         raise FileNotFoundError(f"The folder of {name} does not exist. Create it first.")
 
     def write_up() -> Page:
         external = (
-            None if X is None else validate(model, X, y, groups=groups, weights=weights, by=by, positive=positive)
+            None
+            if X is None
+            else validate(model, X, y, groups=groups, weights=weights, by=by, positive=positive, time=time)
         )
         new = None if X is None else overhear(lambda: labelled_rows(model, X, y, weights, groups))[0]
         internal = None
         if has_held_out(model) or model.record.summary or (X is None and by is not None):
-            internal = generalization_error(model, positive=positive, by=by if X is None else None)
+            kept_time = time if X is None or has_held_out(model) else None  # a summary has only its own
+            internal = generalization_error(model, positive=positive, by=by if X is None else None, time=kept_time)
         return _page(model, str(title), positive, internal, external, new)
 
     with noted() as warnings:
@@ -144,7 +154,7 @@ def _page(
 
 def _coefficient_table(model: Model, positive: Any) -> Report:
     task, kept = model_task(model), model.record.rows
-    column = task.positive_column(positive, model.core.decision) if task.log_odds else None  # as in the metrics
+    column = task.positive_column(positive, model.core.decision) if task.two_classes else None  # as in the metrics
     table = report_of(coefficients(model, positive=None if column is None else np.asarray(model.classes)[column]))
     rare = set() if kept is None else rare_categories(task.schema, kept.X)
     rows = [row for row in table.rows if row[0] not in rare]
@@ -154,29 +164,40 @@ def _coefficient_table(model: Model, positive: Any) -> Report:
 
 def _add_estimate(page: Page, estimate: Estimate) -> None:
     page.table(_with_intervals(estimate))
-    task, judged = estimate._task, estimate._judged
-    if judged is not None and task.quantities:
-        for at, name in enumerate(task.output_names[:MOST_PLOTTED_OUTPUTS]):
-            page.figure(partial(plot_predictions, estimate, output=at), f"Predicted against true {name}.")
-    if judged is not None and task.name == "classification":
-        events = judged.y if estimate._positive is None else judged.y[:, [estimate._positive]]
-        if np.ptp(events, axis=0).any():
-            page.figure(partial(plot_roc, estimate), "ROC curve.")
-        page.figure(
-            partial(plot_calibration, estimate), "Calibration: a smooth curve, and equally large groups of rows."
-        )
-        if estimate._positive is not None:
-            page.figure(partial(plot_decision_curve, estimate), "Decision curve.")
-        page.figure(partial(plot_confusion, estimate), "Numbers of rows, by true and predicted class.")
+    if estimate._judged is not None:
+        _add_figures(page, estimate, estimate._judged)
     for subgroup in estimate.subgroups.values():
         if subgroup._measurements.totals["rows"] >= FEWEST_ROWS:
             page.table(replace(_with_intervals(subgroup), notes=()))
 
 
+def _add_figures(page: Page, estimate: Estimate, judged: Judged) -> None:
+    task = estimate._task
+    plots = PLOTS.get(task.name, ())
+    if "plot_predictions" in plots:
+        for at, name in enumerate(task.output_names[:MOST_PLOTTED_OUTPUTS]):
+            page.figure(partial(plot_predictions, estimate, output=at), f"Predicted against true {name}.")
+    if "plot_survival" in plots:
+        page.figure(partial(plot_survival, estimate), "Risk groups: predicted curves against Kaplan-Meier.")
+        if math.isnan(estimate.metrics["brier_at_time"]):
+            return
+    if "plot_roc" in plots:
+        _, as_classes, positive = task.on(judged.y, judged.weights).as_classes(judged, estimate._positive)
+        if np.ptp(as_classes.y if positive is None else as_classes.y[:, [positive]], axis=0).any():
+            page.figure(partial(plot_roc, estimate), "ROC curve.")
+        page.figure(
+            partial(plot_calibration, estimate), "Calibration: a smooth curve, and equally large groups of rows."
+        )
+        if positive is not None:
+            page.figure(partial(plot_decision_curve, estimate), "Decision curve.")
+    if "plot_confusion" in plots:
+        page.figure(partial(plot_confusion, estimate), "Numbers of rows, by true and predicted class.")
+
+
 def _with_intervals(estimate: Estimate) -> Report:
     """A print leaves them out where they take long."""
     rows = [
-        (name, *(f"{value:.3f}" if estimate._task.indicators else value for value in values))
+        (name, *(value if estimate._task.quantities else f"{value:.3f}" for value in values))
         for name, *values in estimate._table(0.95)
     ]
     return Report(

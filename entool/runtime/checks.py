@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -62,6 +62,15 @@ def check_choice(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} cannot be {value!r}. {suggestion(value, choices)}")
     return str(value)
+
+
+def position_of(what: str, wanted: Any, names: Sequence[str]) -> int:
+    """From a name, or from a position."""
+    if not isinstance(wanted, str):
+        return check_count(f"The position of the {what}", wanted, 0, len(names) - 1)
+    if wanted not in names:
+        raise ValueError(f"There is no {what} {wanted!r}. {suggestion(wanted, names)}")
+    return names.index(wanted)
 
 
 def check_flag(name: str, value: Any) -> bool:

@@ -107,7 +107,10 @@ def _check_fields(model: Model) -> None:
         _require(known and 0 <= threshold <= 1, "the threshold is not one for a class")
     _require(core.floor is None or _has_shape(core.floor, schema.n_outputs), "the floor does not match the outputs")
     for recalibration in core.recalibrations:
-        _require(_has_shape(recalibration["offsets"], schema.n_outputs), "a recalibration does not match the outputs")
+        _require(
+            _has_shape(recalibration["offsets"], *task_of(schema).linear_scale(np.ones(schema.n_outputs)).shape),
+            "a recalibration does not match the outputs",
+        )
     if record.summary is not None:
         for table in record.summary["tables"]:
             for plain in table["intervals"].values():

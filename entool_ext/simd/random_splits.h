@@ -39,8 +39,11 @@ typedef struct {
     float *values;     /* [tree][output][leaf] */
 } oblivious_trees;
 
+/* For the logistic loss one output is the log odds of two classes, and several go through softmax. */
+enum { SQUARED_LOSS, LOGISTIC_LOSS, POISSON_LOSS };
+
 typedef struct {
-    int classify; /* one output is the log odds of two classes, and several go through softmax */
+    int loss;
     float rate;
     float penalty, split_penalty; /* added to the curvature when setting leaves, and when choosing splits */
     const float *inputs; /* [column][row] */

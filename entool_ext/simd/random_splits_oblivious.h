@@ -5,6 +5,7 @@ enum { MOST_LEAVES = 1 << MOST_OBLIVIOUS_DEPTH, SKETCH_CHANNELS = 4, TILE = 256,
 
 #define LEAST_LOG_ODDS -20.f /* keeps the squares of gradients clear of subnormal numbers, which are slow */
 #define LONGEST_STEP 4.f     /* in log odds: Newton's step overshoots for rows that are confidently wrong */
+#define LONGEST_LOG_STEP 2.f /* the same for a rate that is far too low */
 #define INHERITED 0.7f       /* the penalty draws a node's step to this share of its parent's, not to 0 */
 
 INLINE void find_leaves(const oblivious_trees *trees, ptrdiff_t tree, const float *inputs, ptrdiff_t stride,
@@ -61,17 +62,30 @@ INLINE void softmax_of_rows(const float *scores, ptrdiff_t n_outputs, ptrdiff_t 
     for (float *at = p; at < p + n_outputs * (stride + BLOCK); at += stride + BLOCK) f_store(at, f_div(f_load(at), total));
 }
 
+/* The rates exp(score) of up to F_LANES rows, in the same layout. */
+INLINE void rates_of_rows(const float *scores, ptrdiff_t n_outputs, ptrdiff_t stride, int count, float *rates) {
+    for (ptrdiff_t k = 0; k < n_outputs; k++) {
+        const vf below_top = f_min(f_load_first(scores + k * stride, count), f_set(-LEAST_LOG_ODDS));
+        f_store(rates + k * (stride + BLOCK), f_exp(f_max(below_top, f_set(LEAST_LOG_ODDS))));
+    }
+}
+
 static void find_pulls(const split_search *search, booster *state) {
     const ptrdiff_t n = search->n_rows, n_outputs = search->n_outputs;
-    float *probabilities = state->pulls + 2 * n * n_outputs;
-    for (ptrdiff_t i = 0; state->classify && i < n; i += F_LANES)
-        softmax_of_rows(state->scores + i, n_outputs, n, n - i < F_LANES ? (int)(n - i) : F_LANES, probabilities + i);
+    float *means = state->pulls + 2 * n * n_outputs;
+    for (ptrdiff_t i = 0; state->loss != SQUARED_LOSS && i < n; i += F_LANES) {
+        const int count = n - i < F_LANES ? (int)(n - i) : F_LANES;
+        if (state->loss == LOGISTIC_LOSS) softmax_of_rows(state->scores + i, n_outputs, n, count, means + i);
+        else rates_of_rows(state->scores + i, n_outputs, n, count, means + i);
+    }
     for (ptrdiff_t k = 0; k < n_outputs; k++) {
         const float *w = search->weights, *y = search->targets + k * n;
-        const float *z = state->classify ? probabilities + k * (n + BLOCK) : state->scores + k * n;
+        const float *z = state->loss == SQUARED_LOSS ? state->scores + k * n : means + k * (n + BLOCK);
         float *RESTRICT pulls = state->pulls + 2 * k * n;
-        if (state->classify)
+        if (state->loss == LOGISTIC_LOSS)
             for (ptrdiff_t i = 0; i < n; i++) pulls[2 * i] = w[i] * z[i] * (1 - z[i]), pulls[2 * i + 1] = w[i] * (y[i] - z[i]);
+        else if (state->loss == POISSON_LOSS)
+            for (ptrdiff_t i = 0; i < n; i++) pulls[2 * i] = w[i] * z[i], pulls[2 * i + 1] = w[i] * (y[i] - z[i]);
         else
             for (ptrdiff_t i = 0; i < n; i++) pulls[2 * i] = w[i], pulls[2 * i + 1] = w[i] * (y[i] - z[i]);
     }
@@ -231,7 +245,7 @@ static void set_leaves(const booster *state, ptrdiff_t n_rows, const float *pull
     steps[0] = 0;
     for (int node = 1; node < 2 * n_leaves; node++)
         steps[node] = (sums[node][1] + INHERITED * state->penalty * steps[node / 2]) / (sums[node][0] + state->penalty);
-    const float longest = state->classify ? LONGEST_STEP : INFINITY;
+    const float longest = state->loss == LOGISTIC_LOSS ? LONGEST_STEP : state->loss == POISSON_LOSS ? LONGEST_LOG_STEP : INFINITY;
     for (int leaf = 0; leaf < n_leaves; leaf++) {
         const float step = steps[n_leaves + leaf];
         values[leaf] = state->rate * (step > longest ? longest : step < -longest ? -longest : step);

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from entool.analysis.inspection.unpenalized import Unpenalized, unpenalized
-from entool.analysis.validation.estimate import position_of
 from entool.core.evaluation import coefficients_of, evaluate_model, floor_of, model_task, without_floor
 from entool.core.model import Model, trained_parts
 from entool.core.prediction import outputs_of
 from entool.core.registry import Change
 from entool.core.schema import Schema
 from entool.runtime import pool
+from entool.runtime.checks import position_of
 from entool.runtime.frames import DataFrame, frame
 from entool.runtime.messages import listing
 from entool.runtime.report import Report, Reported
@@ -34,8 +34,9 @@ class Coefficients(Reported):
     intercept: Any
     output_names: tuple[str, ...]
     blanks: Mapping[str, Any]
+    intercepts: Mapping[str, float] | None  # where they are not one for each output, and have no intervals
     _fit: Unpenalized | str  # or why there is none
-    _log_odds: bool
+    _ratio: str | None
     _notes: tuple[str, ...]
 
     def __getitem__(self, name: str | int) -> Any:
@@ -43,14 +44,27 @@ class Coefficients(Reported):
 
     @property
     def odds_ratios(self) -> np.ndarray:
-        """For two classes, exp(values): by how much one unit of an input, or a category, multiplies the odds."""
-        if not self._log_odds:
-            raise ValueError("Only the coefficients of two classes are log odds. For others, read .values.")
+        """For two classes or grades, exp(values): what one unit of an input, or a category, does to the odds."""
+        return self._ratios("odds ratio", "of two classes, or of grades, are log odds")
+
+    @property
+    def hazard_ratios(self) -> np.ndarray:
+        """The same for the hazard of a survival model."""
+        return self._ratios("hazard ratio", "of a survival model are log hazard ratios")
+
+    @property
+    def rate_ratios(self) -> np.ndarray:
+        """The same for the mean of a count."""
+        return self._ratios("rate ratio", "of a count are log rate ratios")
+
+    def _ratios(self, name: str, which: str) -> np.ndarray:
+        if self._ratio != name:
+            raise ValueError(f"Only the coefficients {which}. For others, read .values.")
         with np.errstate(over="ignore"):
             return np.exp(self.values)
 
     def interval(self, name: str | int, level: float = 0.95) -> tuple[Any, Any]:
-        """A confidence interval for a slope, from the fit without a penalty. Its exp is that of the odds ratio."""
+        """A confidence interval for a slope, from the fit without a penalty. Its exp is that of the ratio."""
         at = position_of("input", name, self.names)
         if isinstance(self._fit, str):
             raise ValueError(self._fit)
@@ -64,10 +78,13 @@ class Coefficients(Reported):
         if not isinstance(self._fit, str):
             low, high = self._fit.bounds(level)
             columns |= {"unpenalized": self._fit.values, "stderr": self._fit.stderr, "low": low, "high": high}
-        if self._log_odds:
-            of_odds = {"odds_ratio": "value", "odds_ratio_low": "low", "odds_ratio_high": "high"}
+        if self._ratio:
+            ratio = self._ratio.replace(" ", "_")
+            of_ratios = {ratio: "value", f"{ratio}_low": "low", f"{ratio}_high": "high"}
             with np.errstate(over="ignore"):
-                columns |= {name: np.exp(columns[source]) for name, source in of_odds.items() if source in columns}
+                columns |= {name: np.exp(columns[source]) for name, source in of_ratios.items() if source in columns}
+        if self.intercepts is not None:
+            labels, columns = labels[1:], {name: values[1:] for name, values in columns.items()}
         index = {"input": np.repeat(labels, terms.shape[1])}
         if terms.shape[1] > 1:
             index["output"] = np.tile(self.output_names, len(labels))
@@ -84,9 +101,13 @@ class Coefficients(Reported):
         (labels, terms), count = self._all_terms(), len(self.names)
         slopes = 1 + np.arange(count)
         listed = slopes if count <= PRINTED_ROWS else slopes[terms[slopes].any(axis=1)]
-        shown = [0, *listed[:PRINTED_ROWS], *range(1 + count, len(labels))[:PRINTED_ROWS]]
+        shown = [0] if self.intercepts is None else []
+        shown += [*listed[:PRINTED_ROWS], *range(1 + count, len(labels))[:PRINTED_ROWS]]
         hidden = count - len(listed[:PRINTED_ROWS])
         notes = [f"{hidden:,} more, of which {count - len(listed):,} are 0, are in .values."] if hidden else []
+        if self.intercepts:
+            each = ", ".join(f"{value:.4g} for {name}" for name, value in self.intercepts.items())
+            notes.append(f"The intercepts are {each}.")
         if self.blanks:
             notes.append("Where an input is blank, that line stands in for its slope times its value.")
         header, table = list(self.output_names), terms
@@ -96,10 +117,10 @@ class Coefficients(Reported):
             notes.append("to_frame() has their intervals.")
         else:
             header, table = [*header, "95% from", "to"], np.hstack([terms, *self._fit.bounds(0.95)])
-            notes += self._fit.notes(terms)
-        if self._log_odds:
+            notes += self._fit.notes(terms, slice(None) if self.intercepts is None else slice(1, None))
+        if self._ratio:
             with np.errstate(over="ignore"):
-                header, table = [*header, "odds ratio", *header[1:]], np.hstack([table, np.exp(table)])
+                header, table = [*header, self._ratio, *header[1:]], np.hstack([table, np.exp(table)])
         rows = [(labels[at], *table[at]) for at in shown]
         return Report("Coefficients, in the units of X", ("input", *header), rows, [*notes, *self._notes])
 
@@ -107,17 +128,17 @@ class Coefficients(Reported):
 def coefficients(
     model: Model, X: Any = None, y: Any = None, *, positive: Any = None, reference: Mapping[str, Any] | None = None
 ) -> Coefficients:
-    """The slopes and the intercept of a linear model, in the units of X, with intervals and odds ratios.
+    """The slopes and the intercept of a linear model, in the units of X, with intervals and ratios.
 
-    A penalty biases a slope, so no interval about it could keep its level. The intervals are those of least squares or
-    of logistic regression without one, on the training rows. For a table of effects, train with ``penalty=0``.
+    A penalty biases a slope, so no interval about it could keep its level. The intervals are those of the same
+    regression without one, on the training rows. For a table of effects, train with ``penalty=0``.
 
     Parameters
     ----------
     model : Model
-        A trained linear kind such as `ridge`, `lasso`, `pls`, `logistic` or `lda`; a `pipeline` of one with linear
-        steps; or, for regression, a mean or a sum of such models. The wrappers of `varied` and of `entool.matlab`
-        count as what they hold.
+        A trained linear kind such as `ridge`, `lasso`, `pls`, `logistic`, `lda`, `cox` or `proportional_odds`; a
+        `pipeline` of one with linear steps; or, for regression, a mean or a sum of such models. The wrappers of
+        `varied` and of `entool.matlab` count as what they hold.
     X, y : optional
         The training data again. The intervals need them only where a model keeps a mere sample: beyond 5,000 rows, or
         beyond 500 rows and 250,000 values.
@@ -137,6 +158,10 @@ def coefficients(
         rows lacked to what a blank adds, in the place of that input's terms. ``interval(name, level=0.95)`` bounds one
         slope, and ``to_frame()`` has all.
 
+        For counts it is the log of the mean, with ``rate_ratios``. For survival it is the log of the cumulative hazard
+        at the horizon, with ``hazard_ratios``. For grades it is the log odds of exceeding the lowest, with
+        ``odds_ratios``, and ``intercepts`` has those of the other grades too.
+
     Examples
     --------
     >>> result = et.coefficients(et.train(et.ridge(penalty=0), [1, 2, 3], [2.5, 4.5, 6.5]))
@@ -154,13 +179,15 @@ def coefficients(
         schema, references, *pool.run(lambda: _terms(linear, schema, table))
     )
     shown, names = task.shown_coefficients(np.vstack([slopes, intercept, blanks]))
+    own = task.intercept_names()
+    intercepts = None if own is None else {name: float(intercept[at]) for name, at in own.items()}
     values, others = np.split(sign * shown + 0.0, [len(slopes)])
     constant, *terms = (row if row.ndim else float(row) for row in others)
     of_blanks = dict(zip([schema.input_names[at] for at in schema.with_blanks], terms, strict=True))
     names = names if sign > 0 else (f"log odds of {task.output_names[0]}",)
     notes = () if floor_of(model) is None else ("Where they add up to less than 0, a member predicts 0.",)
     fit = pool.run(lambda: unpenalized(model, X, y, references, sign))
-    return Coefficients(_column_names(schema), values, constant, names, of_blanks, fit, task.log_odds, notes)
+    return Coefficients(_column_names(schema), values, constant, names, of_blanks, intercepts, fit, task.ratio, notes)
 
 
 def _check_references(reference: Any, schema: Schema) -> np.ndarray:
@@ -236,9 +263,10 @@ def _why_none(model: Model) -> str:
             f"{name} is a {combination.rule} of {what}, which is not linear though its members are. "
             "Ask for the coefficients of each of model.members, or train one of them alone."
         )
+    task = model_task(part)
     return (
-        f"{name} is not linear, so it has no coefficients. Use importance and partial_dependence, "
-        "or a linear kind such as ridge, lasso, pls, logistic or lda."
+        f"{name} is not linear{task.linear_in}, so it has no coefficients. Use importance and partial_dependence, "
+        f"or a linear kind such as {task.linear_kinds}."
     )
 
 

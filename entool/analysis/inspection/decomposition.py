@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,6 +69,7 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
     """Split an averaging ensemble's error into its members' error and their ambiguity: E = E_bar - A_bar.
 
     The error is the squared error (with several outputs, its mean over them), or the Brier score summed over classes.
+    For counts it is the squared error too, for grades the ranked probability score, and for survival the Brier score.
 
     Parameters
     ----------
@@ -93,7 +94,8 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
     >>> E, E_bar, A_bar
     (1.0, 5.0, 4.0)
     """
-    task, combination = model_task(model), model.core.combination
+    check_trained(model)
+    combination = model.core.combination
     if combination is not None and not is_plain_mean(model):
         how = "recalibrated or bounded mean" if combination.rule == "mean" else combination.rule
         raise ValueError(
@@ -108,7 +110,7 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
         data.y,
         data.weights,
         [name_of(member) for member in model.members or (model,)],
-        task,
+        data.task,
     )
 
 
@@ -137,7 +139,7 @@ def decompose(
         e_bar,
         a_bar,
         row_weights @ squared_errors,
-        _correlation(errors, row_weights),
+        _correlation(task.weighted_errors(errors, y[:, None]), row_weights),
         tuple(names),
         shares,
         task.squared_measure,
@@ -161,7 +163,7 @@ def member_shares(model: Model) -> np.ndarray:
     return model.weights if model.members else np.ones(1)
 
 
-def disagreement(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
+def disagreement(model: Model, X: Any, *, time: float | None = None, n_jobs: int | None = None) -> np.ndarray:
     """The weighted standard deviation of the members' outputs. It needs no y.
 
     Parameters
@@ -169,13 +171,15 @@ def disagreement(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarr
     model : Model
         A trained mean or median of members. A single model agrees with itself, and gives 0.
     X : array or table
+    time : float, optional
+        For survival, the spread of the chance of no event by then, in the place of that of the mean time.
     n_jobs : int, optional
 
     Returns
     -------
     ndarray
         In the layout of y. For classes it is (rows,): the root of the probabilities' variances, summed over classes.
-        For one output and for classes its square is the ``a_bar`` of `ens_decompose`.
+        For one output, classes and grades its square is the ``a_bar`` of `ens_decompose`.
 
     Examples
     --------
@@ -183,14 +187,13 @@ def disagreement(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarr
     >>> et.disagreement(et.ensemble([low, high]), [1])
     array([2.])
     """
-    task, combination = model_task(model), model.core.combination
+    task, combination = model_task(model).at(time), model.core.combination
     if combination is not None and not has_rival_members(model):
         raise ValueError(
             f"The members of this {model.kind} are the parts of a {combination.rule}, not rival estimates of y. "
             "Use an ensemble that averages, such as bagging(model)."
         )
-    variance = member_variance(model, encode_inputs(task.schema, X), n_jobs)
-    return task.in_layout(np.sqrt(variance)) if task.quantities else np.sqrt(variance.sum(axis=1))
+    return _of_deviations(model, encode_inputs(task.schema, X), task.spread, n_jobs)
 
 
 def has_rival_members(model: Model) -> bool:
@@ -198,10 +201,17 @@ def has_rival_members(model: Model) -> bool:
 
 
 def member_variance(model: Model, matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    """(rows, outputs), in chunks, so that the outputs of all members are never held for many rows."""
-    shares = member_shares(model)
-    variance = np.empty((len(matrix), check_trained(model)[1].n_outputs))
-    for rows in pool.chunks(len(matrix), max(1, CHUNK_CELLS // (len(shares) * variance.shape[1]))):
+    """(rows, outputs)."""
+    return _of_deviations(model, matrix, lambda deviations, shares: shares @ np.square(deviations), n_jobs)
+
+
+def _of_deviations(
+    model: Model, matrix: np.ndarray, summary: Callable[[np.ndarray, np.ndarray], np.ndarray], n_jobs: int | None
+) -> np.ndarray:
+    """In chunks, so that the outputs of all members are never held for many rows."""
+    shares, parts = member_shares(model), []
+    size = max(1, CHUNK_CELLS // (len(shares) * check_trained(model)[1].n_outputs))
+    for rows in pool.chunks(len(matrix), size) or [slice(0)]:
         outputs = member_outputs_of(model, matrix[rows], n_jobs)
-        variance[rows] = shares @ (outputs - (shares @ outputs)[:, None]) ** 2
-    return variance
+        parts.append(summary(outputs - (shares @ outputs)[:, None], shares))
+    return np.concatenate(parts)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from entool.analysis.validation.estimate import position_of
 from entool.core.gate.admission import check_weights
 from entool.core.gate.new_rows import encode_inputs
 from entool.core.model import Model, check_trained
@@ -16,7 +15,7 @@ from entool.core.prediction import outputs_of
 from entool.core.schema import Schema
 from entool.core.tasks.task import task_of
 from entool.runtime import pool
-from entool.runtime.checks import check_count, check_values
+from entool.runtime.checks import check_count, check_values, position_of
 from entool.runtime.frames import DataFrame, frame
 from entool.runtime.messages import listing
 from entool.runtime.report import Report, Reported
@@ -52,7 +51,14 @@ class Dependence(Reported):
 
 
 def partial_dependence(
-    model: Model, X: Any, column: str | int, grid: Any = None, *, weights: Any = None, n_jobs: int | None = None
+    model: Model,
+    X: Any,
+    column: str | int,
+    grid: Any = None,
+    *,
+    weights: Any = None,
+    time: float | None = None,
+    n_jobs: int | None = None,
 ) -> Dependence:
     """The model's mean output over the rows of X, with one input set to each value of a grid in turn.
 
@@ -68,6 +74,8 @@ def partial_dependence(
         distinct values than that gets those, and a text column its categories, with None for blank ones. In a list,
         None or NaN asks for a blank. A column of one number or blanks gets both.
     weights : (rows,) numbers, optional
+    time : float, optional
+        For survival, gives the chance of no event by then in the place of the mean time.
     n_jobs : int, optional
 
     Returns
@@ -84,6 +92,7 @@ def partial_dependence(
     array([1., 4.])
     """
     schema = check_trained(model)[1]
+    task = task_of(schema).at(time)
     at = position_of("input", column, schema.input_names)
     matrix, name = encode_inputs(schema, X), schema.input_names[at]
     row_weights = check_weights(weights, len(matrix))
@@ -102,7 +111,7 @@ def partial_dependence(
         return row_weights @ outputs_of(model, changed) / row_weights.sum()
 
     values = np.array(pool.run(lambda: pool.parallel_map(mean_output, settings), n_jobs=n_jobs))
-    return Dependence(name, points, task_of(schema).in_layout(values), task_of(schema).output_names)
+    return Dependence(name, points, task.in_layout(values), task.output_names)
 
 
 def _grid_of_categories(schema: Schema, at: int, grid: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -15,6 +15,7 @@ from entool.core.evaluation import evaluate_model, is_plain_mean, model_task
 from entool.core.model import Model, trained_parts
 from entool.core.prediction import outputs_of, row_chunks
 from entool.core.record import TrainingRows
+from entool.core.tasks.task import Readout
 from entool.numerics.shapley import AllCoalitions, SampledOrders
 from entool.numerics.splits import GOLDEN_RATIO
 from entool.runtime import pool
@@ -32,7 +33,7 @@ FEWEST_PAIRS = 4
 class Game:
     model: Model
     share: float
-    column: int
+    readout: Readout
     background: np.ndarray
     outputs: np.ndarray  # for the background
     weights: np.ndarray  # they sum to 1
@@ -48,15 +49,15 @@ class Game:
         def outputs(part: slice) -> np.ndarray:
             inside, donors = self.scheme.coalitions(part)
             mixed = np.where(inside[:, input_of_column], row, self.background[donors])
-            return evaluate_model(self.model, mixed)[:, self.column]
+            return self.readout.of(evaluate_model(self.model, mixed))
 
         parts = row_chunks(self.scheme.count, len(row))
         found = np.concatenate([np.empty(0), *pool.parallel_map(outputs, parts)])
-        of_row = evaluate_model(self.model, row[None])[0, self.column]
+        of_row = self.readout.of(evaluate_model(self.model, row[None]))[0]
         return self.share * self.scheme.values(found, self.outputs, of_row)
 
 
-def games_for(model: Model, column: int, background: np.ndarray | TrainingRows, context: Context) -> list[Game]:
+def games_for(model: Model, readout: Readout, background: np.ndarray | TrainingRows, context: Context) -> list[Game]:
     """Rows that the user gave are used whole, and the training rows as far as the time allows."""
     n_inputs = model_task(model).schema.n_inputs
     thrift = min(max(model.info.get("rows", 0) / MOST_ROWS, 1), 4)  # kinds such as rbf are the dearer, the more rows
@@ -65,16 +66,16 @@ def games_for(model: Model, column: int, background: np.ndarray | TrainingRows, 
         rows, weights = background, np.full(len(background), 1 / len(background))
     else:
         count = max(64, EXACT_EVALUATIONS // 2**n_inputs) if n_inputs <= EXACT_INPUTS else int(MOST_ROWS / thrift**0.5)
-        rows, weights = _training_rows(model, column, background, count)
+        rows, weights = _training_rows(model, readout, background, count)
     exact = n_inputs <= EXACT_INPUTS or 2**n_inputs * len(rows) * _n_single_models(model) <= int(budget)
     n_bytes = 32 * len(rows) * (2**n_inputs if exact else n_inputs * max(1, len(model.members)))
     check_memory(n_bytes, f"A background of {len(rows):,} rows", "Give a sample of them.")
     if exact:
-        outputs = outputs_of(model, rows)[:, column]
-        return [Game(model, 1.0, column, rows, outputs, weights, AllCoalitions(n_inputs, weights))]
+        outputs = readout.of(outputs_of(model, rows))
+        return [Game(model, 1.0, readout, rows, outputs, weights, AllCoalitions(n_inputs, weights))]
 
     parts, shares = (model.members, model.weights) if is_plain_mean(model) else ((model,), np.ones(1))
-    of_parts = np.array(pool.parallel_map(lambda part: outputs_of(part, rows)[:, column], parts))
+    of_parts = np.array(pool.parallel_map(lambda part: readout.of(outputs_of(part, rows)), parts))
     costs = 2 * n_inputs * np.array([_n_single_models(part) for part in parts])
     pairs = np.maximum(FEWEST_PAIRS, np.rint(shares * budget / costs)).astype(int)  # of an order and its reverse
     dealt = _dealt(shares @ of_parts, weights, pairs)
@@ -86,18 +87,18 @@ def games_for(model: Model, column: int, background: np.ndarray | TrainingRows, 
             own_weights = _with_mean(of_parts[at, own], weights @ of_parts[at])
         scheme = SampledOrders(n_inputs, own_weights, walks_each, context.child(at).rng)
         background_of_it = rows if len(own) == len(rows) else rows[own]
-        return Game(parts[at], float(shares[at]), column, background_of_it, of_parts[at, own], own_weights, scheme)
+        return Game(parts[at], float(shares[at]), readout, background_of_it, of_parts[at, own], own_weights, scheme)
 
     return [game(at) for at in range(len(parts))]
 
 
-def _training_rows(model: Model, column: int, kept: TrainingRows, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _training_rows(model: Model, readout: Readout, kept: TrainingRows, count: int) -> tuple[np.ndarray, np.ndarray]:
     """With their weights, or so many that are spread over their outputs. An ensemble's held-out ones cost nothing."""
     weights, held_out = kept.weights[kept.sample], model.record.held_out
     if len(weights) <= count:
         return kept.X, weights / weights.sum()
     outputs = held_out[kept.sample] if model.members and held_out is not None else outputs_of(model, kept.X)
-    return kept.X[_spread_over(outputs[:, column], weights, count)], np.full(count, 1 / count)
+    return kept.X[_spread_over(readout.of(outputs), weights, count)], np.full(count, 1 / count)
 
 
 def _dealt(outputs: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:

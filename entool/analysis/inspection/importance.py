@@ -12,7 +12,6 @@ import numpy as np
 
 from entool.analysis.inspection.unseen_rows import Scorers, scorers_for, training_numbers, with_training_groups
 from entool.analysis.records import labelled_rows
-from entool.analysis.validation.estimate import position_of
 from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
 from entool.core.model import Model
@@ -21,7 +20,7 @@ from entool.core.schema import Schema
 from entool.core.training import context_for
 from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
-from entool.runtime.checks import check_count
+from entool.runtime.checks import check_count, position_of
 from entool.runtime.frames import DataFrame, frame
 from entool.runtime.report import Report, Reported
 

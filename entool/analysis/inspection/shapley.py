@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from entool.analysis.inspection.games import games_for
-from entool.analysis.validation.estimate import position_of
 from entool.core.data import Context
 from entool.core.evaluation import coefficients_of, model_task
 from entool.core.gate.new_rows import encode_inputs
@@ -17,11 +16,12 @@ from entool.core.model import Model, trained_parts
 from entool.core.prediction import outputs_of
 from entool.core.record import TrainingRows
 from entool.core.schema import Schema
+from entool.core.tasks.task import Readout
 from entool.core.training import context_for
 from entool.numerics.shapley import AllCoalitions
 from entool.runtime import pool
+from entool.runtime.checks import position_of
 from entool.runtime.frames import DataFrame, frame
-from entool.runtime.messages import listing
 from entool.runtime.report import Report, Reported
 
 __all__ = ["explain"]
@@ -76,6 +76,7 @@ def explain(
     *,
     positive: Any = None,
     output: str | int | None = None,
+    time: float | None = None,
     seed: int | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -96,8 +97,11 @@ def explain(
         those would take long, an evenly spread part of them.
     positive : label, optional
         The class whose probability is explained. Of two, by default that of `with_threshold`, or the second.
+        Of grades, that grade or a higher one; by default the mean grade is explained.
     output : name or position, optional
         For a regression with several.
+    time : float, optional
+        For survival, explains the chance of no event by then in the place of the mean time.
     seed, n_jobs, progress
         As in `train`. The seed draws the orders.
 
@@ -115,7 +119,7 @@ def explain(
     (array([[ 3., -1.]]), 4.5)
     """
     schema, context = model_task(model).schema, context_for(seed)
-    column, name = _explained_output(model, positive, output)
+    readout = model_task(model).at(time).readout(positive, output, model.core.decision)
     rows = encode_inputs(schema, X)
     given = None if background is None else encode_inputs(schema, background)
     if not len(rows) or (given is not None and not len(given)):
@@ -125,35 +129,19 @@ def explain(
             f"This {model.kind} has no record of its training rows (strip, keep_rows=False), which are the usual "
             "background. Pass background=, with rows of the kind that it is used on."
         )
-    work = partial(_explanation, model, rows, used, column, name, context)
+    work = partial(_explanation, model, rows, used, readout, context)
     return pool.run(work, n_jobs=n_jobs, progress=progress, long=True)
 
 
-def _explained_output(model: Model, positive: Any, output: str | int | None) -> tuple[int, str]:
-    task = model_task(model)
-    names, column = task.output_names, task.positive_column(positive, model.core.decision)
-    has_classes = len(task.positive_columns) > 1
-    if output is not None:
-        if has_classes:
-            raise ValueError("output is for a regression. Name the class with positive=.")
-        column = position_of("output", output, names)
-    if column is None:
-        if len(names) > 1 and not task.log_odds:
-            argument = "positive" if has_classes else "output"
-            raise ValueError(f"explain is about one output. Name it with {argument}=: {listing(names)}.")
-        column = len(names) - 1
-    return column, f"probability of {names[column]}" if has_classes else f"predicted {names[column]}"
-
-
 def _explanation(
-    model: Model, rows: np.ndarray, background: np.ndarray | TrainingRows, column: int, name: str, context: Context
+    model: Model, rows: np.ndarray, background: np.ndarray | TrainingRows, readout: Readout, context: Context
 ) -> Explanation:
     schema = model_task(model).schema
     outputs_of(model, rows)  # it names a row that has no finite output
-    if (of_a_plane := _of_a_plane(model, rows, background, column)) is not None:
+    if (of_a_plane := _of_a_plane(model, rows, background, readout)) is not None:
         (values, base), exact = of_a_plane, True
     else:
-        games = games_for(model, column, background, context)
+        games = games_for(model, readout, background, context)
 
         def of_row(row: np.ndarray) -> np.ndarray:
             return np.sum(pool.parallel_map(lambda game: game.values(row), games), axis=0)
@@ -164,11 +152,11 @@ def _explanation(
         row = np.argwhere(~np.isfinite(values))[0, 0]
         raise ValueError(f"The model has no finite output for mixtures of row {row}. Check it for wild values.")
     inputs = np.column_stack([schema.values_of(at, rows) for at in range(schema.n_inputs)])
-    return Explanation(values, base, schema.input_names, name, exact, inputs, schema)
+    return Explanation(values, base, schema.input_names, readout.name, exact, inputs, schema)
 
 
 def _of_a_plane(
-    model: Model, rows: np.ndarray, background: np.ndarray | TrainingRows, column: int
+    model: Model, rows: np.ndarray, background: np.ndarray | TrainingRows, readout: Readout
 ) -> tuple[np.ndarray, float] | None:
     """The values slope (x - mean x) and the base, if the model is a plane on all of these rows."""
     task = model_task(model)
@@ -177,9 +165,9 @@ def _of_a_plane(
         if isinstance(background, np.ndarray)
         else (background.X, background.weights[background.sample])
     )
-    if not task.quantities or (table := coefficients_of(model, rows.shape[1])) is None:
+    if not task.quantities or task.log_link or (table := coefficients_of(model, rows.shape[1])) is None:
         return None
-    slopes, mean, schema = table[:-1, column], np.average(X, axis=0, weights=weights), task.schema
+    slopes, mean, schema = table[:-1] @ readout.weights, np.average(X, axis=0, weights=weights), task.schema
     # Blanks, limits and floors bend it. A floor could do so for a mixture of rows alone.
     if (
         schema.with_blanks
@@ -190,7 +178,7 @@ def _of_a_plane(
     ):
         return None
     values = np.add.reduceat(slopes * (rows - mean), schema.first_columns, axis=1)
-    return values, float(outputs_of(model, mean[None])[0, column])
+    return values, float(readout.of(outputs_of(model, mean[None]))[0])
 
 
 def _has_floor(model: Model) -> bool:

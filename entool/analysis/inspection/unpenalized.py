@@ -26,20 +26,21 @@ class Unpenalized:
     values: np.ndarray
     stderr: np.ndarray
     freedom: float
+    remedy: str  # the kind that is this fit
 
     def bounds(self, level: float) -> tuple[np.ndarray, np.ndarray]:
         half = student(self.freedom, check_number("level", level, 0, 1, strict=True)) * self.stderr
         return self.values - half, self.values + half
 
-    def notes(self, own: np.ndarray) -> list[str]:
+    def notes(self, own: np.ndarray, shown: slice) -> list[str]:
         """Beside the model's own terms."""
         notes = []
         if (np.abs(own - self.values) > 0.05 * self.stderr + 1e-9 * np.abs(own)).any():
             notes.append(
                 "The intervals are those of the fit without a penalty, which this model is not. For a table of "
-                "effects, train ridge(penalty=0) or logistic(penalty=0)."
+                f"effects, train {self.remedy}."
             )
-        if np.isnan(self.stderr).any():
+        if np.isnan(self.stderr[shown]).any():
             notes.append("nan: other inputs add up to this one, it separates the classes, or one group alone has it.")
         return notes
 
@@ -62,11 +63,11 @@ def unpenalized(model: Model, X: Any, y: Any, references: np.ndarray, sign: floa
     design, places, zeros, count = _design(data, used, references)
     fits = data.task.unpenalized_fit(design, data.y, Sampling(data.weights, data.units, np.arange(len(data))))
     if not fits:
-        return "There are intervals only for values and for two classes."
+        return "There are no intervals for more than two classes."
     values, stderr = np.full((2, count, len(fits)), np.nan)
     values[zeros] = stderr[zeros] = 0
     values[places], stderr[places] = (np.transpose([fit[part] for fit in fits]) for part in (0, 1))
-    return Unpenalized(sign * values + 0.0, stderr, fits[0].freedom)
+    return Unpenalized(sign * values + 0.0, stderr, fits[0].freedom, f"{data.task.plain_kind}(penalty=0)")
 
 
 def _inputs_used(model: Model) -> list[int]:

@@ -13,7 +13,7 @@ from entool.analysis.records import rows_of_the_estimate
 from entool.analysis.uncertainty.error_scale import USUAL, ErrorScale
 from entool.analysis.uncertainty.neighbourhood import Neighbourhood
 from entool.analysis.validation.held_out import judged_rows
-from entool.core.evaluation import floor_of, floored
+from entool.core.evaluation import floor_of, floored, model_task
 from entool.core.gate.new_rows import encode_inputs
 from entool.core.model import Model, check_trained
 from entool.core.prediction import outputs_of
@@ -40,6 +40,8 @@ class Calibration:
         )
         kept = np.searchsorted(judged.rows, self.known.rows)
         outputs, self.weights = judged.outputs[kept], judged.weights[kept]
+        if model_task(model).weights_are_exposures:
+            self.weights = np.ones(len(kept))
         residuals = judged.y[kept] - outputs
         pairs = zip(outputs.T, np.abs(residuals).T, strict=True)
         self.scales = [ErrorScale(self.known, *pair, self.weights) for pair in pairs]
@@ -89,13 +91,14 @@ def predict_interval(
 
     They come from the residuals of `out_of_train`, with no further training. They are wider where similar training
     rows had large residuals, far from the training rows, and where the members disagree more than they do on those.
-    Skewed errors get skewed intervals, and a model that predicts nothing negative has no negative bounds.
+    Skewed errors get skewed intervals, and a model that predicts nothing negative has no negative bounds. Those
+    of whole counts are whole, and both belong to the interval.
     The level holds on average over rows like the training rows, not for each row, and not for extrapolation.
 
     Parameters
     ----------
     model : Model
-        A trained regression that has an `out_of_train`.
+        A trained regression or count that has an `out_of_train`.
     X : array or table
     level : float
         Between 0 and 1. With several outputs it holds for each one.
@@ -117,8 +120,9 @@ def predict_interval(
     schema = check_trained(model)[1]
     level = check_number("level", level, 0, 1, strict=True)
     if not task_of(schema).quantities:
-        remedy = "" if schema.classes is None else " For classes, predict_proba says how sure the model is."
-        raise ValueError(f"predict_interval is for regression, and this model does {schema.task}.{remedy}")
+        remedy = " For classes, predict_proba says how sure the model is." if schema.classes is not None else ""
+        remedy += " predict_survival gives the whole distribution of the time." if model.horizon else ""
+        raise ValueError(f"predict_interval is for regression and counts, and this model does {schema.task}.{remedy}")
     matrix = encode_inputs(schema, X)
     low, high = pool.run(lambda: _bounds(model, matrix, level), n_jobs=n_jobs)
     return task_of(schema).in_layout(low), task_of(schema).in_layout(high)
@@ -140,4 +144,4 @@ def _bounds(model: Model, matrix: np.ndarray, level: float) -> tuple[np.ndarray,
         # Most members trained on a held-out row, so the usual disagreement cannot be calibrated. Only an excess counts.
         excess = np.maximum(member_variance(model, matrix, None) - calibration.usual_variance, 0)
         reach = np.hypot(reach, NormalDist().inv_cdf(min(0.5 + level / 2, 1 - 1e-16)) * np.sqrt(excess))
-    return floored(outputs - reach[0], floor_of(model)), outputs + reach[1]
+    return model_task(model).possible_bounds(floored(outputs - reach[0], floor_of(model)), outputs, outputs + reach[1])

@@ -20,6 +20,7 @@ from entool.core.judged import Judged
 from entool.core.measurements import OfRows
 from entool.core.model import Decision, Model, check_models
 from entool.core.summary import name_of
+from entool.core.tasks.task import Task
 from entool.core.training import context_for
 from entool.numerics.confidence import Metric, value_of
 from entool.numerics.statistics import mean_and_stderr
@@ -134,6 +135,7 @@ def compare(
     ordered: bool = False,
     gap: int = 0,
     positive: Any = None,
+    time: float | None = None,
     retrain: bool = True,
     sampleclass: Any = None,
     eps: float = 0.0,
@@ -151,7 +153,9 @@ def compare(
     models : dict of name and Model, or list of Models
     retrain : bool
         False judges trained models as they are, on new rows, as `validate` does.
-    X, y, partitions, repeats, ordered, gap, positive, sampleclass, eps, weights, groups, task, seed, n_jobs, progress
+    X, y, partitions, repeats, ordered, gap, positive, time
+        As in `crossvalidate`.
+    sampleclass, eps, weights, groups, task, seed, n_jobs, progress
         As in `crossvalidate`.
 
     Returns
@@ -177,19 +181,21 @@ def compare(
             raise ValueError("With retrain=False nothing is split or trained. Pass only positive, weights and groups.")
         data, judged = _as_they_are(checked, X, y, weights, groups, n_jobs)
         decisions = [model.core.decision for model in checked]
-        return _comparison("Validation", names, data, judged, _positive(data, positive, decisions), decisions)
+        return _comparison(
+            "Validation", names, data.task.at(time), judged, _positive(data, positive, decisions), decisions
+        )
     context = context_for(seed)
     data = admit(X, y, sampleclass, eps, weights, groups, task)
     scheme = checked_scheme(checked, data, partitions, repeats, ordered, gap)
     decisions = [decision_for(model, data) for model in checked]
-    column = _positive(data, positive, decisions)
+    judging, column = data.task.at(time), _positive(data, positive, decisions)
     if any(model.trained for model in checked):
         warn(
             "compare retrains these models on parts of X, so it does not judge the trained ones. For that, pass "
             "retrain=False and new rows, as for validate. To compare the methods, pass them untrained."
         )
     judged = pool.run(lambda: held_out_by(scheme, context, "compare"), n_jobs=n_jobs, progress=progress, long=True)
-    result = _comparison("Cross-validation", names, data, judged, column, decisions)
+    result = _comparison("Cross-validation", names, judging, judged, column, decisions)
     warn_of_drift(scheme, judged[names.index(result.best)])
     return result
 
@@ -199,12 +205,10 @@ def _positive(data: Data, positive: Any, decisions: list[Decision | None]) -> in
 
 
 def _comparison(
-    title: str, names: list[str], data: Data, judged: list[Judged], column: int | None, decisions: list[Decision | None]
+    title: str, names: list[str], task: Task, judged: list[Judged], column: int | None, decisions: list[Decision | None]
 ) -> Comparison:
     parts = zip(names, judged, decisions, strict=True)
-    return Comparison(
-        {name: Estimate.of(f"{title} of {name}", data.task, own, column, rule) for name, own, rule in parts}
-    )
+    return Comparison({name: Estimate.of(f"{title} of {name}", task, own, column, rule) for name, own, rule in parts})
 
 
 def _as_they_are(
@@ -213,9 +217,15 @@ def _as_they_are(
     """Each model reads its own columns of X."""
     tables = [labelled_rows(model, X, y, weights, groups) for model in models]
     for model, data in zip(models, tables, strict=True):
-        if data.task.output_names != tables[0].task.output_names or not np.array_equal(data.y, tables[0].y):
+        if not data.task.has_the_y_of(tables[0].task) or not np.array_equal(data.y, tables[0].y):
             raise ValueError("These models differ in their task, classes or outputs. Compare models of the same y.")
         warn_if_seen(model, data, "To compare on those rows, pass the models untrained, with retrain=True.")
     judged = [as_it_is(model, data, n_jobs) for model, data in zip(models, tables, strict=True)]
     coarsest = min((own.units for own in judged), key=np.max)  # blocks of time, if any model is ordered
-    return tables[0], [replace(own, units=coarsest) for own in judged]
+    common = int(np.argmin([model.horizon or 0 for model in models]))
+    outputs = [
+        tables[common].task.outputs_from(data.task, own.outputs) for data, own in zip(tables, judged, strict=True)
+    ]
+    return tables[common], [
+        replace(own, outputs=alike, units=coarsest) for own, alike in zip(judged, outputs, strict=True)
+    ]

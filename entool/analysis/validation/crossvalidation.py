@@ -26,6 +26,7 @@ def crossvalidate(
     ordered: bool = False,
     gap: int = 0,
     positive: Any = None,
+    time: float | None = None,
     trainparams: dict[str, Any] | None = None,
     sampleclass: Any = None,
     eps: float = 0.0,
@@ -49,6 +50,8 @@ def crossvalidate(
         The class that metrics such as "auc" and "sensitivity" are about. By default that of `with_threshold`, or the
         larger of two numbers or booleans. With none, "auc", "average_precision" and "calibration_slope" are means over
         the classes, each against the rest, and the other metrics of one class are left out.
+    time : float, optional
+        For survival, the time that "auc" and the calibration are about. By default half of the horizon.
     trainparams, sampleclass, eps, weights, groups, task, seed, n_jobs, progress
         As in `train`. The weights also weigh the errors.
 
@@ -74,7 +77,8 @@ def crossvalidate(
     data = admit(X, y, sampleclass, eps, weights, groups, task)
     scheme = checked_scheme([model], data, partitions, repeats, ordered, gap)
     decision = decision_for(given, data)
-    column = data.task.positive_column(positive, decision)
+    judging = data.task.at(time)
+    column = judging.positive_column(positive, decision)
     if given.trained:
         warn(
             f"crossvalidate retrains this {model.kind} on parts of X, so it does not judge the trained model. For "
@@ -84,4 +88,4 @@ def crossvalidate(
         lambda: held_out_by(scheme, context, "crossvalidate"), n_jobs=n_jobs, progress=progress, long=True
     )
     warn_of_drift(scheme, judged)
-    return Estimate.of(f"Cross-validation of {model.kind}", data.task, judged, column, decision)
+    return Estimate.of(f"Cross-validation of {model.kind}", judging, judged, column, decision)

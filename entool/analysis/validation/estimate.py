@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -13,12 +13,12 @@ from entool.core.measurements import Measurements, OfRows
 from entool.core.model import Decision
 from entool.core.tasks.task import Task
 from entool.numerics.scores import net_benefit
-from entool.runtime.checks import check_count, check_number, check_values
+from entool.runtime.checks import check_number, check_values, position_of
 from entool.runtime.frames import DataFrame, frame
-from entool.runtime.messages import suggestion
+from entool.runtime.messages import listing, suggestion
 from entool.runtime.report import Report, Reported
 
-PRINTED_CELLS = 20_000  # beyond this many held-out outputs, the intervals take too long to be part of a print
+PRINTED_CELLS = 20_000  # beyond this many values of y, the intervals take too long to be part of a print
 
 
 class Metrics(dict[str, float]):
@@ -34,20 +34,22 @@ class Metrics(dict[str, float]):
         raise KeyError(f"There is no metric {name!r}. {suggestion(name, self)}")
 
 
-def position_of(what: str, wanted: Any, names: Sequence[str]) -> int:
-    """From a name, or from a position."""
-    if not isinstance(wanted, str):
-        return check_count(f"The position of the {what}", wanted, 0, len(names) - 1)
-    if wanted not in names:
-        raise ValueError(f"There is no {what} {wanted!r}. {suggestion(wanted, names)}")
-    return names.index(wanted)
-
-
 def check_thresholds(thresholds: Any) -> np.ndarray:
     values = np.atleast_1d(check_values("thresholds", thresholds, 0))
     if values.ndim > 1 or (values >= 1).any():
         raise ValueError("thresholds must be a flat list of risks from 0 to below 1, such as [0.1, 0.2], not percent.")
     return values
+
+
+def risks_of(
+    task: Task, judged: Judged, positive: int | None, purpose: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's probability of an event, 1 where it happened, and its weight."""
+    task, judged, positive = task.on(judged.y, judged.weights).as_classes(judged, positive)
+    if positive is None:
+        classes = listing(np.asarray(task.schema.classes).tolist())
+        raise ValueError(f"{purpose} is about one class. Name it with positive=: {classes}.")
+    return judged.outputs[:, positive], judged.y[:, positive], judged.weights
 
 
 class Estimate(Reported):
@@ -56,15 +58,18 @@ class Estimate(Reported):
     Attributes
     ----------
     value, stderr : float
-        The mean squared error or the log loss, as `measure` says, and the standard error of that mean.
+        The mean loss that `measure` names, such as the squared error or the log loss, and its standard error.
     outputs : ndarray or None
         The output for each row of X, as in `out_of_train`. None for a model with ``keep_rows=False``.
     metrics : dict
         "rmse", "mae" and "q2". For classes "accuracy", "log_loss", "brier", "auc" and "calibration_slope", and for a
         positive class also "average_precision", "sensitivity", "specificity", "ppv", "npv", "calibration_intercept"
         and "observed_expected". One that these rows do not define, such as the AUC of one class alone, is NaN.
+        docs/survival.md lists those of survival, counts and grades.
     output_metrics : dict
         For a regression, the metrics of each output under its name.
+    horizon : float or None
+        For survival, the time up to which the Brier score goes.
     subgroups : dict
         With ``by=``, an Estimate for each level.
     """
@@ -76,6 +81,7 @@ class Estimate(Reported):
         self._positive, self._decision = positive, decision
         self._judged = measurements.judged if isinstance(measurements, OfRows) else None
         self.measure = task.measure
+        self.horizon = (task.schema.task_state or {}).get("horizon")
         self.value, self.stderr = measurements.totals["value"], measurements.totals["stderr"]
         self.subgroups: dict[Any, Estimate] = {}
 
@@ -114,8 +120,9 @@ class Estimate(Reported):
             raise ValueError(
                 "net_benefit needs the rows' risks, which keep_rows=False drops. Use validate on new rows."
             )
-        risks = self._task.risks(self._judged, self._positive, "net_benefit")
-        return net_benefit(*risks, self._judged.weights, check_thresholds(thresholds))
+        return net_benefit(
+            *risks_of(self._task, self._judged, self._positive, "net_benefit"), check_thresholds(thresholds)
+        )
 
     def to_frame(self, level: float = 0.95) -> DataFrame:
         """A pandas table with the value, and the interval's low and high, of each metric.
@@ -163,7 +170,7 @@ class Estimate(Reported):
         return [*self._task.metric_notes(self._positive, self._decision), *self._measurements.notes()]
 
     def _report(self) -> Report:
-        quick = self._judged is None or self._judged.outputs.size <= PRINTED_CELLS
+        quick = self._judged is None or self._judged.y.size <= PRINTED_CELLS
         notes = self._notes()
         if self.subgroups:
             notes.append(f"There are {len(self.subgroups):,} subgroups in .subgroups, and to_frame() lists them.")

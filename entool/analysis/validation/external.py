@@ -29,6 +29,7 @@ def validate(
     weights: Any = None,
     by: Any = None,
     positive: Any = None,
+    time: float | None = None,
     n_jobs: int | None = None,
 ) -> Estimate:
     """Judge a trained model on new rows. Nothing is retrained or recalibrated.
@@ -48,6 +49,8 @@ def validate(
     positive : label, optional
         The class that metrics such as "sensitivity" are about. By default that of `with_threshold`, or the larger of
         two numbers or booleans.
+    time : float, optional
+        For survival, the time that "auc" and the calibration are about. By default half of the horizon.
     n_jobs : int, optional
 
     Returns
@@ -64,7 +67,7 @@ def validate(
     >>> result.metrics["accuracy"], result.subgroups["m"].metrics["sensitivity"]
     (0.75, 1.0)
     """
-    task = model_task(model)
+    task = model_task(model).at(time)
     column = task.positive_column(positive, model.core.decision)
     data = labelled_rows(model, X, y, weights, groups)
     warn_if_misaligned(X=X, by=by)

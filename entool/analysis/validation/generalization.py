@@ -20,18 +20,20 @@ __all__ = ["generalization_error", "out_of_train"]
 TITLE = "Out-of-train error"
 
 
-def out_of_train(model: Model) -> np.ndarray:
+def out_of_train(model: Model, *, time: float | None = None) -> np.ndarray:
     """For each training row, an output from what never saw it.
 
     For `crosstrain`, the choice of members, their weights and the calibration are also made without the row's
     partition. `bagging` gives its out-of-bag outputs. For a regression, a single `ridge`, `knn` or `rbf` uses
-    leave-one-out, which is slightly optimistic. A single classifier is cross-validated at the first call, as
+    leave-one-out, which is slightly optimistic. For other tasks a single model is cross-validated at the first call, as
     `crossvalidate` would with its seed, since its own inner outputs have tuned and calibrated it.
 
     Parameters
     ----------
     model : Model
         A trained model.
+    time : float, optional
+        For survival, gives the chance of no event by then in the place of the mean time.
 
     Returns
     -------
@@ -45,10 +47,10 @@ def out_of_train(model: Model) -> np.ndarray:
     >>> et.out_of_train(et.train(et.ridge(), X, 2 * X + 0.5)).shape
     (20,)
     """
-    return model_task(model).in_layout(held_out_rows(model, "out_of_train").on_all_rows())
+    return model_task(model).at(time).in_layout(held_out_rows(model, "out_of_train").on_all_rows())
 
 
-def generalization_error(model: Model, *, positive: Any = None, by: Any = None) -> Estimate:
+def generalization_error(model: Model, *, positive: Any = None, by: Any = None, time: float | None = None) -> Estimate:
     """The error to expect on new rows, from the outputs of `out_of_train`.
 
     It warns if the errors of neighbouring rows are alike, as they are where the data drift.
@@ -61,6 +63,8 @@ def generalization_error(model: Model, *, positive: Any = None, by: Any = None) 
         The class that metrics such as "auc" and "sensitivity" are about, as in `crossvalidate`.
     by : (rows,) labels, optional
         One for each row of the training X. ``subgroups`` then has an Estimate for each level.
+    time : float, optional
+        For survival, the time that "auc" and the calibration are about. By default half of the horizon.
 
     Returns
     -------
@@ -74,10 +78,12 @@ def generalization_error(model: Model, *, positive: Any = None, by: Any = None) 
     >>> round(estimate.value, 6)
     0.75
     """
-    task, decision, summary = model_task(model), model.core.decision, model.record.summary
+    task, decision, summary = model_task(model).at(time), model.core.decision, model.record.summary
     column = task.positive_column(positive, decision)
     if summary is None:
         estimate = Estimate.of(TITLE, task, judged_rows(model, "generalization_error"), column, decision)
+    elif time is not None:
+        raise ValueError("time= needs the rows' curves, which keep_rows=False drops. Use validate on new rows.")
     else:
         for message in summary["warnings"]:
             warn(message)

@@ -113,7 +113,8 @@ def permutation_test(
 
 def _error(scheme: ValidationScheme, context: Context) -> float:
     (judged,) = held_out_by(scheme, context, None)
-    return float(np.average(scheme.data.task.row_losses(judged.outputs, judged.y), weights=judged.weights))
+    losses = scheme.data.task.on(judged.y, judged.weights).row_losses(judged.outputs, judged.y)
+    return float(np.average(losses, weights=judged.weights))
 
 
 def _scrambled_error(scheme: ValidationScheme, context: Context) -> float:

@@ -14,7 +14,6 @@ from entool.core.gate.new_rows import refuse_non_numbers
 from entool.core.gate.tables import open_table, open_vector, warn_if_misaligned
 from entool.core.gate.targets import Targets
 from entool.core.gate.training_inputs import learn_inputs, spread_out
-from entool.core.gate.wild_values import check_outputs
 from entool.core.schema import Schema
 from entool.core.tasks.regression import Regression
 from entool.core.tasks.task import TASKS, Task, task_of
@@ -41,7 +40,7 @@ def admit(
     n_rows = opened.shape[0]
     rows, row_weights = _rows_in_use(n_rows, sampleclass, weights)
     inputs = learn_inputs(opened, rows)
-    given = Targets(y, n_rows, rows, declared=task is not None)
+    given = Targets(y, n_rows, rows, row_weights, declared=task is not None)
     chosen = TASKS[task] if task else _task_meant_by(given)
     targets, about_y = chosen.learn(given)
     codes = None if groups is None else check_groups(groups, n_rows, rows)
@@ -49,13 +48,13 @@ def admit(
     schema = Schema(task=chosen.name, **inputs.schema_fields(), **about_y)
     if eps and chosen is not Regression:
         raise ValueError(
-            f"eps is a dead zone for regression, and this is a {chosen.name}. Use eps=0, or task='regression'."
+            f"eps is a dead zone for regression, and this task is {chosen.name}. Use eps=0, or task='regression'."
         )
     warn_if_misaligned(X=X, y=y, sampleclass=sampleclass, weights=weights, groups=groups)
     leaks.warn_of_copies(inputs, partial(chosen(schema).copies_of, targets))
     if codes is not None:
         leaks.warn_of_group_names(inputs, codes)
-    wild = check_outputs(targets, given.title, rows) if chosen.quantities else None
+    wild = chosen(schema).wild_rows(targets, given.title, rows)
     matrix = spread_out(inputs.values, schema)
     return Data(matrix, targets, row_weights, rows, n_rows, schema, groups=codes, eps=eps, wild=wild)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from entool.core.gate import misreading
-from entool.core.gate.columns import Column, Labels, as_labels, in_one_form, positions_among
+from entool.core.gate.columns import Column, Labels, as_labels, as_numbers, in_one_form, positions_among
 from entool.core.gate.magnitudes import refuse_huge
 from entool.core.gate.targets import MOST_CODES, refuse_missing
 from entool.runtime.checks import check_memory
@@ -22,7 +22,8 @@ def learn_labels(columns: list[Column], declared: bool) -> Labels:
     if len(columns) > 1:
         raise ValueError(
             f"Classification needs one column of labels, and y has {len(columns)}. Train one model for each, join "
-            "indicator columns into one of labels, or pass task='regression' if they are numbers."
+            "indicator columns into one of labels, or pass task='regression' if they are numbers. For a time and "
+            "an event, pass task='survival'."
         )
     refuse_missing(labels.codes < 0, column.rows)
     if labels.levels.dtype.kind == "f" and np.isinf(labels.levels).any():
@@ -39,6 +40,27 @@ def learn_labels(columns: list[Column], declared: bool) -> Labels:
         )
     misreading.warn_of_spellings(column, labels.levels)
     return labels
+
+
+def learn_grades(columns: list[Column]) -> Labels:
+    """In their order. The categories of an ordered categorical all count, whether or not any row has them."""
+    if len(columns) > 1:
+        raise ValueError(
+            f"task='ordinal' needs one column of grades, and y has {len(columns)}. Train one model for each."
+        )
+    (column,) = columns
+    if column.order is None and isinstance(text := as_numbers(column), Labels):
+        raise ValueError(
+            f"task='ordinal' needs the order of the grades, and y holds plain text: {listing(text.levels, 6)}. "
+            "Give numbers, or pd.Categorical(y, categories=[lowest, ..., highest], ordered=True)."
+        )
+    labels = learn_labels(columns, declared=True)
+    if column.order is None:
+        return labels
+    if len(column.order) > MOST_CLASSES:
+        raise ValueError(f"y has {len(column.order):,} categories, and the limit is {MOST_CLASSES:,}. Merge some.")
+    places = positions_among(column.order, labels.levels.tolist())
+    return Labels(np.fromiter(column.order, object, len(column.order)), places[labels.codes])
 
 
 def _refuse_misread_labels(column: Column, labels: Labels) -> None:

@@ -16,10 +16,18 @@ MOST_CODES = 10  # up to this many consecutive whole numbers may well be codes o
 
 
 class Targets:
-    """`rows` are those to read, or None for all. `declared` says whether the user named the task."""
+    """`rows` are those to read, or None for all, and `weights` are theirs. `declared`: the user named the task."""
 
-    def __init__(self, y: Any, n_rows: int, rows: np.ndarray | None = None, declared: bool = True) -> None:
-        self._opened, self._rows, self.declared = open_table(y, "y"), rows, declared
+    def __init__(
+        self,
+        y: Any,
+        n_rows: int,
+        rows: np.ndarray | None = None,
+        weights: np.ndarray | None = None,
+        declared: bool = True,
+    ) -> None:
+        self._weights, self.structured = weights, isinstance(y, np.ndarray) and y.dtype.names is not None
+        self._opened, self.rows, self.declared = open_table(y, "y"), rows, declared
         self.shape = self._opened.shape
         check_length("y", self.shape, n_rows)
         if self.shape[1:] == (0,):
@@ -28,6 +36,10 @@ class Targets:
         self._header = None if isinstance(self._opened, np.ndarray) else self._opened.names
         self.names = self._header or ((own_name,) if own_name and isinstance(own_name, str) else None)
 
+    @property
+    def weights(self) -> np.ndarray:
+        return np.ones(len(self.columns[0].values)) if self._weights is None else self._weights
+
     @cached_property
     def _table(self) -> Table:
         return of_array(self._opened, "y") if isinstance(self._opened, np.ndarray) else self._opened
@@ -35,7 +47,7 @@ class Targets:
     @cached_property
     def columns(self) -> list[Column]:
         whole = map(self._table.column, range(self._table.width))
-        return list(whole) if self._rows is None else [column.take(self._rows) for column in whole]
+        return list(whole) if self.rows is None else [column.take(self.rows) for column in whole]
 
     def matching(self, names: tuple[str, ...] | None, width: int) -> list[Column]:
         """The columns that stand for those of the training y."""
@@ -58,14 +70,12 @@ class Targets:
     def training_values(self) -> np.ndarray:
         """(rows, columns) numbers, none missing."""
         if isinstance(self._opened, np.ndarray):
-            used = (
-                self._opened if self._rows is None or len(self._rows) == len(self._opened) else self._opened[self._rows]
-            )
+            used = self._opened if self.rows is None or len(self.rows) == len(self._opened) else self._opened[self.rows]
             matrix = np.asarray(used, dtype=float).reshape(len(used), -1)
         else:
             matrix = _numbers(self.columns)
-        if check_training_values(matrix, self.title, self._rows).known.min() < len(matrix):
-            refuse_missing(np.isnan(matrix).any(axis=1), self._rows)
+        if check_training_values(matrix, self.title, self.rows).known.min() < len(matrix):
+            refuse_missing(np.isnan(matrix).any(axis=1), self.rows)
         return matrix
 
     def title(self, at: int) -> str:

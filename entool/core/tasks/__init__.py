@@ -1,3 +1,3 @@
 """One module for each task."""
 
-from entool.core.tasks import classification, regression  # noqa: F401  (they enter themselves in TASKS)
+from entool.core.tasks import classification, count, ordinal, regression, survival  # noqa: F401  (they enter TASKS)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from entool.core.gate.leaks import renamings
 from entool.core.gate.targets import Targets
 from entool.core.judged import Judged
 from entool.core.model import Decision, Fields
+from entool.core.schema import Schema
 from entool.core.tasks import class_metrics
-from entool.core.tasks.task import TASKS, Task
+from entool.core.tasks.task import TASKS, Readout, Task
 from entool.numerics import calibration, recalibration
 from entool.numerics.calibration import Link
 from entool.numerics.confidence import Metric, Sampling
@@ -28,10 +29,20 @@ from entool.runtime.warnings import warn
 class Classification(Task):
     name = "classification"
     measure, squared_measure, second_metric = "log loss", "Brier score", "accuracy"
-    indicators = calibrated = True
-    linear_rules = ("product",)  # a mean of probabilities is not linear in their logarithms
-    metrics_of_a_class = ("average_precision", *class_metrics.OF_ONE_CLASS)
-    metrics_of_a_decision = ("accuracy", "sensitivity", "specificity", "ppv", "npv")
+    indicators = calibrated = tuned_alone = True
+    intervals = (
+        "Wilson intervals for proportions, score intervals with a jackknife variance for the AUC and the average "
+        "precision, and otherwise jackknife intervals"
+    )
+    plain_kind = "logistic"
+    linear_rules: ClassVar[tuple[str, ...]] = ("product",)  # a mean of probabilities is not linear in their logarithms
+    metrics_of_a_class: ClassVar[tuple[str, ...]] = ("average_precision", *class_metrics.OF_ONE_CLASS)
+    metrics_of_a_decision: ClassVar[tuple[str, ...]] = ("accuracy", "sensitivity", "specificity", "ppv", "npv")
+
+    @staticmethod
+    def of(names: list[str]) -> Classification:
+        """For another task's outputs, seen as these classes."""
+        return Classification(Schema(1, Classification.name, classes=np.array(names)))
 
     @property
     def classes(self) -> np.ndarray:
@@ -64,7 +75,10 @@ class Classification(Task):
     def training_loss(self, name: str | None, eps: float) -> Loss:
         return LogLoss()
 
-    def regression_targets(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    def constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return LogLoss().outputs(LogLoss().best_constant(LogLoss().targets(y), weights)[None])[0]
+
+    def regression_targets(self, y: np.ndarray, weights: np.ndarray, several: bool = False) -> np.ndarray:
         return LogLoss().targets(y)
 
     def fit_link(self, held_out: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Fields:
@@ -86,7 +100,7 @@ class Classification(Task):
         return np.square(differences).sum(axis=-1)
 
     def metrics(self, judged: Judged, positive: int | None, decision: Decision | None) -> dict[str, Metric]:
-        decided = decide(judged.outputs, decision)
+        decided = self.decided(judged.outputs, decision)
         of_a_class = {} if positive is None else class_metrics.of_one_class(judged, decided, positive)
         return class_metrics.of_all_classes(judged, decided, positive) | of_a_class
 
@@ -94,10 +108,21 @@ class Classification(Task):
     def positive_columns(self) -> list[int | None]:
         return [None, *range(len(self.classes))]
 
-    def risks(self, judged: Judged, positive: int | None, purpose: str) -> tuple[np.ndarray, np.ndarray]:
-        if positive is None:
-            raise ValueError(f"{purpose} is about one class. Name it with positive=: {listing(self.classes.tolist())}.")
-        return judged.outputs[:, positive], judged.y[:, positive]
+    def as_classes(self, judged: Judged, positive: int | None) -> tuple[Task, Judged, int | None]:
+        return self, judged, positive
+
+    def decided(self, outputs: np.ndarray, decision: Decision | None) -> np.ndarray:
+        """The likeliest, unless `with_threshold` set another rule."""
+        if decision is None:
+            return outputs.argmax(axis=1)
+        positive, threshold = decision
+        others = outputs.copy()
+        others[:, positive] = -1
+        return np.where(outputs[:, positive] >= threshold, positive, others.argmax(axis=1))
+
+    @property
+    def two_classes(self) -> bool:
+        return len(self.classes) == 2
 
     def positive_column(self, positive: Any, decision: Decision | None = None) -> int | None:
         """By default that of the decision, or of the larger of two numbers or booleans, and else None."""
@@ -159,11 +184,20 @@ class Classification(Task):
                 f"is mostly chance. Give more rows{', or pass slope=False to shift the odds only' if slope else ''}."
             )
 
-    def recalibrated(self, recalibration: Fields, outputs: np.ndarray) -> np.ndarray:
-        return softmax(recalibration["slope"] * log_of(outputs) + recalibration["offsets"])
-
     def predictions(self, outputs: np.ndarray, decision: Decision | None) -> np.ndarray:
-        return self.classes[decide(outputs, decision)].reshape(len(outputs), *self.schema.output_shape)
+        return self.classes[self.decided(outputs, decision)].reshape(len(outputs), *self.schema.output_shape)
+
+    def readout(self, positive: Any = None, output: Any = None, decision: Decision | None = None) -> Readout:
+        names, column = self.output_names, self.positive_column(positive, decision)
+        if output is not None:
+            raise ValueError("output is for a regression. Name the class with positive=.")
+        if column is None and not self.two_classes:
+            raise ValueError(f"explain is about one output. Name it with positive=: {listing(names)}.")
+        column = 1 if column is None else column
+        return Readout(np.eye(1, len(names), column)[0], 0.0, f"probability of {names[column]}")
+
+    def outcomes(self, y: np.ndarray) -> dict[str, np.ndarray]:
+        return super().outcomes(y > 0)
 
     @property
     def output_names(self) -> tuple[str, ...]:
@@ -175,7 +209,12 @@ class Classification(Task):
     def linear_scale(self, outputs: np.ndarray) -> np.ndarray:
         return log_of(outputs)
 
-    def linked_coefficients(self, link: Fields | None, temperature: float | None, table: np.ndarray) -> np.ndarray:
+    def from_linear_scale(self, scores: np.ndarray) -> np.ndarray:
+        return softmax(scores)
+
+    def linked_coefficients(
+        self, link: Fields | None, temperature: float | None, table: np.ndarray
+    ) -> np.ndarray | None:
         """Of the log probabilities, up to what all classes share."""
         if link is not None:
             if table.shape[1] == 1:  # one output s stands for the scores (1 - s, s)
@@ -191,26 +230,16 @@ class Classification(Task):
         return table - table.mean(axis=1, keepdims=True), self.output_names
 
     def unpenalized_fit(self, design: np.ndarray, y: np.ndarray, sampling: Sampling) -> list[Inference]:
-        return [logistic_regression(design, y[:, 1], sampling)] if self.log_odds else []
+        return [logistic_regression(design, y[:, 1], sampling)] if self.two_classes else []
 
     def reversed_for(self, positive: Any) -> bool:
-        if positive is not None and not self.log_odds:
+        if positive is not None and not self.two_classes:
             raise ValueError("With more than two classes each has coefficients of its own. Leave positive out.")
         return self.positive_column(positive) == 0
 
     @property
-    def log_odds(self) -> bool:
-        return len(self.classes) == 2
-
-
-def decide(probabilities: np.ndarray, decision: Decision | None) -> np.ndarray:
-    """Each row's class, as a column number: the likeliest, unless `with_threshold` set another rule."""
-    if decision is None:
-        return probabilities.argmax(axis=1)
-    positive, threshold = decision
-    others = probabilities.copy()
-    others[:, positive] = -1
-    return np.where(probabilities[:, positive] >= threshold, positive, others.argmax(axis=1))
+    def ratio(self) -> str | None:
+        return "odds ratio" if self.two_classes else None
 
 
 TASKS[Classification.name] = Classification

@@ -9,20 +9,21 @@ from typing import Any
 
 import numpy as np
 
+from entool.core.gate.event_times import look_like_event_times
+from entool.core.gate.magnitudes import Titles
 from entool.core.gate.targets import Targets, checked_values
+from entool.core.gate.wild_values import check_outputs
 from entool.core.judged import Judged
 from entool.core.model import Decision, Fields
 from entool.core.tasks.task import TASKS, Task
 from entool.numerics import recalibration, scores
 from entool.numerics.confidence import Error, Metric, Sampling
-from entool.numerics.ensemble_weights import DOUBT, convex_weights
+from entool.numerics.ensemble_weights import DOUBT, convex_weights, tamed
 from entool.numerics.inference import Inference, least_squares
 from entool.numerics.losses import Absolute, Loss, Squared, loss_named
 from entool.numerics.scaling import standard_scaler
 from entool.runtime.messages import Refusal
 from entool.runtime.warnings import warn
-
-TAMED_ROWS = 4  # set with the default population (docs/method.md), not derived
 
 
 class Regression(Task):
@@ -42,6 +43,11 @@ class Regression(Task):
                 f"y holds only the whole numbers {codes[0]} to {codes[-1]}, and is taken for a quantity. "
                 "Pass task='classification' if they stand for classes, or task='regression' to confirm."
             )
+        if not y.declared and look_like_event_times(y.training_values):
+            warn(
+                "The two columns of y look like a time and an event, and are taken for two quantities, which ignores "
+                "the censoring. Pass task='survival', with the time first, or task='regression' to confirm."
+            )
         return y.training_values, {}
 
     def encode(self, y: Targets) -> np.ndarray:
@@ -49,6 +55,9 @@ class Regression(Task):
 
     def fits_its_schema(self) -> bool:
         return self.schema.classes is None and self.schema.n_outputs == math.prod(self.schema.output_shape)
+
+    def wild_rows(self, y: np.ndarray, titles: Titles, rows: np.ndarray) -> np.ndarray | None:
+        return check_outputs(y, titles, rows)
 
     def training_loss(self, name: str | None, eps: float) -> Loss:
         return loss_named(name or "squared", eps)
@@ -82,7 +91,7 @@ class Regression(Task):
         self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int
     ) -> np.ndarray:
         residuals = (outputs - y[:, None]) * _output_gains(y)
-        return convex_weights(residuals, weights * _tamed(residuals), units, seed, DOUBT)
+        return convex_weights(residuals, weights * tamed(residuals), units, seed, DOUBT)
 
     def fit_site(
         self, outputs: np.ndarray, shares: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: bool
@@ -112,13 +121,6 @@ def _output_gains(y: np.ndarray) -> np.ndarray:
         return np.ones(y.shape[1])
     gains = standard_scaler(y, np.ones(len(y)))["gain"]
     return np.where(gains > 0, gains, 1.0)
-
-
-def _tamed(residuals: np.ndarray) -> np.ndarray:
-    """Row weights with which the few rows that every model gets most wrong count no more than the next."""
-    least = np.square(residuals).sum(axis=2).min(axis=1)
-    cap = np.sort(least)[-1 - min(TAMED_ROWS, len(least) // 10)]
-    return np.divide(cap, least, out=np.ones(len(least)), where=(least > cap) & (cap > 0))
 
 
 TASKS[Regression.name] = Regression

@@ -12,6 +12,8 @@ from entool.learners.compose.pipeline import pipeline
 from entool.learners.compose.steps import pca, ranks, select_inputs, snv
 from entool.learners.compose.unskewed import unskewed
 from entool.learners.gaussian_process.rbf import rbf
+from entool.learners.linear.aft import aft
+from entool.learners.linear.cox import cox
 from entool.learners.linear.lasso import lasso
 from entool.learners.linear.lda import lda
 from entool.learners.linear.logistic import logistic
@@ -94,6 +96,26 @@ def _for_classes(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
     ]
 
 
+def _for_survival(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
+    return [
+        (cox(), True),
+        (aft(), True),
+        (pipeline(ranks(), cox()), True),
+        (extra_trees(64), True),
+        (mlp(), True),
+        (boosted_extra_trees(), True),
+        (rbf(), True),
+    ]
+
+
+def _for_counts(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
+    return []
+
+
+def _for_grades(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
+    return []
+
+
 def _partitions_for_values(n: int) -> tuple[int, int]:
     return 10 if n <= SHORT else 5, 1
 
@@ -107,6 +129,9 @@ def _partitions_for_classes(n: int) -> tuple[int, int]:
 BY_TASK = {
     "regression": (_for_values, _partitions_for_values),
     "classification": (_for_classes, _partitions_for_classes),
+    "survival": (_for_survival, lambda n: (5, 1)),
+    "count": (_for_counts, _partitions_for_values),
+    "ordinal": (_for_grades, _partitions_for_classes),
 }
 
 

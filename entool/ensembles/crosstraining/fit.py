@@ -129,7 +129,7 @@ def refuse(params: Fields, data: Data) -> str | None:
     if not params["keep_rows"] and params["refit"] is False:
         return "keep_rows=False keeps only refits, since the members of partitions give rows away. Leave refit out."
     if params["nonnegative"] and not (data.task.quantities and data.y.min() >= 0):
-        found = f"y goes down to {data.y.min():.4g}" if data.task.quantities else f"this is a {data.schema.task}"
+        found = f"y goes down to {data.y.min():.4g}" if data.task.quantities else f"this task is {data.schema.task}"
         return f"nonnegative=True is for a quantity that is never negative, and {found}. Leave it out."
     count = params["partitions"] if isinstance(params["partitions"], int) else USUAL_PARTITIONS
     count *= params["repeats"] or params["effort"]
@@ -204,7 +204,7 @@ def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
 def _floor(params: Fields, data: Data) -> np.ndarray | None:
     """For each output. A y that stays far from 0, such as an age, shows nothing about a bound there."""
     asked = params["nonnegative"]
-    if asked is False or not data.task.quantities or data.reduction is not None:
+    if asked is False or not data.task.quantities or data.task.log_link or data.reduction is not None:
         return None
     least = data.y.min(axis=0)
     bounded = (least >= 0) & ((least <= moments(data.y, data.weights)[1]) | bool(asked))

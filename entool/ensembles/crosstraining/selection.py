@@ -31,7 +31,7 @@ def best(out_of_fold: OutOfFold, seed: int) -> np.ndarray:
 def classic(out_of_fold: OutOfFold, seed: int) -> np.ndarray:
     """A cluster of models on each partition, and then a draw among the clusters."""
     data, (rows, _) = out_of_fold.data, out_of_fold.pooled
-    constant = np.average(data.task.truth(data.y[rows]), axis=0, weights=data.weights[rows])
+    constant = data.task.constant(data.y[rows], data.weights[rows])
     error_of_constant = out_of_fold.error(constant[None, None], rows)[0] or 1.0
 
     def scored_cluster(at: int) -> tuple[list[int], float]:

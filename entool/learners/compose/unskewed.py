@@ -23,6 +23,7 @@ __all__ = ["unskewed"]
 SHIFTS = np.geomspace(0.05, 100, 40)  # from the logarithm's pole to the nearest y, in standard deviations
 FARTHEST = 0.5  # beyond the largest training value, in units of the logarithm; from there on the way back is straight
 CORRECTION_ROWS = 2000
+AS_NUMBERS = ("count",)  # the tasks that it joins as a regression, so that their y is unskewed too
 
 
 class UnskewedState(TypedDict):
@@ -108,7 +109,7 @@ KINDS["unskewed"] = Kind(
     fit,
     evaluate,
     UnskewedState,
-    tasks=EVERY_TASK,
+    tasks=lambda params: [task for task in EVERY_TASK if task not in AS_NUMBERS],
     outputs="each",
     blanks="passed",
     coefficients=coefficients,

@@ -220,6 +220,7 @@ KINDS["rbf"] = Kind(
     upgrades=[from_version_1],
     pack=lambda state: pack_network(state["covariance"], state["network"]),
     outputs="each quantity",
+    several_targets=True,
     refusal=refusal,
     stored_rows=stored_rows,
     variety=VARIETY,

@@ -13,6 +13,7 @@ from entool.learners.inner_validation import error_curve, first_best, held_out_p
 from entool.learners.linear.eigen_ridge import SCALINGS, Eigenbasis, factorize, in_parts, size_refusal
 from entool.learners.linear.penalties import check_penalty, strongest_first
 from entool.learners.linear.penalty_search import design
+from entool.learners.linear.ridge_counts import fit_counts
 from entool.learners.linear.ridge_losses import fit_penalized
 from entool.learners.linear.state import LinearState, linear_kind, linear_state
 from entool.numerics.criteria import CRITERIA, penalized
@@ -31,7 +32,8 @@ KEPT_RESIDUALS = 4_000_000
 def ridge(penalty: Any = None, criterion: str = "loo", loss: str = "squared", scaling: str = "weighted") -> Model:
     """A linear model with a squared penalty on the slopes of its standardized inputs.
 
-    One factorization serves a whole grid of penalties, for tall and for wide data.
+    One factorization serves a whole grid of penalties, for tall and for wide data. For counts it is Poisson regression,
+    whose `coefficients` are log rate ratios. It then minimizes sum(w deviance) / mean(y) + penalty |slopes|².
 
     Parameters
     ----------
@@ -70,6 +72,8 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
     given = None if params["penalty"] is None else strongest_first(params["penalty"])
     least = np.inf if given is None else given[-1]
     eigen = factorize(data.X, data.y, data.weights, params["scaling"], least)
+    if data.task.log_link:
+        return fit_counts(params, given, eigen, data, context)
     if params["loss"] != "squared" or data.eps > 0:
         return fit_penalized(params, given, eigen, data, context)
 
@@ -141,6 +145,10 @@ def _by_criterion(criterion: str, eigen: Eigenbasis, penalties: np.ndarray) -> n
     return errors
 
 
+def tasks(params: Fields) -> tuple[str, ...]:
+    return ("regression", "count") if params["loss"] == "squared" else ("regression",)
+
+
 def refusal(params: Fields, data: Data) -> str | None:
     return loss_refusal("ridge", params["loss"], data.indicators) or size_refusal("ridge", *data.X.shape)
 
@@ -152,4 +160,4 @@ def tables(params: Fields, data: Data) -> float:
 
 
 VARIETY: dict[str, Any] = {"training": {"penalty": [None, 0.01, 1, 10, 100], "loss": ["squared", "huber", "absolute"]}}
-KINDS["ridge"] = linear_kind(ridge, fit, eps=True, refusal=refusal, variety=VARIETY, tables=tables)
+KINDS["ridge"] = linear_kind(ridge, fit, tasks=tasks, eps=True, refusal=refusal, variety=VARIETY, tables=tables)

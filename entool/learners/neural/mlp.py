@@ -8,10 +8,10 @@ from typing import Any, TypedDict
 import numpy as np
 
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model, constructed
+from entool.core.model import CoreState, Fields, Model, constructed
 from entool.core.registry import KINDS, Change, Fitted, Kind
 from entool.learners.neural.mlp_settings import OPTIMIZERS, settings_for
-from entool.learners.neural.mlp_training import train_network
+from entool.learners.neural.mlp_training import Aim, aim_at_rates, train_network
 from entool.numerics.calibration import fit_link
 from entool.numerics.losses import LOSSES, loss_refusal
 from entool.numerics.probabilities import softmax
@@ -66,7 +66,7 @@ def mlp(
         default unless you give `epochs`, which then counts passes of plain "adam". "rprop" is iRPROP+.
     activation : "silu", "relu" or "tanh"
     loss : "squared", "absolute", "huber", "hinge" or "logistic", optional
-        By default "squared" for values and "logistic" for classes.
+        By default "squared" for values and "logistic" for classes; for counts and survival, Poisson's and Cox's.
     weight_decay : float, optional
         Adds this times half the sum of the squared weights to the mean loss of the standardized data. By default the
         penalty follows the noise in the data, and falls most heavily on inputs that the network hardly uses.
@@ -108,6 +108,11 @@ def mlp(
     return constructed("mlp", params)
 
 
+def tasks(params: Fields) -> tuple[str, ...]:
+    """A loss that the user chose for counts or times is that of a regression, which the Task links to them."""
+    return ("regression", "classification", *(() if params["loss"] else ("count", "survival")))
+
+
 def refusal(params: Fields, data: Data) -> str | None:
     settings = settings_for(params, data)
     return loss_refusal("mlp", settings.loss, data.classify) or memory_refusal(
@@ -120,13 +125,20 @@ def refusal(params: Fields, data: Data) -> str | None:
 def fit(params: Fields, data: Data, context: Context) -> Fitted[NetworkState]:
     settings = settings_for(params, data)
     scaler: Scaler = {**standard_scaler(data.X, data.weights), "bound": INPUT_BOUND}
-    center, spread = data.task.training_loss(params["loss"], data.eps).location_and_spread(data.y, data.weights)
     inputs = on_grid(scale(scaler, data.X))
-    gain = reciprocal(spread)
-    targets = on_grid(np.clip((data.y - center) * gain, -FARTHEST_TARGET, FARTHEST_TARGET))
+    rates = data.task.rates(data.y, data.weights) if data.task.log_link else None
+    if rates:
+        center, spread = np.zeros(1), np.ones(1)
+        aim = aim_at_rates(rates, len(data))
+    else:
+        center, spread = data.task.training_loss(params["loss"], data.eps).location_and_spread(data.y, data.weights)
+        gain = reciprocal(spread)
+        aim = Aim(
+            on_grid(np.clip((data.y - center) * gain, -FARTHEST_TARGET, FARTHEST_TARGET)), data.weights, data.eps * gain
+        )
     share = min(HELD_OUT_SHARE, MOST_HELD_OUT / len(data))
     split = data.holdout(share, context.rng) if params["early_stopping"] else None
-    parameters, info = train_network(settings, inputs, targets, data.weights, data.eps * gain, split, context.rng)
+    parameters, info = train_network(settings, inputs, aim, split, context.rng)
     if data.classify and settings.loss != "logistic":
         link = fit_link(kernel.evaluate(settings.sizes, settings.activation, parameters, inputs), data.y, data.weights)
         center, spread = link["offsets"], link["slope"] * spread
@@ -140,7 +152,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NetworkState]:
         parameters=parameters,
         softmax=data.classify,
     )
-    return Fitted(state, info)
+    return Fitted(state, info, core=CoreState(link=rates.link(_outputs(state, inputs)[:, 0]) if rates else None))
 
 
 def evaluate(state: NetworkState, X: np.ndarray) -> np.ndarray:
@@ -179,7 +191,7 @@ KINDS["mlp"] = Kind(
     fit,
     evaluate,
     NetworkState,
-    tasks=("regression", "classification"),
+    tasks=tasks,
     eps=True,
     refusal=refusal,
     variety=VARIETY,

@@ -42,7 +42,7 @@ def settings_for(params: Fields, data: Data) -> Settings:
     n, optimizer = len(data), params["optimizer"] or ("adam" if params["epochs"] else "soap")
     rate, more_steps = OPTIMIZERS[optimizer]
     hidden = ((32, 32) if n < LONG_DATA else (48, 48)) if params["hidden"] is None else params["hidden"]
-    sizes = np.array([data.X.shape[1], *hidden, data.y.shape[1]], dtype=np.int64)
+    sizes = np.array([data.X.shape[1], *hidden, 1 if data.task.log_link else data.y.shape[1]], dtype=np.int64)
     batch = min(n, params["batch_size"] or int(np.clip(3 * n**0.5, 32, 256)))
     if params["epochs"]:
         steps = params["epochs"] * (1 if optimizer == "rprop" else n / batch)

@@ -7,14 +7,16 @@ on the hidden units for the next. The last rounds, in which the learning rate fa
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from entool.learners.neural.mlp_settings import Settings
 from entool.learners.neural.rprop import Rprop
-from entool.numerics.losses import Huber
+from entool.numerics.losses import Huber, Poisson
+from entool.numerics.rates import Rates
 from entool.numerics.splits import Split
 from entool.runtime.deadlines import checkpoint, seconds_left
 from entool_ext import mlp as kernel
@@ -24,23 +26,40 @@ WARM_UP, HELD_OUT_UNTIL = 0.05, 0.7  # shares of the training
 FIRST_NOISE = 0.3  # as a share of the variance of y
 OVERFITTED, PATIENCE = 1.25, 4  # so many rounds in a row with so many times the best held-out loss stop the training
 CURVE_POINTS = 1000
+LEAST_DEVIANCE, FARTHEST_RATE = 1e-6, 1e8  # they keep gradients within single precision
 single = np.float32
+
+
+class Aim(NamedTuple):
+    """Standardized targets, their weights, and the dead zone of each output."""
+
+    y: np.ndarray
+    weights: np.ndarray
+    eps: np.ndarray
+    anew: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]] | None = None  # y and weights, if the outputs move them
+
+
+def aim_at_rates(rates: Rates, n_rows: int) -> Aim:
+    """The weights give a constant the deviance 1, as a standardized y has the variance 1."""
+    y, weights = rates.working(np.zeros(n_rows))
+    of_constant = float(weights @ Poisson.deviances(y, np.ones(n_rows))) / n_rows
+    gain = 1 / max(of_constant, LEAST_DEVIANCE)
+
+    def anew(outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        y, weights = rates.working(outputs[:, 0])
+        return np.minimum(y, FARTHEST_RATE)[:, None], gain * np.minimum(weights, FARTHEST_RATE)
+
+    return Aim(*anew(np.zeros((n_rows, 1))), np.zeros(1), anew if rates.moving else None)
 
 
 class Learner:
     """A network in training."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        X: np.ndarray,
-        y: np.ndarray,
-        weights: np.ndarray,
-        eps: np.ndarray,
-        rng: np.random.Generator,
-    ) -> None:
-        self.settings, self.y, self.weights, self.rng = settings, y, weights, rng
-        X, y, weights, eps = (array.astype(single) for array in (X, y, weights, eps))
+    def __init__(self, settings: Settings, X: np.ndarray, aim: Aim, rng: np.random.Generator) -> None:
+        self.settings, self.aim, self.rng = settings, aim, rng
+        self.y, self.weights = aim.y, aim.weights
+        X, y, weights, eps = (array.astype(single) for array in (X, aim.y, aim.weights, aim.eps))
+        self._kernels_aim = y, weights
         rotated = settings.optimizer == "soap"
         self.trainer = kernel.Trainer(
             settings.sizes, settings.activation, settings.loss, X, y, weights, eps, settings.batch, rotated, rng
@@ -70,6 +89,9 @@ class Learner:
     def one_round(self, rows: np.ndarray, rates: np.ndarray, noise: float) -> float:
         """One step for each rate. Returns the mean loss."""
         settings, penalties = self.settings, self.penalties(noise)
+        if self.aim.anew:
+            y, weights = self._kernels_aim
+            y[:], weights[:] = self.aim.anew(self.trainer.outputs(self.parameters, np.arange(len(y)))[1])
         if settings.loss == "huber":
             some = rows[:: 1 + len(rows) // 2000].copy()
             residuals = self.y[some] - self.trainer.outputs(self.parameters, some)[1]
@@ -91,16 +113,11 @@ class Learner:
 
 
 def train_network(
-    settings: Settings,
-    X: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    eps: np.ndarray,
-    split: Split | None,
-    rng: np.random.Generator,
+    settings: Settings, X: np.ndarray, aim: Aim, split: Split | None, rng: np.random.Generator
 ) -> tuple[np.ndarray, dict[str, Any]]:
-    """The parameters for standardized X and y, and the info."""
-    learner, everything = Learner(settings, X, y, weights, eps, rng), np.arange(len(y))
+    """The parameters for standardized X, and the info."""
+    y = aim.y
+    learner, everything = Learner(settings, X, aim, rng), np.arange(len(y))
     training, held_out = split or (everything, everything[:: 1 + len(y) // 500].copy())
     rows_of_a_step = len(y) if learner.rprop else settings.batch
     longest = max(1, min(MOST_STEPS_OF_A_ROUND, MOST_WORK_OF_A_ROUND // (rows_of_a_step * settings.n_parameters)))

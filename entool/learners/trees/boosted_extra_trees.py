@@ -15,9 +15,10 @@ import numpy as np
 
 from entool.core.changed_inputs import by_evaluation
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model, constructed
+from entool.core.model import CoreState, Fields, Model, constructed
 from entool.core.registry import KINDS, Change, Fitted, Kind
-from entool.learners.trees.arrays import changed_inputs, tree_inputs
+from entool.learners.trees.arrays import changed_inputs, tree_inputs, tree_weights
+from entool.learners.trees.objectives import objective_of
 from entool.learners.trees.shrinkage import sample_of
 from entool.learners.trees.vector_layout import cuts_of, ranked_of, vector_layout_of
 from entool.numerics.probabilities import softmax_of_scores
@@ -34,7 +35,9 @@ MOST_PILOTS = 2
 # The lengths (trees x rate) and penalties were set with the default population (docs/method.md), not derived.
 LONGEST, LONGER_ON_ALL_ROWS = 100.0, 1.4
 MOST_DRAWS = 10_000  # rows that choose a tree's splits
-PENALTY, SPLIT_PENALTY, CURVATURE_OF_CLASSES = 1.0, 4.0, 0.2
+PENALTY, SPLIT_PENALTY = 1.0, 4.0
+CURVATURES = {"squared": 1.0, "logistic": 0.2, "poisson": 1.0}  # of a usual row, which is the unit of the penalties
+LENGTH_OF_AN_AIM = 1.0  # after which targets that depend on the scores are found anew
 WORK_OF_A_CALL = 5_000_000  # rows x trees x outputs, between two looks at the clock
 
 
@@ -87,7 +90,7 @@ def boosted_extra_trees(
 
 
 class KernelInputs:
-    """The rows in the kernel's layouts. Two classes need one score: the log odds of the second."""
+    """The rows in the kernel's layouts."""
 
     def __init__(self, data: Data, depth: int, sharp: bool, rng: np.random.Generator) -> None:
         self.data, self.depth, self.sample = data, depth, sample_of(data)
@@ -96,12 +99,7 @@ class KernelInputs:
         self.cuts = cuts_of(self.layout, ranked, rng)
         self.ranked = ranked if sharp else np.empty((len(ranked), 0), np.float32)
         self.inputs = np.ascontiguousarray(self.sample.inputs.T)
-        self.loss = data.task.training_loss(None, 0.0)
-        targets, self.start = self.sample.targets, np.zeros(data.y.shape[1])
-        if data.classify:
-            targets = self.loss.targets(data.y)
-            self.start = self.loss.best_constant(targets, data.weights)
-        self.targets = np.ascontiguousarray(targets.T, dtype=np.float32)
+        self.objective = objective_of(data)
 
 
 class Booster:
@@ -109,36 +107,42 @@ class Booster:
 
     def __init__(self, laid_out: KernelInputs, rows: np.ndarray, rng: np.random.Generator) -> None:
         self.laid_out, layout = laid_out, laid_out.layout
-        weights = np.zeros(len(laid_out.data), np.float32)
-        weights[rows] = laid_out.sample.weights[rows]
-        arrays = layout.blocks, layout.columns, np.ones(layout.columns.shape, np.float32), laid_out.targets, weights
+        self.rows, self.objective = rows, laid_out.objective
+        self.scores = np.repeat(self.objective.start[:, None], len(laid_out.data), axis=1).astype(np.float32)
+        self.targets, self.weights = np.zeros(self.scores.shape, np.float32), np.zeros(len(laid_out.data), np.float32)
+        self._aim()
+        arrays = layout.blocks, layout.columns, np.ones(layout.columns.shape, np.float32), self.targets, self.weights
         tried, drawn = math.ceil(len(layout.columns) ** 0.5), max(1, min(int(0.7 * len(rows)), MOST_DRAWS))
         self.search = kernel.Search(*arrays, rows.astype(np.int32), tried, drawn, int(rng.integers(2**63)))
-        self.scores = np.repeat(laid_out.start[:, None], len(weights), axis=1).astype(np.float32)
+
+    def _aim(self) -> None:
+        """In place, since the kernel reads these arrays."""
+        targets, weights = self.objective.working(self.scores.T)
+        self.targets[:], self.weights[self.rows] = targets.T, tree_weights(weights[self.rows])
 
     def grow(self, count: int, rate: float) -> list[np.ndarray]:
         """The columns, thresholds and values of `count` more trees, or of as many as the time limit allows."""
-        laid_out, classify = self.laid_out, self.laid_out.data.classify
-        unit = CURVATURE_OF_CLASSES if classify else 1.0
-        settings = laid_out.depth, rate, unit * PENALTY, unit * SPLIT_PENALTY
+        laid_out, loss = self.laid_out, self.objective.loss_name
+        settings = laid_out.depth, rate, CURVATURES[loss] * PENALTY, CURVATURES[loss] * SPLIT_PENALTY
+        longest = 1 + WORK_OF_A_CALL // self.scores.size
         grown = []
-        for batch in pool.chunks(count, 1 + WORK_OF_A_CALL // self.scores.size):
+        for batch in pool.chunks(
+            count, min(longest, math.ceil(LENGTH_OF_AN_AIM / rate)) if self.objective.moving else longest
+        ):
             checkpoint()
             size = batch.stop - batch.start
             grown.append(
-                self.search.boost(
-                    laid_out.inputs, laid_out.cuts, laid_out.ranked, self.scores, classify, size, *settings
-                )
+                self.search.boost(laid_out.inputs, laid_out.cuts, laid_out.ranked, self.scores, loss, size, *settings)
             )
+            if self.objective.moving:
+                self._aim()
             if seconds_left() < 0:
                 break
         return [np.concatenate(parts) for parts in zip(*grown, strict=True)]
 
     def loss(self, rows: np.ndarray) -> float:
         """The weighted sum over these rows."""
-        laid_out = self.laid_out
-        losses = laid_out.loss.value(laid_out.targets[:, rows].T, self.scores[:, rows].T)
-        return float((laid_out.data.weights[rows] @ losses).sum())
+        return self.objective.loss(self.scores.T, rows)
 
 
 def best_length(laid_out: KernelInputs, rng: np.random.Generator) -> tuple[float, dict[str, Any]]:
@@ -161,8 +165,7 @@ def best_length(laid_out: KernelInputs, rng: np.random.Generator) -> tuple[float
         lengths.append(length)
         losses.append(sum(map(Booster.loss, runs, tests)) / sum(data.weights[test].sum() for test in tests))
         best = lengths[int(np.argmin(losses))]
-    measure = "log loss" if data.classify else "relative squared error"
-    curve = {"x_label": "trees x rate", "y_label": measure, "x": np.array(lengths)}
+    curve = {"x_label": "trees x rate", "y_label": laid_out.objective.measure, "x": np.array(lengths)}
     return LONGER_ON_ALL_ROWS * best, {"curve": {**curve, "y": {"inner splits": np.array(losses)}}}
 
 
@@ -173,19 +176,20 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[ObliviousState]:
     length, info = (size * rate, {}) if size and rate else best_length(laid_out, context.rng)
     size = size or min(math.ceil(length / rate if rate else 100 * math.sqrt(length)), 10_000)
     rate = rate or min(1.0, length / size)
-    columns, thresholds, values = Booster(laid_out, np.arange(len(data)), context.rng).grow(size, rate)
-    sample = laid_out.sample
-    center, spread = (laid_out.start, np.ones(len(laid_out.start))) if data.classify else (sample.center, sample.spread)
+    booster, objective = Booster(laid_out, np.arange(len(data)), context.rng), laid_out.objective
+    columns, thresholds, values = booster.grow(size, rate)
     state = ObliviousState(
-        scaler=sample.scaler,
+        scaler=laid_out.sample.scaler,
         columns=columns,
         thresholds=thresholds,
         values=values,
-        center=center,
-        spread=spread,
-        softmax=data.classify,
+        center=objective.center,
+        spread=objective.spread,
+        softmax=objective.softmax,
     )
-    return Fitted(state, {**info, "trees": len(columns), "rate": rate})
+    return Fitted(
+        state, {**info, "trees": len(columns), "rate": rate}, core=CoreState(link=objective.link(booster.scores.T))
+    )
 
 
 def evaluate(state: ObliviousState, X: np.ndarray) -> np.ndarray:
@@ -214,7 +218,7 @@ KINDS["boosted_extra_trees"] = Kind(
     fit,
     evaluate,
     ObliviousState,
-    tasks=("regression", "classification"),
+    tasks=("regression", "classification", "count", "survival"),
     outputs="each",
     refusal=refusal,
     variety=VARIETY,

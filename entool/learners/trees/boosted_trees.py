@@ -11,7 +11,7 @@ import numpy as np
 
 from entool.core.changed_inputs import by_evaluation
 from entool.core.data import Context, Data
-from entool.core.model import Fields, Model, constructed
+from entool.core.model import CoreState, Fields, Model, constructed
 from entool.core.registry import KINDS, Change, Fitted, Kind
 from entool.learners.trees.arrays import Trees, changed_inputs, joined, one_tree, summed, tree_inputs
 from entool.learners.trees.shrinkage import sample_of
@@ -80,7 +80,7 @@ def settings_for(params: Fields, data: Data, seed: int) -> dict[str, Any]:
     several = data.classify and data.y.shape[1] > 2
     loss = data.task.training_loss(params["loss"], data.eps)
     return {
-        "objective": "multiclass" if several else OBJECTIVES[loss.name],
+        "objective": "multiclass" if several else OBJECTIVES.get(loss.name, loss.name),
         "num_class": data.y.shape[1] if several else 1,
         "alpha": HUBER_THRESHOLD,
         "boost_from_average": data.classify,  # values are centered already, and robustly where the loss is
@@ -107,8 +107,11 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[BoostedState]:
 
     sample, settings = sample_of(data), settings_for(params, data, context.seed)
     center, spread, labels = sample.center, sample.spread, sample.targets[:, 0]
+    rates = data.task.rates(data.y, data.weights) if data.task.log_link else None
     if data.classify:
         center, spread, labels = np.zeros(1), np.ones(1), data.labels
+    elif rates:
+        center, spread, labels = np.zeros(1), np.ones(1), rates.working(np.zeros(len(data)))[0]
     elif params["loss"] in ("absolute", "huber"):
         center, spread = robust_moments(data.y, data.weights)
         labels = np.clip((data.y - center) * reciprocal(spread), -1e6, 1e6)[:, 0]
@@ -129,7 +132,8 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[BoostedState]:
     state = BoostedState(
         scaler=sample.scaler, scores=plain_trees(booster), center=center, spread=spread, softmax=data.classify
     )
-    return Fitted(state, {**info, "rounds": booster.current_iteration()})
+    link = rates.link(_outputs(state, sample.inputs)[:, 0]) if rates else None
+    return Fitted(state, {**info, "rounds": booster.current_iteration()}, core=CoreState(link=link))
 
 
 def _add_tree(booster: Any) -> bool:
@@ -191,6 +195,11 @@ def changed(state: BoostedState, X: np.ndarray, changes: Iterable[Change]) -> It
     return by_evaluation(partial(_outputs, state), tree_inputs(scaler, X), changed_inputs(scaler, used, changes))
 
 
+def tasks(params: Fields) -> tuple[str, ...]:
+    """A loss that the user chose for counts is that of a regression on them."""
+    return ("regression", "classification") if params["loss"] else ("regression", "classification", "count")
+
+
 def refusal(params: Fields, data: Data) -> str | None:
     if data.classify and params["loss"] not in (None, "logistic"):
         return f"boosted_trees with loss={params['loss']!r} only regresses. For classes, leave loss out."
@@ -205,7 +214,7 @@ KINDS["boosted_trees"] = Kind(
     fit,
     evaluate,
     BoostedState,
-    tasks=("regression", "classification"),
+    tasks=tasks,
     outputs="each",
     refusal=refusal,
     variety=VARIETY,

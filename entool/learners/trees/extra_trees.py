@@ -100,5 +100,13 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[ForestState]:
 
 VARIETY: dict[str, Any] = {"structure": {"columns": [0.2, 0.5, 1]}, "training": {"min_leaf": [1, 3, 8]}}
 KINDS["extra_trees"] = Kind(
-    extra_trees, fit, evaluate, ForestState, refusal=forest_refusal, variety=VARIETY, changed=changed, blanks="sided"
+    extra_trees,
+    fit,
+    evaluate,
+    ForestState,
+    refusal=forest_refusal,
+    variety=VARIETY,
+    several_targets=True,
+    changed=changed,
+    blanks="sided",
 )

@@ -93,5 +93,13 @@ VARIETY: dict[str, Any] = {
     "training": {"min_leaf": [1, 3, 8]},
 }
 KINDS["forest"] = Kind(
-    forest, fit, evaluate, ForestState, refusal=forest_refusal, variety=VARIETY, changed=changed, blanks="sided"
+    forest,
+    fit,
+    evaluate,
+    ForestState,
+    refusal=forest_refusal,
+    variety=VARIETY,
+    several_targets=True,
+    changed=changed,
+    blanks="sided",
 )

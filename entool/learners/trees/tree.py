@@ -105,4 +105,6 @@ def from_sklearn_tree(nodes: Any) -> Trees:
 
 
 VARIETY: dict[str, Any] = {"structure": {"depth": [None, 3, 5, 8]}, "training": {"min_leaf": [1, 3, 8]}}
-KINDS["tree"] = Kind(tree, fit, evaluate, ForestState, variety=VARIETY, tables=20, changed=changed, blanks="sided")
+KINDS["tree"] = Kind(
+    tree, fit, evaluate, ForestState, variety=VARIETY, tables=20, several_targets=True, changed=changed, blanks="sided"
+)

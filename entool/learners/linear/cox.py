@@ -1,0 +1,56 @@
+"""Cox's proportional hazards."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from entool.core.data import Context, Data
+from entool.core.model import Fields, Model, constructed
+from entool.core.registry import KINDS, Fitted
+from entool.learners.linear.eigen_ridge import size_refusal
+from entool.learners.linear.likelihood_search import fit_linear
+from entool.learners.linear.penalties import check_penalty
+from entool.learners.linear.state import LinearState, linear_kind
+from entool.numerics.likelihoods import Cox
+
+__all__ = ["cox"]
+
+
+def cox(penalty: Any = None) -> Model:
+    """Cox's proportional hazards on standardized inputs, with a squared penalty and Efron's ties. It is for survival.
+
+    Its `coefficients` are log hazard ratios. It also suits far more inputs than events, as with genes.
+
+    Parameters
+    ----------
+    penalty : number or list of numbers, optional
+        The fit minimizes -log(partial likelihood) + penalty |slopes|²/2, with weights of mean 1. 0 gives the textbook's
+        fit. The marginal likelihood chooses from a list, or from the default grid. With groups or order, five inner
+        splits do.
+
+    Returns
+    -------
+    Model
+        Once trained, ``info["penalty"]`` is the chosen penalty and ``info["curve"]`` the criterion along the grid.
+
+    Examples
+    --------
+    >>> y = [[5, 1], [8, 1], [12, 1], [20, 0], [3, 1], [4, 1], [6, 1], [9, 1]]
+    >>> model = et.train(et.cox(penalty=0), {"smoker": [0, 0, 0, 0, 1, 1, 1, 1]}, y, task="survival")
+    >>> et.coefficients(model).hazard_ratios.round(2)
+    array([3.73])
+    """
+    return constructed("cox", {"penalty": check_penalty(penalty)})
+
+
+def fit(params: Fields, data: Data, context: Context) -> Fitted[LinearState]:
+    found = fit_linear(lambda F, rows: Cox(F, data.y[rows], data.weights[rows]), params["penalty"], data, context)
+    return found.with_link(data.task.rates(data.y, data.weights).link(found.scores), data)
+
+
+def refusal(params: Fields, data: Data) -> str | None:
+    return size_refusal("cox", *data.X.shape)
+
+
+VARIETY: dict[str, Any] = {"training": {"penalty": [None, 0.1, 10, 100]}}
+KINDS["cox"] = linear_kind(cox, fit, tasks=("survival",), refusal=refusal, variety=VARIETY, tables=4)

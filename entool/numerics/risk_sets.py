@@ -1,0 +1,120 @@
+"""Who is still at risk at each time, and the estimators that follow from that alone.
+
+Where an event and a censoring share a time, the event came first.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+LARGEST_SCORE = 200.0  # from the mean. Sums of exp stay finite, and so do their inverse squares
+
+
+class Steps(NamedTuple):
+    """A function of time that is `first` up to the first of `times`, and changes at each."""
+
+    times: np.ndarray
+    values: np.ndarray
+    first: float
+
+    def at(self, times: np.ndarray | float) -> np.ndarray:
+        return np.r_[self.first, self.values][np.searchsorted(self.times, times, "right")]
+
+    def before(self, times: np.ndarray | float) -> np.ndarray:
+        return np.r_[self.first, self.values][np.searchsorted(self.times, times, "left")]
+
+
+class RiskSets:
+    """The rows in order of time. Arrays of weights have the rows, in their given order, on their last axis."""
+
+    def __init__(self, time: np.ndarray, event: np.ndarray) -> None:
+        self.time, self.event = time, event > 0
+        self.order = np.argsort(time, kind="stable")
+        is_first = np.r_[True, np.diff(time[self.order]) > 0]
+        self.starts = np.flatnonzero(is_first)
+        self.times = time[self.order][self.starts]  # the distinct ones
+        self.place = np.empty(len(time), dtype=np.intp)  # of each row's time among those
+        self.place[self.order] = np.cumsum(is_first) - 1
+
+    def leaving(self, weights: np.ndarray) -> np.ndarray:
+        """At each distinct time, the weight of the rows that have it."""
+        in_order = weights.take(self.order, axis=-1)
+        return in_order if len(self.starts) == len(self.order) else np.add.reduceat(in_order, self.starts, axis=-1)
+
+    def at_risk(self, weights: np.ndarray) -> np.ndarray:
+        return self.leaving(weights)[..., ::-1].cumsum(axis=-1)[..., ::-1]
+
+    def hazards(self, weights: np.ndarray) -> np.ndarray:
+        """At each distinct time, the share of those at risk that have the event."""
+        return np.minimum(self.leaving(weights * self.event) / np.maximum(self.at_risk(weights), 1e-300), 1)
+
+    def kaplan_meier(self, weights: np.ndarray) -> Steps:
+        return Steps(self.times, np.cumprod(1 - self.hazards(weights)), 1.0)
+
+    def uncensored(self, weights: np.ndarray) -> Steps:
+        """G, the chance of still being followed: Kaplan-Meier with the roles exchanged."""
+        lost = self.leaving(weights * ~self.event)
+        later = np.r_[self.at_risk(weights)[1:], 0.0]
+        return Steps(self.times, np.cumprod(1 - lost / np.maximum(lost + later, 1e-300)), 1.0)
+
+    def exposures(self, weights: np.ndarray) -> np.ndarray:
+        """Each row's expected number of events up to its own time, by Nelson and Aalen."""
+        return self.hazards(weights).cumsum()[self.place]
+
+
+class PartialLikelihood:
+    """Cox's, with the ties of Efron (1977), JASA 72, 557, as a function of each row's log hazard ratio z.
+
+    The l-th of d events at one time is set against D = Σ w exp z of the rows at risk, less l/d of that of the d. It
+    counts with their mean weight, as in Therneau and Grambsch (2000), Modeling Survival Data.
+    """
+
+    def __init__(self, time: np.ndarray, event: np.ndarray, weights: np.ndarray) -> None:
+        self.sets, self.weights = RiskSets(time, event), weights
+        self.events = weights * self.sets.event
+        self.place = np.sort(self.sets.place[self.sets.event])  # of each event
+        tied = np.bincount(self.place)[self.place]
+        self.fraction = (np.arange(len(tied)) - np.searchsorted(self.place, self.place)) / tied
+        self.counts = self.sets.leaving(self.events)[self.place] / tied
+
+    @cached_property
+    def has_ties(self) -> bool:
+        return bool(self.fraction.any())
+
+    def against(self, values: np.ndarray) -> np.ndarray:
+        """For each event, the sum of these (..., rows) values over the rows that it is set against."""
+        sums = self.sets.at_risk(values)[..., self.place]
+        if self.has_ties:
+            sums -= self.fraction * self.sets.leaving(values * self.sets.event)[..., self.place]
+        return sums
+
+    def while_at_risk(self, values: np.ndarray) -> np.ndarray:
+        """The transpose: for each row, the sum of one value for each event that is set against it."""
+        sets, size = self.sets, len(self.sets.times)
+        sums = np.bincount(self.place, values, size).cumsum()[sets.place]
+        if self.has_ties:
+            sums -= sets.event * np.bincount(self.place, values * self.fraction, size)[sets.place]
+        return sums
+
+    def denominators(self, z: np.ndarray) -> np.ndarray:
+        return self.against(self.weights * ratios_of(z))
+
+    def loss(self, z: np.ndarray) -> float:
+        """Minus its logarithm."""
+        return float(self.counts @ np.log(self.denominators(z)) - self.events @ np.minimum(z, LARGEST_SCORE))
+
+    def exposures(self, z: np.ndarray) -> np.ndarray:
+        """Each row's cumulative baseline hazard. The gradient of the loss is w (exposure exp z - event)."""
+        return self.while_at_risk(self.counts / self.denominators(z))
+
+    def cumulative_hazard(self, z: np.ndarray) -> Steps:
+        """For z = 0. Without ties it is Breslow's."""
+        increments = np.bincount(self.place, self.counts / self.denominators(z), len(self.sets.times))
+        return Steps(self.sets.times, increments.cumsum(), 0.0)
+
+
+def ratios_of(z: np.ndarray) -> np.ndarray:
+    return np.exp(np.minimum(np.maximum(z, -LARGEST_SCORE), LARGEST_SCORE))

@@ -1,0 +1,3 @@
+import numpy as np
+
+def pairs(ranks: np.ndarray, tiers: np.ndarray, events: np.ndarray, weights: np.ndarray) -> np.ndarray: ...
