@@ -23,8 +23,9 @@ from entool.ensembles.combination import combined, ensemble_kind
 from entool.ensembles.member_fits import MemberFit, Outcome, attempt, report_failures
 from entool.ensembles.partitioning import in_order
 from entool.numerics.calibration import Link
-from entool.numerics.losses import Absolute, Huber, Loss, loss_refusal
+from entool.numerics.losses import Absolute, Huber, Loss, Poisson, loss_refusal
 from entool.numerics.probabilities import scores_of
+from entool.numerics.rates import Rates
 from entool.numerics.splits import Split, clear_of
 from entool.numerics.statistics import ROUNDING, moments, reciprocal
 from entool.runtime.checks import check_choice, check_number, check_share
@@ -64,14 +65,14 @@ def boosting(
     subsample : float
         The share of the rows, groups or blocks that a stage trains on, below 1.
     loss : "squared", "absolute", "huber" or "logistic"
-        For regression one of the first three, with train's `eps` as a dead zone. Classes always use the log loss.
+        For regression one of the first three, with train's `eps` as a dead zone. Other tasks use their likelihood.
     ordered, gap
         As in `bagging`.
 
     Returns
     -------
     Model
-        A weighted sum of its members, or for classes of their log probabilities.
+        A weighted sum of its members, or for other tasks of their log probabilities, log means or log hazards.
 
     Examples
     --------
@@ -89,8 +90,8 @@ def boosting(
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    if data.classify and params["loss"] in ("absolute", "huber"):
-        return f"boosting with loss={params['loss']!r} only regresses. For classes, leave loss out."
+    if not data.regress and params["loss"] in ("absolute", "huber"):
+        return f"boosting with loss={params['loss']!r} only regresses. For classes and other tasks, leave loss out."
     regression = _stage_data(data)
     for model in params["model"]:
         if reason := refusal_of(model, regression):
@@ -104,9 +105,10 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     units = data.units
     everything = np.arange(len(data))
     loss = data.task.training_loss(params["loss"], data.eps)
-    start = loss.best_constant(regression.y, data.weights)
+    rates = data.task.rates(data.y, data.weights) if data.task.log_link else None
+    start = np.zeros(1) if rates else loss.best_constant(regression.y, data.weights)
     scores = np.tile(start, (len(data), 1))
-    gains = np.ones(len(start)) if data.classify else reciprocal(moments(data.y, data.weights)[1])
+    gains = reciprocal(moments(data.y, data.weights)[1]) if data.regress else np.ones(len(start))
     members: list[Model] = []
     weights: list[float] = []
     outcomes: list[Outcome] = []
@@ -114,7 +116,10 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
     for stage, model in enumerate(in_turn(params["model"], params["size"])):
         if members and (idle >= PATIENCE * len(params["model"]) or seconds_left() < 0):
             break
-        targets, curvature = _newton_targets(loss, regression.y, scores, data.weights)
+        if rates:
+            targets, curvature = _targets_of_rates(rates, scores, data.weights)
+        else:
+            targets, curvature = _newton_targets(loss, regression.y, scores, data.weights)
         if members and (np.abs(targets) <= ROUNDING * np.abs(scores)).all():
             break
         training, others = _subsample(data, units, params["subsample"], context.child(stage, 0).rng)
@@ -129,7 +134,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
         idle += 1
         if outcome.member is None or outcome.outputs is None:
             continue
-        member, direction = _in_task_of(data, outcome.member, outcome.outputs)
+        member, direction = _in_task_of(data, rates, outcome.member, outcome.outputs)
         if members:
             step = _line_search(direction[others] * gains, targets[others] * gains, row_weights[others])
             if not step > 0:
@@ -140,8 +145,10 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
             weights, scores = [1.0], direction
         members.append(member)
         idle = 0
+    if rates and members:
+        members[0] = with_core(members[0], link=rates.link(scores[:, 0]))
     info = {"dropped": report_failures(outcomes), "stages": len(outcomes)}
-    return Fitted({}, info, core=combined(members, weights, "product" if data.classify else "sum"))
+    return Fitted({}, info, core=combined(members, weights, "sum" if data.regress else "product"))
 
 
 def _stage_data(data: Data) -> Data:
@@ -165,6 +172,13 @@ def _newton_targets(
     return -loss.scaled_to(y - scores, weights).gradient(y, scores) / curvature[:, None], curvature
 
 
+def _targets_of_rates(rates: Rates, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same for Poisson's loss. A larger curvature shortens a row's step, and leaves the optimum where it is."""
+    (y, exposed), means = rates.working(scores[:, 0]), Poisson().outputs(scores[:, 0])
+    curvature = np.maximum(means, (y - means) / LONGEST_STEP)
+    return ((y - means) / curvature)[:, None], np.maximum(curvature * exposed / weights, 1e-6)
+
+
 def _subsample(data: Data, units: np.ndarray, share: float, rng: np.random.Generator) -> Split:
     """The rows that train, and those that judge the step. Where there are too few for both, all rows do both."""
     count = units.max() + 1
@@ -173,10 +187,13 @@ def _subsample(data: Data, units: np.ndarray, share: float, rng: np.random.Gener
     return (training, np.flatnonzero(others)) if len(training) else (np.arange(len(data)), np.arange(len(data)))
 
 
-def _in_task_of(data: Data, member: Model, outputs: np.ndarray) -> tuple[Model, np.ndarray]:
+def _in_task_of(data: Data, rates: Rates | None, member: Model, outputs: np.ndarray) -> tuple[Model, np.ndarray]:
     """The member as a whole Model of the ensemble's task, and the scores that it then adds on the training rows."""
-    if not data.classify:
+    if data.regress:
         return member, outputs
+    if rates:
+        added = data.task.linear_scale(data.task.linked(rates.factor, outputs))[:, :1]
+        return replace(with_core(member, link=rates.factor), schema=data.schema), added
     # A link reads a single output s as the scores (1 - s, s). This one makes s their difference.
     slope, offsets = (0.5, np.array([0, 0.5])) if data.n_outputs == 2 else (1.0, np.zeros(data.n_outputs))
     link = Link(slope=slope, offsets=offsets, logs=False)
@@ -188,4 +205,6 @@ def _line_search(direction: np.ndarray, targets: np.ndarray, weights: np.ndarray
     return float(np.minimum((weights @ (direction * targets)).sum() / (weights @ direction**2).sum(), LONGEST_STEP))
 
 
-KINDS["boosting"] = ensemble_kind(boosting, fit, tasks=("regression", "classification"), reduces=False, refusal=refusal)
+KINDS["boosting"] = ensemble_kind(
+    boosting, fit, tasks=("regression", "classification", "count", "survival"), reduces=False, refusal=refusal
+)

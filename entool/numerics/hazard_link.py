@@ -20,9 +20,10 @@ from entool.numerics.risk_sets import PartialLikelihood, RiskSets, Steps, ratios
 from entool.numerics.statistics import moments, reciprocal
 
 MOST_PERIODS, EVENTS_OF_A_PERIOD = 3, 25
-# Precisions of normal priors about 0, for standardized scores: on their slope, and on how it changes with the period.
-# These and the periods were set on the data that docs/survival.md names.
-SLOPE_PULL, CHANGE_PULL = 0.5, 10.0
+# Precisions of normal priors: on the slope of the whole score, about 1; on that of a period's own, about OWN_SLOPE; and
+# on how the first changes with the period, about 0. These and the periods were set on the data of docs/survival.md.
+SLOPE_PULL, OWN_PULL, CHANGE_PULL = 10.0, 3.0, 5.0
+OWN_SLOPE = 0.5
 MOST_ROWS = 5000  # that the few slopes are fitted to
 
 
@@ -58,11 +59,22 @@ def period_ends(y: np.ndarray, several: bool) -> np.ndarray:
     return np.r_[ends[ends < times.max(initial=0)], np.inf]
 
 
-def martingale_residuals(y: np.ndarray, weights: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """Each row's events less those expected of any row, up to each of these times. The log-rank test sums the last."""
+def _emphasis(y: np.ndarray, weights: np.ndarray) -> tuple[RiskSets, np.ndarray, np.ndarray]:
+    """At each distinct time, the hazard, and how much an event counts then: Kaplan-Meier's estimate just before."""
     sets = RiskSets(y[:, 0], y[:, 1])
-    expected = Steps(sets.times, sets.hazards(weights).cumsum(), 0.0)
-    return y[:, 1:] * (y[:, :1] <= ends) - expected.at(np.minimum(y[:, :1], ends))
+    hazards = sets.hazards(weights)
+    return sets, hazards, np.cumprod(np.r_[1.0, 1 - hazards[:-1]])
+
+
+def martingale_residuals(y: np.ndarray, weights: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Each row's events less those expected of any row, up to each of these times, with early ones counting more.
+
+    The last are the scores of the G-rho test with rho = 1: Harrington and Fleming (1982), Biometrika 69, 553. Unlike
+    the log-rank's they are bounded, so that a few long survivors do not sway a regression.
+    """
+    sets, hazards, emphasis = _emphasis(y, weights)
+    expected = Steps(sets.times, (emphasis * hazards).cumsum(), 0.0)
+    return emphasis[sets.place, None] * y[:, 1:] * (y[:, :1] <= ends) - expected.at(np.minimum(y[:, :1], ends))
 
 
 def fit_link(held_out: np.ndarray, y: np.ndarray, weights: np.ndarray, knots: np.ndarray) -> HazardLink:
@@ -93,22 +105,25 @@ def _in_periods(y: np.ndarray, ends: np.ndarray) -> list[tuple[np.ndarray, np.nd
 
 
 def _slopes(scores: np.ndarray, y: np.ndarray, weights: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """A Cox model on the score of the whole follow-up; and in each period, on what that period's own score adds."""
+    """A Cox model on the score of the whole follow-up; and in each period, on how that period's own score differs.
+
+    A small log hazard ratio z moves a martingale residual's mean by z times the rows' mean emphasis on events. So in
+    these units a regression that is right has the slope 1, which is what few events fall back on.
+    """
     count = len(ends)
-    whole = np.eye(count)[:, -1] * reciprocal(moments(scores, weights)[1])[-1]
+    sets, _, emphasis = _emphasis(y, weights)
+    shares = np.bincount(np.searchsorted(ends, y[:, 0]), weights * y[:, 1] * emphasis[sets.place], count) / len(y)
+    whole = np.eye(count)[:, -1] / shares.sum()
     if count == 1:
-        features, pull = whole[None, :, None], np.array([SLOPE_PULL])
+        features, pull, prior = whole[None, :, None], np.array([SLOPE_PULL]), np.ones(1)
     else:
-        own = np.eye(count) - np.eye(count, k=1)  # the increments of the cumulated residuals
-        own *= reciprocal(moments(scores @ own, weights)[1])
-        features = np.array(
-            [np.column_stack([whole, own[:, at], np.outer(whole, np.eye(count)[at])]) for at in range(count)]
-        )
-        pull = np.r_[SLOPE_PULL, np.full(1 + count, CHANGE_PULL)]
+        own = (np.eye(count) - np.eye(count, k=1)) * reciprocal(shares) - whole[:, None]
+        each = [np.column_stack([whole, own[:, at], np.outer(whole, np.eye(count)[at])]) for at in range(count)]
+        features, pull = np.array(each), np.r_[SLOPE_PULL, OWN_PULL, np.full(count, CHANGE_PULL)]
+        prior = np.r_[1.0, OWN_SLOPE, np.zeros(count)]
     some = slice(None, None, 1 + len(y) // MOST_ROWS)
     periods = zip(_in_periods(y[some], ends), features, strict=True)
     strata = [Cox(scores[some][rows] @ F, own, weights[some][rows]) for (rows, own), F in periods if own[:, 1].any()]
-    theta = minimize(Stratified(strata), pull, tolerance=1e-2).theta if strata else np.zeros(len(pull))
-    slopes = (features @ theta).T
-    # On noise, held-out scores tend to point the wrong way. Hazards that cross still do so in some period.
-    return slopes if (theta[:2] > 0).any() else np.zeros(slopes.shape)
+    theta = minimize(Stratified(strata), pull, tolerance=0.1, prior=prior).theta if strata else prior
+    theta[:2] = np.maximum(theta[:2], 0)  # on noise, held-out scores tend to point the wrong way
+    return (features @ theta).T

@@ -49,22 +49,29 @@ class Optimum(NamedTuple):
 
 
 def minimize(
-    likelihood: Likelihood, penalty: float | np.ndarray, start: np.ndarray | None = None, tolerance: float = 1e-12
+    likelihood: Likelihood,
+    penalty: float | np.ndarray,
+    start: np.ndarray | None = None,
+    tolerance: float = 1e-12,
+    prior: np.ndarray | float = 0.0,
 ) -> Optimum:
-    """The least loss + Σ penalty β²/2. It ends with the step that gains less than `tolerance`/2, or at a time limit."""
+    """The least loss + Σ penalty (θ - prior)²/2 over the slopes.
+
+    It ends with the step that gains less than `tolerance`/2, or at a time limit.
+    """
     theta = likelihood.start if start is None else start
     pull = np.full(len(theta), OWN_PULL)
     pull[len(likelihood.own_start) :] = penalty
 
     def loss_at(theta: np.ndarray) -> float:
         with np.errstate(all="ignore"):
-            return likelihood.loss(theta) + float(np.square(theta) @ pull) / 2
+            return likelihood.loss(theta) + float(np.square(theta - prior) @ pull) / 2
 
     loss = loss_at(theta)
     for _ in range(MOST_STEPS):
         checkpoint()
         gradient, hessian = likelihood.derivatives(theta)
-        gradient = gradient + pull * theta
+        gradient = gradient + pull * (theta - prior)
         hessian.flat[:: len(theta) + 1] += pull + 1e-14 * hessian.diagonal()
         step = np.linalg.solve(hessian, gradient)
         gain = gradient @ step

@@ -22,6 +22,7 @@ class Rates(Protocol):
     """z has one number for each row, and 0 is the best constant."""
 
     moving: bool  # whether `working` depends on z
+    factor: Mapping[str, Any]  # the link with which a score is its own value on the Task's linear scale
 
     def working(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The targets and the weights of Poisson's loss."""
@@ -35,6 +36,7 @@ class Rates(Protocol):
 
 class CountRates:
     moving = False
+    factor: Mapping[str, Any] = {"slope": 1.0, "offset": 0.0}
 
     def __init__(self, y: np.ndarray, weights: np.ndarray) -> None:
         self._log_mean = Poisson().best_constant(y, weights).item()
@@ -58,6 +60,7 @@ class HazardRates:
     def __init__(self, y: np.ndarray, weights: np.ndarray, knots: np.ndarray) -> None:
         self._y, self._weights, self._knots = y, weights, knots
         self._partial = PartialLikelihood(y[:, 0], y[:, 1], weights)
+        self.factor: Mapping[str, Any] = hazard_link.proportional(np.ones(len(knots)))
         self._of_rows: dict[bytes, PartialLikelihood] = {}
 
     def working(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

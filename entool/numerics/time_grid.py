@@ -7,7 +7,7 @@ nothing is then Kaplan-Meier exactly, and events that are recorded only at visit
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,7 @@ SHARED_BY = 5  # events at a time, on average, from which the times say nothing 
 class TimeGrid:
     horizon: float
     knots: np.ndarray  # increasing and positive. The last comes just after the end of the follow-up
+    reference: np.ndarray  # Kaplan-Meier's log cumulative hazard at the knots, kept finite
     step_times: np.ndarray
     step_values: np.ndarray  # Kaplan-Meier's after each. With no steps, curves are straight between the knots
     shared_times: bool  # whether many events share each time
@@ -46,24 +47,25 @@ class TimeGrid:
         shared = len(falls) * SHARED_BY <= np.count_nonzero(happened)
         if len(falls) > MOST_STEPS:
             falls = np.union1d(falls[:: -(-len(falls) // MOST_STEPS)], knots)
-        return TimeGrid(horizon, knots, falls, curve.at(falls), bool(shared))
+        reference = np.log(-np.log(np.clip(curve.at(knots), 0.5 / len(time), 1 - 0.5 / len(time))))
+        return TimeGrid(horizon, knots, reference, falls, curve.at(falls), bool(shared))
 
     def plain(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def is_sound(self) -> bool:
         """For one that was read from a file."""
-        arrays = self.knots, self.step_times, self.step_values
+        arrays = self.knots, self.reference, self.step_times, self.step_values
         if not all(isinstance(array, np.ndarray) and array.ndim == 1 and np.isfinite(array).all() for array in arrays):
             return False
         in_order = all((np.diff(array) >= 0).all() for array in (self.knots, self.step_times, -self.step_values))
         fitting = len(self.step_times) == len(self.step_values) and np.isin(self.judged_times, self.knots).all()
-        return bool(self.horizon > 0 and in_order and fitting)
+        return bool(self.horizon > 0 and len(self.reference) == len(self.knots) and in_order and fitting)
 
     def without_event_times(self) -> TimeGrid:
         if self.shared_times:
             return self
-        return TimeGrid(self.horizon, self.knots, np.empty(0), np.empty(0), False)
+        return replace(self, step_times=np.empty(0), step_values=np.empty(0))
 
     @cached_property
     def judged_times(self) -> np.ndarray:

@@ -19,25 +19,23 @@ from entool.core.schema import Schema
 from entool.core.tasks import survival_metrics
 from entool.core.tasks.classification import Classification
 from entool.core.tasks.task import TASKS, Readout, Task
-from entool.numerics import hazard_link, recalibration
+from entool.numerics import curve_temperature, hazard_link, recalibration
 from entool.numerics.censoring import Censoring
 from entool.numerics.confidence import Metric, Sampling
 from entool.numerics.inference import Inference, cox_regression
 from entool.numerics.losses import Loss, Poisson
 from entool.numerics.rates import HazardRates, Rates
-from entool.numerics.risk_sets import RiskSets, ratios_of
+from entool.numerics.risk_sets import RiskSets
 from entool.numerics.time_grid import INTERVALS, TimeGrid
 from entool.runtime.checks import check_number
 from entool.runtime.warnings import warn
-
-LEAST_HAZARD, MOST_HAZARD = 1e-300, 700.0  # cumulative. Curves of 1 and of 0 have these, so that the log is finite
 
 
 class Survival(Task):
     name = "survival"
     measure = squared_measure = "Brier score"
     second_metric = "concordance"
-    log_link = tuned_alone = True
+    log_link = tuned_alone = calibrated = True
     intervals = (
         "score intervals with a jackknife variance for the concordance and the AUC, and otherwise jackknife intervals"
     )
@@ -117,7 +115,13 @@ class Survival(Task):
         return hazard_link.fit_link(held_out, y, weights, self.grid.knots)
 
     def linked(self, link: Fields, scores: np.ndarray) -> np.ndarray:
-        return hazard_link.curves(link, scores)
+        return self.tempered(scores, link["temperature"]) if "temperature" in link else hazard_link.curves(link, scores)
+
+    def fit_recalibration(self, held_out: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Fields | None:
+        if not (known := np.isfinite(held_out).all(axis=1)).any():
+            return None
+        alone = held_out[known, None], np.ones(1), y[known], weights[known]
+        return {"temperature": self.fit_temperature(*alone, prior=curve_temperature.AFTER_SELECTION)}
 
     # Judging outputs
 
@@ -144,6 +148,21 @@ class Survival(Task):
 
     def weighted_errors(self, differences: np.ndarray, y: np.ndarray) -> np.ndarray:
         return differences[..., self._judged_knots] * np.sqrt(self.censoring.weights_over_time(y))
+
+    def fit_temperature(
+        self,
+        outputs: np.ndarray,
+        shares: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray,
+        prior: tuple[float, float] = curve_temperature.OF_AN_ENSEMBLE,
+    ) -> float:
+        at, weights = self._judged_knots, weights[:, None] * self.censoring.weights_over_time(y)
+        judged = outputs[..., at], shares, self.grid.reference[at], self.truth(y)[:, at]
+        return curve_temperature.fit_temperature(*judged, weights, prior)
+
+    def tempered(self, outputs: np.ndarray, temperature: float | np.ndarray) -> np.ndarray:
+        return curve_temperature.tempered(outputs, self.grid.reference, temperature)
 
     def normalized(self, outputs: np.ndarray) -> np.ndarray:
         return np.minimum.accumulate(outputs, axis=-1)
@@ -281,19 +300,27 @@ class Survival(Task):
 
     def linear_scale(self, outputs: np.ndarray) -> np.ndarray:
         """The log cumulative hazard."""
-        return np.log(np.maximum(-np.log(np.maximum(outputs, np.exp(-MOST_HAZARD))), LEAST_HAZARD))
+        return curve_temperature.log_hazards(outputs)
 
     def from_linear_scale(self, scores: np.ndarray) -> np.ndarray:
-        return np.exp(-ratios_of(scores))
+        return curve_temperature.of_log_hazards(scores)
 
     def linked_coefficients(
         self, link: Fields | None, temperature: float | None, table: np.ndarray
     ) -> np.ndarray | None:
-        if link is None or "hazards" not in link or len(link["hazards"]) > 1:
-            return table if link is None else None
-        ratios = np.tile(table @ link["slopes"], self.schema.n_outputs)
-        ratios[-1] += np.log(np.maximum(link["hazards"][0], LEAST_HAZARD)) - link["center"] @ link["slopes"]
-        return ratios
+        if link is not None and "temperature" in link:
+            temperature = (temperature or 1.0) * link["temperature"]
+        elif link is not None:
+            if "hazards" not in link or len(link["hazards"]) > 1:
+                return None
+            table = np.tile(table @ link["slopes"], self.schema.n_outputs)
+            table[-1] += (
+                np.log(np.maximum(link["hazards"][0], curve_temperature.LEAST_HAZARD)) - link["center"] @ link["slopes"]
+            )
+        if temperature is not None:
+            table = table / temperature
+            table[-1] += (1 - 1 / temperature) * self.grid.reference
+        return table
 
     def shown_coefficients(self, table: np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
         return table[:, self._judged_knots[-1]], ("log hazard ratio",)

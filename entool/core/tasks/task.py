@@ -246,9 +246,9 @@ class Task(ABC):
         """For `tempered`, from held-out (rows, members, outputs). Asked only if `calibrated`."""
         return 1.0
 
-    def own_temperatures(self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The same for each of the members alone."""
-        return np.array([self.fit_temperature(outputs, alone, y, weights) for alone in np.eye(outputs.shape[1])])
+    def own_temperatures(self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
+        """The same for each of the members alone, or None if they only share one."""
+        return None
 
     def tempered(self, outputs: np.ndarray, temperature: float | np.ndarray) -> np.ndarray:
         """Temperatures multiply: two in turn are their product."""

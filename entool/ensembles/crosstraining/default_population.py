@@ -97,14 +97,20 @@ def _for_classes(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
 
 
 def _for_survival(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
+    whole, narrow = d <= VERY_WIDE, d <= WIDE
     return [
+        (ridge(), True),
+        (pipeline(select_inputs(10), aft("loglogistic"), calibrate=False), d > 10),
         (cox(), True),
         (aft(), True),
-        (pipeline(ranks(), cox()), True),
-        (extra_trees(64), True),
-        (mlp(), True),
-        (boosted_extra_trees(), True),
-        (rbf(), True),
+        (pipeline(ranks(), aft("loglogistic")), narrow or more),
+        (boosted_extra_trees(200, depth=2, rate=0.04), True),
+        (extra_trees(64, columns=0.3, min_leaf=max(5, n // 400), sharp=True), True),
+        (boosted_extra_trees(depth=3, sharp=True), n > SHORT or more),
+        (mlp(), narrow or (whole and more)),
+        (pipeline(ranks(), rbf("gaussian", widths="one")), whole),
+        (rbf(), narrow or (whole and more)),
+        (lasso(), more),
     ]
 
 

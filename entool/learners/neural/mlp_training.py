@@ -26,6 +26,7 @@ WARM_UP, HELD_OUT_UNTIL = 0.05, 0.7  # shares of the training
 FIRST_NOISE = 0.3  # as a share of the variance of y
 OVERFITTED, PATIENCE = 1.25, 4  # so many rounds in a row with so many times the best held-out loss stop the training
 CURVE_POINTS = 1000
+STRENGTH_FOR_TIMES, STRENGTH_FOR_COUNTS = 0.6, 0.05  # set on the data that docs/survival.md names
 LEAST_DEVIANCE, FARTHEST_RATE = 1e-6, 1e8  # they keep gradients within single precision
 single = np.float32
 
@@ -37,6 +38,7 @@ class Aim(NamedTuple):
     weights: np.ndarray
     eps: np.ndarray
     anew: Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]] | None = None  # y and weights, if the outputs move them
+    strength: float = 0.05  # of the default penalty, for each unit of noise
 
 
 def aim_at_rates(rates: Rates, n_rows: int) -> Aim:
@@ -49,7 +51,12 @@ def aim_at_rates(rates: Rates, n_rows: int) -> Aim:
         y, weights = rates.working(outputs[:, 0])
         return np.minimum(y, FARTHEST_RATE)[:, None], gain * np.minimum(weights, FARTHEST_RATE)
 
-    return Aim(*anew(np.zeros((n_rows, 1))), np.zeros(1), anew if rates.moving else None)
+    return Aim(
+        *anew(np.zeros((n_rows, 1))),
+        np.zeros(1),
+        anew if rates.moving else None,
+        STRENGTH_FOR_TIMES if rates.moving else STRENGTH_FOR_COUNTS,
+    )
 
 
 class Learner:
@@ -79,7 +86,8 @@ class Learner:
         settings = self.settings
         if settings.weight_decay is not None:
             return np.where(self.fan_in > 0, settings.weight_decay, 0.0).astype(single)
-        penalties = self.fan_in * settings.regularization * (0.1 if settings.classify else 0.05 * noise) / len(self.y)
+        strength = 0.1 if settings.classify else self.aim.strength * noise
+        penalties = self.fan_in * settings.regularization * strength / len(self.y)
         # Dividing by the length of an input's weights makes it a group lasso, which switches idle inputs off.
         inputs, units = settings.sizes[:2]
         use = np.square(self.parameters[: inputs * units].reshape(inputs, units)).sum(axis=1) + 1e-12
