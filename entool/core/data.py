@@ -95,6 +95,11 @@ class Data:
         reduced = replace(self, alike=True, reduction=Reduction(self.strata, self.task.indicators))
         return reduced.regressing_on(self.task.regression_targets(self.y, self.weights, several))
 
+    @property
+    def as_numbers(self) -> np.ndarray:
+        """y, for what needs only to see how it goes with X."""
+        return self.task.regression_targets(self.y, self.weights)
+
     def regressing_on(self, y: np.ndarray) -> Data:
         """Any classes stay in the schema, where a user's kind can read them."""
         schema = replace(

@@ -60,7 +60,7 @@ def _for_blanks(blanks: Blanks, data: Data, fill: np.ndarray) -> Encoding:
         return Encoding(np.empty(0, dtype=np.intp), np.empty(0), np.empty(0), limits=limits)
     several = [at for at in spread_out if schema.widths[at] > 1 and partly[schema.first_columns[at]]]
     telling = ~ticks
-    telling[telling] = telling_blanks(X[:, numeric[telling]], data.as_regression().y, data.weights)
+    telling[telling] = telling_blanks(X[:, numeric[telling]], data.as_numbers, data.weights)
     marked = schema.first_columns[several]
     if blanks == "marked":
         marked = _one_of_each_pattern(np.sort(np.r_[marked, numeric[telling]]), blank)
@@ -101,7 +101,7 @@ def _with_effects(encoding: Encoding, X: np.ndarray, data: Data, context: Contex
     codes = [_codes(data.X[:, column], size) for column, size in zip(columns, sizes, strict=True)]
     splits = data.splits(EFFECT_SPLITS, context.child(3).rng)
     others = np.delete(X, columns, axis=1)
-    tables, held_out = level_effects(codes, sizes, others, data.as_regression().y, data.weights, splits)
+    tables, held_out = level_effects(codes, sizes, others, data.as_numbers, data.weights, splits)
     for column, own in zip(columns, held_out, strict=True):
         X[:, column] = own[:, 0]
     encoding = encoding._replace(effects=tuple(zip(columns.tolist(), tables, strict=True)))

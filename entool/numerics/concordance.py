@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from entool.numerics.confidence import Score
-from entool_ext.concordance import pairs
+from entool_ext.survival import pairs
 
 
 def concordance(risk: np.ndarray, time: np.ndarray, event: np.ndarray, fits: np.ndarray) -> Score:

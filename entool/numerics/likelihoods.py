@@ -27,12 +27,16 @@ class Cox(Likelihood):
     def _parts(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each row's w exp z; each event's increment of the hazard; and its mean of F, as (columns, events)."""
         risks = self.partial.weights * ratios_of(self.F @ theta)
-        denominators = self.partial.against(risks)
-        return risks, self.partial.counts / denominators, self.partial.against(self._columns * risks) / denominators
+        denominators = self.partial.sums.against(risks[None])[0]
+        return (
+            risks,
+            self.partial.counts / denominators,
+            self.partial.sums.against(self._columns * risks) / denominators,
+        )
 
     def derivatives(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         risks, increments, means = self._parts(theta)
-        expected = risks * self.partial.while_at_risk(increments)
+        expected = risks * self.partial.sums.while_at_risk(increments)
         hessian = (self._columns * expected) @ self.F - (means * self.partial.counts) @ means.T
         return (expected - self.partial.events) @ self.F, hessian
 
@@ -47,8 +51,8 @@ class Cox(Likelihood):
         risks, increments, means = self._parts(theta)
         tied = np.maximum(np.bincount(partial.place, minlength=len(sets.times)), 1)
         of_events = np.transpose([np.bincount(partial.place, mean, len(tied)) / tied for mean in means])[sets.place]
-        passed = np.transpose([partial.while_at_risk(increments * mean) for mean in means])
-        at_risk = self.F * partial.while_at_risk(increments)[:, None] - passed
+        passed = np.transpose([partial.sums.while_at_risk(increments * mean) for mean in means])
+        at_risk = self.F * partial.sums.while_at_risk(increments)[:, None] - passed
         return risks[:, None] * at_risk - partial.events[:, None] * (self.F - of_events)
 
 

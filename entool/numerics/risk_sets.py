@@ -5,10 +5,11 @@ Where an event and a censoring share a time, the event came first.
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+
+from entool_ext.survival import EfronSums
 
 LARGEST_SCORE = 200.0  # from the mean. Sums of exp stay finite, and so do their inverse squares
 
@@ -36,7 +37,7 @@ class RiskSets:
         is_first = np.r_[True, np.diff(time[self.order]) > 0]
         self.starts = np.flatnonzero(is_first)
         self.times = time[self.order][self.starts]  # the distinct ones
-        self.place = np.empty(len(time), dtype=np.intp)  # of each row's time among those
+        self.place = np.empty(len(time), dtype=np.int64)  # of each row's time among those
         self.place[self.order] = np.cumsum(is_first) - 1
 
     def leaving(self, weights: np.ndarray) -> np.ndarray:
@@ -77,30 +78,12 @@ class PartialLikelihood:
         self.events = weights * self.sets.event
         self.place = np.sort(self.sets.place[self.sets.event])  # of each event
         tied = np.bincount(self.place)[self.place]
-        self.fraction = (np.arange(len(tied)) - np.searchsorted(self.place, self.place)) / tied
-        self.counts = self.sets.leaving(self.events)[self.place] / tied
-
-    @cached_property
-    def has_ties(self) -> bool:
-        return bool(self.fraction.any())
-
-    def against(self, values: np.ndarray) -> np.ndarray:
-        """For each event, the sum of these (..., rows) values over the rows that it is set against."""
-        sums = self.sets.at_risk(values)[..., self.place]
-        if self.has_ties:
-            sums -= self.fraction * self.sets.leaving(values * self.sets.event)[..., self.place]
-        return sums
-
-    def while_at_risk(self, values: np.ndarray) -> np.ndarray:
-        """The transpose: for each row, the sum of one value for each event that is set against it."""
-        sets, size = self.sets, len(self.sets.times)
-        sums = np.bincount(self.place, values, size).cumsum()[sets.place]
-        if self.has_ties:
-            sums -= sets.event * np.bincount(self.place, values * self.fraction, size)[sets.place]
-        return sums
+        fractions = (np.arange(len(tied)) - np.searchsorted(self.place, self.place)) / tied
+        self.counts = np.bincount(self.sets.place, self.events)[self.place] / tied
+        self.sums = EfronSums(self.sets.place, self.sets.event.view(np.uint8), self.place, fractions)
 
     def denominators(self, z: np.ndarray) -> np.ndarray:
-        return self.against(self.weights * ratios_of(z))
+        return self.sums.against((self.weights * ratios_of(z))[None])[0]
 
     def loss(self, z: np.ndarray) -> float:
         """Minus its logarithm."""
@@ -108,7 +91,7 @@ class PartialLikelihood:
 
     def exposures(self, z: np.ndarray) -> np.ndarray:
         """Each row's cumulative baseline hazard. The gradient of the loss is w (exposure exp z - event)."""
-        return self.while_at_risk(self.counts / self.denominators(z))
+        return self.sums.while_at_risk(self.counts / self.denominators(z))
 
     def cumulative_hazard(self, z: np.ndarray) -> Steps:
         """For z = 0. Without ties it is Breslow's."""

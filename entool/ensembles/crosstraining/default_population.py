@@ -18,6 +18,7 @@ from entool.learners.linear.lasso import lasso
 from entool.learners.linear.lda import lda
 from entool.learners.linear.logistic import logistic
 from entool.learners.linear.pls import pls
+from entool.learners.linear.proportional_odds import proportional_odds
 from entool.learners.linear.ridge import ridge
 from entool.learners.neighbours.knn import knn
 from entool.learners.neural.mlp import mlp
@@ -104,8 +105,8 @@ def _for_survival(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
         (cox(), True),
         (aft(), True),
         (pipeline(ranks(), aft("loglogistic")), narrow or more),
-        (boosted_extra_trees(200, depth=2, rate=0.04), True),
-        (extra_trees(64, columns=0.3, min_leaf=max(5, n // 400), sharp=True), True),
+        (boosted_extra_trees(200, depth=2, rate=0.03 if n <= SHORT else 0.04 if n <= MIDDLE else 0.06), True),
+        (extra_trees(128 if n <= MIDDLE else 64, columns=0.3, min_leaf=max(5, n // 400), sharp=True), True),
         (boosted_extra_trees(depth=3, sharp=True), n > SHORT or more),
         (mlp(), narrow or (whole and more)),
         (pipeline(ranks(), rbf("gaussian", widths="one")), whole),
@@ -115,11 +116,45 @@ def _for_survival(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
 
 
 def _for_counts(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
-    return []
+    """Ranks are bounded, so that no outlying input sends the exp of a linear model astray."""
+    wide, whole = d > WIDE or d > n, d <= VERY_WIDE
+    return [
+        (pipeline(ranks(), ridge()), True),
+        (unskewed(ridge()), True),
+        (lasso(), True),
+        (pipeline([select_inputs(8), ranks()], ridge()), d > 20),
+        (extra_trees(64, sharp=True), True),
+        (boosted_extra_trees(depth=2), True),
+        (boosted_extra_trees(sharp=True), True),
+        (mlp(), whole and (not wide or more)),
+        (mlp(regularization=0.3), not wide and (n > SHORT or more)),
+        (unskewed(mars()), whole),
+        (pipeline(select_inputs(), unskewed(rbf())), wide),
+        (unskewed(_rotated(rbf("gaussian", widths="one"))), 1 < d <= WIDER),
+        (rbf(), not wide),
+        (unskewed(rbf()), whole),
+        (unskewed(rbf("anova", warp=True)), d <= NARROW),
+    ]
 
 
 def _for_grades(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
-    return []
+    """Some take the grades for cuts of one quantity, and some for classes, as where one grade is unlike the rest."""
+    wide, whole = d > WIDE or d > n, d <= VERY_WIDE
+    return [
+        (proportional_odds(), True),
+        (pipeline(ranks(), proportional_odds()), not wide or more),
+        (lda(), True),
+        (lasso(), d > NARROW or more),
+        (pipeline(select_inputs(8), proportional_odds(), calibrate=False), d > 20),
+        (mars(), whole),
+        (extra_trees(64, sharp=True), True),
+        (boosted_extra_trees(sharp=True), True),
+        (mlp(regularization=0.4), whole),
+        (pipeline(select_inputs(), rbf(), calibrate=False), wide),
+        (pipeline(ranks(), rbf("gaussian", widths="one")), whole),
+        (rbf(), whole),
+        (rbf("anova", warp=True), d <= NARROW),
+    ]
 
 
 def _partitions_for_values(n: int) -> tuple[int, int]:
@@ -131,11 +166,15 @@ def _partitions_for_classes(n: int) -> tuple[int, int]:
     return 5, 2 if n <= SHORT else 1
 
 
+def _partitions_for_survival(n: int) -> tuple[int, int]:
+    return 5, 1
+
+
 # The models, each with whether it suits the shape, and for short data the partitions and repeats.
 BY_TASK = {
     "regression": (_for_values, _partitions_for_values),
     "classification": (_for_classes, _partitions_for_classes),
-    "survival": (_for_survival, lambda n: (5, 1)),
+    "survival": (_for_survival, _partitions_for_survival),
     "count": (_for_counts, _partitions_for_values),
     "ordinal": (_for_grades, _partitions_for_classes),
 }

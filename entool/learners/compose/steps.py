@@ -122,7 +122,7 @@ def ranks() -> Fields:
 
 
 def _learn_selection(step: Fields, data: Data) -> Fields:
-    order, standing_out = rank_inputs(data.X, data.as_regression().y, data.weights, step["k"] or MOST_SELECTED)
+    order, standing_out = rank_inputs(data.X, data.as_numbers, data.weights, step["k"] or MOST_SELECTED)
     return {"columns": np.sort(order[: step["k"] or max(standing_out, 1)])}
 
 

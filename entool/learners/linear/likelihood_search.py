@@ -30,7 +30,8 @@ from entool.numerics.splits import Split
 from entool.runtime.deadlines import seconds_left
 
 MOST_SEARCHED = 400  # components, the largest. The final fit has all
-SEARCH_TOLERANCE = 0.5  # of the gain of a last step, after which Newton's method has far less left
+SKIPPED = 1  # of the default penalties. Under the next the slopes are already a tenth of their size or less
+SEARCH_TOLERANCE = 2.0  # of the gain of a last step, after which Newton's method has far less left
 
 LikelihoodOf = Callable[[np.ndarray, np.ndarray], Likelihood]  # from the components of some rows, and their numbers
 
@@ -53,7 +54,7 @@ def fit_linear(likelihood_of: LikelihoodOf, given: Any, data: Data, context: Con
     least = np.inf if given is None else strongest_first(given)[-1]
     eigen = factorize(data.X, data.y, data.weights, least_penalty=least)
     F, everything = eigen.rotated(), np.arange(len(data))
-    penalties = default_penalties(eigen, least=1e-6) if given is None else strongest_first(given)
+    penalties = default_penalties(eigen, least=1e-6)[SKIPPED:] if given is None else strongest_first(given)
     searched = F[:, -MOST_SEARCHED:]
     likelihood = likelihood_of(searched, everything)
     splits = [] if data.independent or not (context.held_out or len(penalties) > 1) else inner_splits(data, context)
@@ -84,7 +85,7 @@ def _walk(likelihood: Likelihood, penalty: float, last: Optimum | None) -> Optim
 
 def _has_ended(errors: np.ndarray, at: int, patience: float) -> bool:
     """Under the strongest penalties nothing is fitted yet, and errors differ by chance."""
-    return at - max(int(first_best(errors)), 4) >= patience or seconds_left() < 0
+    return at - max(int(first_best(errors)), 4 - SKIPPED) >= patience or seconds_left() < 0
 
 
 def _by_evidence(likelihood: Likelihood, penalties: np.ndarray, patience: float) -> tuple[np.ndarray, np.ndarray]:

@@ -26,7 +26,7 @@ WARM_UP, HELD_OUT_UNTIL = 0.05, 0.7  # shares of the training
 FIRST_NOISE = 0.3  # as a share of the variance of y
 OVERFITTED, PATIENCE = 1.25, 4  # so many rounds in a row with so many times the best held-out loss stop the training
 CURVE_POINTS = 1000
-STRENGTH_FOR_TIMES, STRENGTH_FOR_COUNTS = 0.6, 0.05  # set on the data that docs/survival.md names
+STRENGTH_FOR_RATES = 0.6  # set on the data that docs/survival.md names
 LEAST_DEVIANCE, FARTHEST_RATE = 1e-6, 1e8  # they keep gradients within single precision
 single = np.float32
 
@@ -55,7 +55,7 @@ def aim_at_rates(rates: Rates, n_rows: int) -> Aim:
         *anew(np.zeros((n_rows, 1))),
         np.zeros(1),
         anew if rates.moving else None,
-        STRENGTH_FOR_TIMES if rates.moving else STRENGTH_FOR_COUNTS,
+        STRENGTH_FOR_RATES,
     )
 
 

@@ -1,3 +1,0 @@
-import numpy as np
-
-def pairs(ranks: np.ndarray, tiers: np.ndarray, events: np.ndarray, weights: np.ndarray) -> np.ndarray: ...
