@@ -54,7 +54,8 @@ def train(
         A 1-D X is one input. Text, categories, ranges such as "30-59" and blanks are taken as they are, and a blank may
         be information. A wild value, such as a code of -999, warns.
     y : array or table, (rows,) or (rows, outputs)
-        Values, or labels of any type.
+        Values, or labels of any type. For survival two columns: the time, and then the event (1 or True; 0 or False
+        is censored).
     sampleclass : (rows,) integers, optional
         0 trains. Rows with any other number have no influence at all.
     trainparams : dict, optional
@@ -62,11 +63,12 @@ def train(
     eps : float
         The half width of the regression loss's dead zone, in the units of y.
     weights : (rows,) numbers, optional
-        Only their ratios matter. Rows with weight 0 have no influence at all.
+        Only their ratios matter. Rows with weight 0 have no influence at all. For a rate, they are its exposures.
     groups : (rows,) labels, optional
         Rows of one group, such as one patient's visits, stay together in every split.
-    task : "regression" or "classification", optional
-        By default text, boolean or categorical y, and y of exactly {0, 1} or {-1, 1}, is classification.
+    task : "regression", "classification", "survival", "count" or "ordinal", optional
+        By default text, boolean or categorical y, and y of exactly {0, 1} or {-1, 1}, is classification. A structured
+        array of one boolean and one number is survival.
     seed : int, optional
         The same seed gives the same model for any `n_jobs`. A drawn one is kept in ``info["seed"]``.
     n_jobs : int, optional

@@ -47,7 +47,8 @@ def register_kind(
     weights, eps : bool
         Whether `fit` honours them. If not, `train` refuses them.
     classes : bool or "own"
-        True classifies by regressing on indicators and calibrating the outputs. With "own", `fit` reads
+        True classifies by regressing on indicators and calibrating the outputs, and joins survival, counts and grades
+        in the same way. With "own", `fit` reads
         ``data.classify`` and `evaluate` returns probabilities.
     outputs : bool or "each"
         "each" calls `fit` once for each column of y. True passes all columns at once.

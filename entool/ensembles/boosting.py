@@ -146,7 +146,8 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
         members.append(member)
         idle = 0
     if rates and members:
-        members[0] = with_core(members[0], link=rates.link(scores[:, 0]))
+        level = {key: value for key, value in rates.link(scores[:, 0]).items() if key != "top"}  # that is of the sum
+        members[0] = with_core(members[0], link=level)
     info = {"dropped": report_failures(outcomes), "stages": len(outcomes)}
     return Fitted({}, info, core=combined(members, weights, "sum" if data.regress else "product"))
 

@@ -2,6 +2,8 @@
 
 A regression on the counts themselves may be 0 or below. Its link has a "bend" c, and reads the logarithm of
 (s + sqrt(s² + c²))/2, which is s where that is well above c, and is always positive.
+
+Beyond a link's "top" the mean goes on straight, so that an outlying input does not make it grow exponentially.
 """
 
 from __future__ import annotations
@@ -25,9 +27,9 @@ def _logs(scores: np.ndarray, bend: float) -> np.ndarray:
 
 
 def linked(link: Mapping[str, Any], scores: np.ndarray) -> np.ndarray:
-    return Poisson().outputs(
-        link["slope"] * (_logs(scores, link["bend"]) if "bend" in link else scores) + link["offset"]
-    )
+    logs = link["slope"] * (_logs(scores, link["bend"]) if "bend" in link else scores) + link["offset"]
+    top = link.get("top", np.inf)
+    return Poisson().outputs(np.minimum(logs, top)) * (1 + np.maximum(logs - top, 0))
 
 
 def fit_slope(logs: np.ndarray, y: np.ndarray, weights: np.ndarray) -> tuple[float, float]:

@@ -49,9 +49,11 @@ class CountRates:
         return float(self._weights[rows] @ Poisson().value(self._targets[rows], z[rows].astype(float)))
 
     def link(self, z: np.ndarray) -> Mapping[str, Any]:
-        """With the level at which the mean comes out right."""
+        """With the level at which the mean comes out right, and the top that the training rows reach."""
         mean = np.average(Poisson().outputs(z.astype(float)), weights=self._weights)
-        return {"slope": 1.0, "offset": self._log_mean - float(np.log(mean))}
+        offset = self._log_mean - float(np.log(mean))
+        top = max(offset + float(z.max()), self._log_mean + float(np.log(max(self._targets.max(), 1))))
+        return {"slope": 1.0, "offset": offset, "top": top}
 
 
 class HazardRates:

@@ -37,6 +37,7 @@ PLOTS = {
     "plot_confusion": lambda: (CLASSES,),
     "plot_decision_curve": lambda: (et.with_threshold(CLASSES, 0.3, HOSTILE),),
     "plot_explanation": lambda: (et.explain(CLASSES, TABLE, positive=HOSTILE),),
+    "plot_survival": lambda: (et.train(et.cox(), TABLE, {HOSTILE: np.exp(Y), "died": Y < 1}, task="survival"),),
     "plot_forecast": lambda: (forecaster(), 10),
     "plot_backtest": lambda: (et.backtest(forecaster(), SERIES, 5),),
     "plot_gaps": lambda: (np.where(SERIES > 0.9, np.nan, SERIES), SERIES),

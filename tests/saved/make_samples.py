@@ -29,6 +29,7 @@ REQUIRED = {"model": et.ridge(), "models": [et.ridge(), et.tree()], "steps": [et
 SMALL = {"size": 4, "partitions": 3, "epochs": 20, "repeats": 1}
 # save refuses the first, and the others are made by train_forecaster.
 NOT_FROM_A_TABLE = {"from_sklearn", "forecaster", "stepper"}
+OF_ONE_TASK = {"cox": "survival", "aft": "survival", "proportional_odds": "ordinal"}
 
 
 def built_in_kinds():
@@ -77,9 +78,15 @@ def trained(name):
         return et.train(et.knn(linear=True), X, y, seed=0)
     if name == "two_outputs":
         return et.train(et.pls(), X, np.column_stack([y, X[:, 3] - y]), seed=0)
+    if name in OF_ONE_TASK:
+        return et.train(small(name), X, as_outcome(y, OF_ONE_TASK[name]), task=OF_ONE_TASK[name], seed=0)
     if not can_regress(small(name), X, y):
         y = y > 0
     return et.train(small(name), X, y, seed=0)
+
+
+def as_outcome(y, task):
+    return np.c_[np.minimum(np.exp(y), 3), np.exp(y) < 3] if task == "survival" else np.digitize(y, [-0.7, 0.7])
 
 
 def can_regress(model, X, y):
@@ -94,6 +101,8 @@ def answers(model, X):
     found = {"predict": et.predict(model, X).tolist()}
     if model.classes is not None:
         found["predict_proba"] = et.predict_proba(model, X).tolist()
+    if model.horizon:
+        found["predict_survival"] = et.predict_survival(model, X, [0.5, 1, 2]).tolist()
     if model.kind == "forecaster":
         found["forecast"] = et.forecast(model, 5).tolist()
     return found

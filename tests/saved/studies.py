@@ -28,6 +28,9 @@ X, Y = rows(40, 0)
 HOLED = np.where(np.arange(160).reshape(40, 4) % 11 == 0, np.nan, X)
 TWO, THREE = Y > 0, np.array(["low", "middle", "high"])[np.digitize(Y, [-0.7, 0.7])]
 BOTH = np.column_stack([Y, X[:, 3] - Y])
+TIMES, COUNTS = np.c_[np.minimum(np.exp(Y), 3), np.exp(Y) < 3], np.floor(np.exp(Y))
+GRADES = np.digitize(Y, [-0.7, 0.7])
+FEW = [et.baseline(), et.ridge(), et.extra_trees(4), et.mlp(4, epochs=20), et.boosted_extra_trees(10, 2, 0.2)]
 
 
 def matlab_ensemble():
@@ -48,7 +51,23 @@ def raw_table():
     return et.train(et.ensemble(models), as_table(inputs), y + 100 * inputs[:, 3] // 1 % 3, seed=0)
 
 
+def of_task(task, y, *more):
+    """With every form of the task's link, and a recalibration."""
+    model = et.train(et.cv_ensemble([*FEW, *more], partitions=2), HOLED, y, task=task, seed=0)
+    return et.recalibrate(model, X + 0.3, y)
+
+
+def crossing_hazards():
+    inputs, y = rows(120, 0)
+    outcome = np.c_[np.exp(y * inputs[:, 3]), inputs[:, 2] < 1]
+    return et.crosstrain(inputs, outcome, [et.tree()], partitions=3, task="survival", keep_rows=False, seed=0)
+
+
 STUDIES = {
+    "survival": lambda: of_task("survival", TIMES, et.aft(), et.pipeline([et.select_inputs(2)], et.cox())),
+    "crossing_hazards": crossing_hazards,
+    "counts": lambda: of_task("count", COUNTS),
+    "grades": lambda: of_task("ordinal", GRADES, et.proportional_odds()),
     "raw_table": raw_table,
     "refitted": lambda: et.crosstrain(HOLED, THREE, [et.ridge(), et.lda()], partitions=2, refit=True, seed=0),
     "default_values": lambda: et.crosstrain(HOLED, Y, partitions=2, groups=np.arange(40) // 2, seed=0),
@@ -78,6 +97,7 @@ def findings(model):
     new[0, 1] = np.nan
     new, known = (as_table(new), as_table(X)) if model.trained and model.schema.categories else (new, X)
     y = TWO if np.size(model.classes) == 2 else THREE if model.classes is not None else Y
+    y = {"survival": TIMES, "count": COUNTS, "ordinal": GRADES}.get(model.schema and model.schema.task, y)
     questions = {
         "print": lambda: str(model),
         "predict": lambda: et.predict(model, new),
@@ -95,6 +115,8 @@ def findings(model):
         "left_out": lambda: ml.calc(model, []),
         "outoftraincalc": lambda: ml.outoftraincalc(model),
     }
+    if getattr(model, "horizon", None):
+        questions["predict_survival"] = lambda: et.predict_survival(model, new, [0.5, 1, 2])
     found = {}
     for name, ask in questions.items():
         try:

@@ -63,7 +63,8 @@ def crossvalidate(
         "calibration_intercept", "observed_expected", "sensitivity", "specificity", "ppv" and "npv". The AUC ranks only
         rows of one test set against each other. ``interval(name, level=0.95)`` is a confidence interval for a metric,
         and ``net_benefit(thresholds)`` the decision curve. ``outputs`` holds each row's held-out output. With repeats
-        those are averaged, but the errors are still those of the single fits.
+        those are averaged, but the errors are still those of the single fits. docs/survival.md has the metrics of
+        survival, counts and grades.
 
     Examples
     --------

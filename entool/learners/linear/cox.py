@@ -38,7 +38,7 @@ def cox(penalty: Any = None) -> Model:
     >>> y = [[5, 1], [8, 1], [12, 1], [20, 0], [3, 1], [4, 1], [6, 1], [9, 1]]
     >>> model = et.train(et.cox(penalty=0), {"smoker": [0, 0, 0, 0, 1, 1, 1, 1]}, y, task="survival")
     >>> et.coefficients(model).hazard_ratios.round(2)
-    array([3.73])
+    array([3.46])
     """
     return constructed("cox", {"penalty": check_penalty(penalty)})
 

@@ -34,6 +34,7 @@ def ridge(penalty: Any = None, criterion: str = "loo", loss: str = "squared", sc
 
     One factorization serves a whole grid of penalties, for tall and for wide data. For counts it is Poisson regression,
     whose `coefficients` are log rate ratios. It then minimizes sum(w deviance) / mean(y) + penalty |slopes|².
+    Unless you give the penalty, a mean beyond all training counts grows no faster than along a straight line.
 
     Parameters
     ----------
