@@ -113,7 +113,7 @@ def _slopes(scores: np.ndarray, y: np.ndarray, weights: np.ndarray, ends: np.nda
     count = len(ends)
     sets, _, emphasis = _emphasis(y, weights)
     shares = np.bincount(np.searchsorted(ends, y[:, 0]), weights * y[:, 1] * emphasis[sets.place], count) / len(y)
-    whole = np.eye(count)[:, -1] / shares.sum()
+    whole = np.eye(count)[:, -1] * reciprocal(shares.sum(keepdims=True))
     if count == 1:
         features, pull, prior = whole[None, :, None], np.array([SLOPE_PULL]), np.ones(1)
     else:

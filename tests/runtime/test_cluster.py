@@ -26,6 +26,7 @@ def tasks_done(client):
 
 
 JOBS = {
+    "survival": lambda: et.predict(et.crosstrain(X, np.c_[np.exp(Y), X[:, 0] < 1], task="survival", seed=0), X),
     "crosstrain": lambda: et.predict(et.crosstrain(X, Y, [et.ridge(), et.mlp(), et.rbf()], seed=0), X),
     "bagging": lambda: et.predict(et.train(et.bagging(et.knn(), 8), X, Y, seed=0), X),
     "crossvalidate": lambda: et.crossvalidate(et.mars(), X, Y, partitions=8, seed=0).outputs,

@@ -67,7 +67,7 @@ class Classification(Task):
         return listed and self.schema.output_shape in ((), (1,))
 
     def copies_of(self, y: np.ndarray, X: np.ndarray) -> list[int]:
-        return renamings(X, self.strata(y))
+        return renamings(X, self.strata(y[:, y.any(axis=0)]))
 
     def strata(self, y: np.ndarray) -> np.ndarray:
         return y.argmax(axis=1)
@@ -91,6 +91,8 @@ class Classification(Task):
         return calibration.fit_link(held_out, y, weights, logs=True) if np.isfinite(held_out).any() else None
 
     def refusal(self, kind: str, its_tasks: Collection[str]) -> str:
+        if "regression" not in its_tasks or self.stand_in:
+            return super().refusal(kind, its_tasks)
         return Refusal(f"{kind} cannot classify.", "Choose another kind, or pass task='regression' if y is a quantity.")
 
     def row_losses(self, outputs: np.ndarray, y: np.ndarray) -> np.ndarray:

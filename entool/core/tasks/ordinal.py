@@ -6,7 +6,6 @@ of Applied Meteorology 8, 985.
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -59,9 +58,6 @@ class Ordinal(Classification):
         return (
             grade_link.linked(cast(GradeLink, link), scores) if "intercepts" in link else super().linked(link, scores)
         )
-
-    def refusal(self, kind: str, its_tasks: Collection[str]) -> str:
-        return Task.refusal(self, kind, its_tasks)
 
     def squared_distances(self, differences: np.ndarray, y: np.ndarray) -> np.ndarray:
         return np.square(exceeding(differences)).mean(axis=-1)

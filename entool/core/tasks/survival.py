@@ -30,6 +30,8 @@ from entool.numerics.time_grid import INTERVALS, TimeGrid
 from entool.runtime.checks import check_number
 from entool.runtime.warnings import warn
 
+OTHER_UNIT = 5.0  # a little less than a week has days
+
 
 class Survival(Task):
     name = "survival"
@@ -234,7 +236,12 @@ class Survival(Task):
         ]
 
     def check_new_rows(self, y: np.ndarray) -> None:
-        if len(y) > 20 and not 0.1 < y[:, 0].max() / self.grid.knots[-1] < 10:
+        """Another unit changes the follow-up, and the time to an event. Another cohort rarely changes both so much."""
+        if y[:, 1].sum() < recalibration.FEWEST_FOR_A_SLOPE:
+            return
+        usual_wait = self.grid.horizon / np.exp(self.grid.reference[self._judged_knots[-1]])
+        ratios = np.array([y[:, 0].max() / self.grid.knots[-1], y[:, 0].sum() / y[:, 1].sum() / usual_wait])
+        if ratios.min() > OTHER_UNIT or ratios.max() < 1 / OTHER_UNIT:
             warn(
                 f"These times go up to {y[:, 0].max():.4g}, and those of the training rows to about "
                 f"{self.grid.knots[-1]:.4g}. Check that both are in the same unit."

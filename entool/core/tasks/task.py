@@ -137,8 +137,9 @@ class Task(ABC):
 
     def refusal(self, kind: str, its_tasks: Collection[str]) -> str:
         """For a kind that neither fits this task nor joins it as a regression."""
+        other = f", or pass task={next(iter(its_tasks))!r}" if len(its_tasks) == 1 else ""
         return Refusal(
-            f"{kind} is for {' and '.join(its_tasks)}, and this task is {self.name}.", "Choose another kind."
+            f"{kind} is for {' and '.join(its_tasks)}, and this task is {self.name}.", f"Choose another kind{other}."
         )
 
     # Judging outputs

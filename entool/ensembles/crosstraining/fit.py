@@ -62,8 +62,8 @@ def crosstraining(
     models : Model or list of Models, optional
         The population. By default it is chosen from the shape of the data.
     partitions : int, (rows, partitions) matrix, or scikit-learn splitter, optional
-        A count gives disjoint test sets, stratified by class or event. In a matrix 0 trains, 1 tests, and any other number
-        leaves the row out.
+        A count gives disjoint test sets, stratified by class or event. In a matrix 0 trains, 1 tests, and any other
+        number leaves the row out.
     repeats : int, optional
         How often the partitions are drawn anew. With `ordered`, the borders of the blocks move. A matrix, or a splitter
         with a fixed ``random_state``, gives the same ones again, and only the members' seeds differ.
