@@ -92,9 +92,9 @@ def _explained_by_sorting(outputs: np.ndarray, truth: np.ndarray, apart: np.ndar
     value = np.unique(truth, axis=0, return_inverse=True)[1].ravel()
     counts = np.bincount(value)
     if len(counts) > FEW_VALUES:
-        rows = truth[np.r_[True, apart]]
-        in_two_runs = np.count_nonzero(np.diff(rows, axis=0), axis=0) == 1  # such as all events, and then the censored
-        return bool((_are_sorted(rows, UNSORTED_SHARE) | in_two_runs).any())
+        flags = (column[:, None] for column in truth.T if np.isin(column, (0, 1)).all() and np.ptp(column))  # events
+        in_runs = any(_explained_by_sorting(outputs, flag, apart) for flag in flags)
+        return in_runs or bool(_are_sorted(truth[np.r_[True, apart]], UNSORTED_SHARE).any())
     if np.mean(np.diff(value)[apart] != 0) > IN_RUNS * (1 - np.square(counts / len(value)).sum()):
         return False
     # Classes come in runs if they were sorted, but also over a patient's visits. Only then are the outputs alike too.

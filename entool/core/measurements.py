@@ -25,7 +25,7 @@ class Measurements(Protocol):
 
     @property
     def totals(self) -> Fields:
-        """The loss's "value" and "stderr", and the numbers of "rows" and of "units"."""
+        """The loss's "value" and "stderr", the numbers of "rows" and of "units", and any "horizon"."""
 
     @property
     def most_outputs(self) -> float:
@@ -59,7 +59,7 @@ class OfRows:
     def totals(self) -> Fields:
         value, stderr = mean_and_stderr(self.losses, self.judged.weights, self.judged.units)
         rows, units = (len(np.unique(numbers)) for numbers in (self.judged.rows, self.judged.units))
-        return {"value": value, "stderr": stderr, "rows": rows, "units": units}
+        return {"value": value, "stderr": stderr, "rows": rows, "units": units, "horizon": self.task.judged_up_to()}
 
     def notes(self) -> list[str]:
         return self.task.method_notes(self.judged, self.positive)

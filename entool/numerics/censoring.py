@@ -18,10 +18,9 @@ class Censoring:
 
     def __init__(self, y: np.ndarray, weights: np.ndarray, times: np.ndarray) -> None:
         self._followed, self._times = RiskSets(y[:, 0], y[:, 1]).uncensored(weights), times
-        self.n_reached = max(1, int(np.count_nonzero(self._followed.before(times))))
+        self.n_reached = int(np.count_nonzero(self._followed.before(times)))
         # The trapezoid rule, over the times that anybody could reach. At time 0 there is no error.
-        self._shares = np.zeros(len(times))
-        self._shares[: self.n_reached] = np.r_[np.ones(self.n_reached - 1), 0.5] / self.n_reached
+        self._shares = np.clip(self.n_reached - 0.5 - np.arange(len(times)), 0, 1) / (self.n_reached or np.nan)
 
     @staticmethod
     def event_free(y: np.ndarray, times: np.ndarray) -> np.ndarray:

@@ -18,7 +18,8 @@ from entool.numerics.statistics import quantiles
 
 INTERVALS = 20  # equally long, up to the horizon. The Brier score is taken at their ends
 STILL_AT_RISK = 0.1  # the share of the rows at the horizon. No censoring weight then exceeds 10
-MOST_ADDED, CROWDED = 8, 1 / 12  # so many knots halve intervals that hold more than this share of the events
+MOST_ADDED, MOST_GROWTH = 14, 0.4  # knots, for intervals over which the log cumulative hazard grows by more
+SLIGHTEST = 1e-3  # of the whole cumulative hazard. Below it no knots are added
 MOST_STEPS = 2000  # of Kaplan-Meier's. With more, neighbours are joined
 SHARED_BY = 5  # events at a time, on average, from which the times say nothing about single rows
 
@@ -41,9 +42,9 @@ class TimeGrid:
         beyond = np.ceil(INTERVALS * (time.max() / horizon) * (1 + 1e-12)) - INTERVALS  # at least 1
         ticks = np.unique(np.r_[1 : INTERVALS + 1, INTERVALS + np.ceil(beyond * np.array([1 / 16, 1 / 4, 1 / 2, 1]))])
         knots = horizon * (ticks / INTERVALS)
-        knots = _refined(knots, np.sort(time[happened]))
         curve = sets.kaplan_meier(weights)
         falls = np.unique(time[happened])
+        knots = _refined(knots, falls, sets.hazards(weights).cumsum()[np.searchsorted(sets.times, falls)])
         shared = len(falls) * SHARED_BY <= np.count_nonzero(happened)
         if len(falls) > MOST_STEPS:
             falls = np.union1d(falls[:: -(-len(falls) // MOST_STEPS)], knots)
@@ -118,13 +119,17 @@ class TimeGrid:
         return of_edges[1:], float(of_edges[0])
 
 
-def _refined(knots: np.ndarray, event_times: np.ndarray) -> np.ndarray:
+def _refined(knots: np.ndarray, times: np.ndarray, hazards: np.ndarray) -> np.ndarray:
+    """With knots between the event `times` over which the cumulative hazard grows by the largest factors.
+
+    Where it grows by e^g, a curve exp(-ratio hazard) departs from its chord by at most about g²/15, whatever the ratio.
+    """
+    logs = np.log(np.maximum(np.r_[hazards[0] / 2, hazards], SLIGHTEST * hazards[-1]))
     for _ in range(MOST_ADDED):
-        ends = np.r_[0, np.searchsorted(event_times, knots, "right")]
-        first, last = event_times[np.minimum(ends[:-1], len(event_times) - 1)], event_times[ends[1:] - 1]
-        counts = np.where(first < last, np.diff(ends), 0)
-        if counts.max() <= max(2, CROWDED * len(event_times)):
+        ends = np.r_[0, np.searchsorted(times, knots, "right")]
+        growth = np.where(np.diff(ends) > 1, np.diff(logs[ends]), 0)
+        if growth[at := int(growth.argmax())] <= MOST_GROWTH:
             break
-        at = int(counts.argmax())
-        knots = np.insert(knots, at, (first[at] + last[at]) / 2)
+        before = np.clip(np.searchsorted(logs, logs[ends[at]] + growth[at] / 2), ends[at] + 1, ends[at + 1] - 1)
+        knots = np.insert(knots, at, (times[before - 1] + times[before]) / 2)
     return knots

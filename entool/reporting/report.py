@@ -168,7 +168,11 @@ def _add_estimate(page: Page, estimate: Estimate) -> None:
         _add_figures(page, estimate, estimate._judged)
     for subgroup in estimate.subgroups.values():
         if subgroup._measurements.totals["rows"] >= FEWEST_ROWS:
-            page.table(replace(_with_intervals(subgroup), notes=()))
+            page.table(replace(_with_intervals(subgroup), notes=_own_notes(subgroup, estimate)))
+
+
+def _own_notes(subgroup: Estimate, whole: Estimate) -> list[str]:
+    return [] if subgroup.horizon == whole.horizon else subgroup._measurements.notes()
 
 
 def _add_figures(page: Page, estimate: Estimate, judged: Judged) -> None:

@@ -37,8 +37,8 @@ class Unpenalized:
         notes = []
         if (np.abs(own - self.values) > 0.05 * self.stderr + 1e-9 * np.abs(own)).any():
             notes.append(
-                "The intervals are those of the fit without a penalty, which this model is not. For a table of "
-                f"effects, train {self.remedy}."
+                f"The intervals are those of the fit without a penalty, {self.remedy}, which this model is not. For a "
+                "table of effects, train that."
             )
         if np.isnan(self.stderr[shown]).any():
             notes.append("nan: other inputs add up to this one, it separates the classes, or one group alone has it.")

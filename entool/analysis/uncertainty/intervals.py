@@ -42,7 +42,8 @@ class Calibration:
         outputs, self.weights = judged.outputs[kept], judged.weights[kept]
         if model_task(model).weights_are_exposures:
             self.weights = np.ones(len(kept))
-        residuals = judged.y[kept] - outputs
+        self.unit = model_task(model).error_unit(outputs, judged.y[kept])
+        residuals = (judged.y[kept] - outputs) / self.unit(outputs)
         pairs = zip(outputs.T, np.abs(residuals).T, strict=True)
         self.scales = [ErrorScale(self.known, *pair, self.weights) for pair in pairs]
         self.scores = residuals / np.column_stack([scale.own for scale in self.scales])
@@ -135,7 +136,7 @@ def _bounds(model: Model, matrix: np.ndarray, level: float) -> tuple[np.ndarray,
     for message in calibration.warnings:
         warn(message)
     outputs = outputs_of(model, matrix)
-    reach = np.tile(calibration.factors(level)[:, None], (1, len(matrix), 1))
+    reach = calibration.factors(level)[:, None] * calibration.unit(outputs)
     for rows in pool.chunks(len(matrix), CHUNK_ROWS):
         points = calibration.known.place(matrix[rows])
         for at, scale in enumerate(calibration.scales):

@@ -69,7 +69,7 @@ class Estimate(Reported):
     output_metrics : dict
         For a regression, the metrics of each output under its name.
     horizon : float or None
-        For survival, the time up to which the Brier score goes.
+        For survival, the time up to which the Brier score goes: the model's, unless these rows' follow-up ends before.
     subgroups : dict
         With ``by=``, an Estimate for each level.
     """
@@ -81,7 +81,7 @@ class Estimate(Reported):
         self._positive, self._decision = positive, decision
         self._judged = measurements.judged if isinstance(measurements, OfRows) else None
         self.measure = task.measure
-        self.horizon = (task.schema.task_state or {}).get("horizon")
+        self.horizon = measurements.totals.get("horizon")
         self.value, self.stderr = measurements.totals["value"], measurements.totals["stderr"]
         self.subgroups: dict[Any, Estimate] = {}
 

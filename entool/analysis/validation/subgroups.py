@@ -10,8 +10,11 @@ from entool.analysis.validation.estimate import Estimate
 from entool.core.gate import misreading
 from entool.core.gate.columns import as_labels, in_one_form
 from entool.core.gate.tables import open_vector
+from entool.runtime.messages import listing
+from entool.runtime.warnings import warn
 
 MOST_SUBGROUPS = 200
+MUCH_SHORTER = 0.75
 
 
 def with_subgroups(whole: Estimate, by: Any) -> Estimate:
@@ -36,4 +39,14 @@ def with_subgroups(whole: Estimate, by: Any) -> Estimate:
         title = f"{whole._title} for {'a blank' if code < 0 else levels[code]}"
         own = judged.take(codes == code)
         whole.subgroups[levels[code]] = Estimate.of(title, whole._task, own, whole._positive, whole._decision)
+    _warn_of_short_follow_up(whole)
     return whole
+
+
+def _warn_of_short_follow_up(whole: Estimate) -> None:
+    least = MUCH_SHORTER * (whole.horizon or 0)
+    if short := [level for level, own in whole.subgroups.items() if (own.horizon or 0) < least]:
+        warn(
+            f"The follow-up of the subgroups {listing(short)} ends long before the horizon, so their brier is over a "
+            "shorter time, and cannot be compared with the others'. Compare brier_at_time, at a time that all reach."
+        )

@@ -16,6 +16,7 @@ from entool.runtime.warnings import warn
 LAYOUT = "two columns: the time, and then the event (1 or True where it happened, 0 or False where the row is censored)"
 CENSORING_NAMES = re.compile(r"(is|was)?[ ._]?(censored|censoring|censor|cnsr|alive|survived)", re.IGNORECASE)
 MOST_EVENT_CODES = 6
+DATES = 1900_01_01, 2099_12_31
 
 
 def is_structured_pair(y: Targets) -> bool:
@@ -102,6 +103,8 @@ def check_for_training(matrix: np.ndarray, names: tuple[str, ...] | None) -> Non
         raise ValueError(f"y has no events in the rows that train: all are censored. It needs {LAYOUT}.")
     if not matrix[:, 0].any():
         raise ValueError(f"Every time in y is 0. It needs {LAYOUT}.")
+    if DATES[0] <= matrix[:, 0].min() and matrix[:, 0].max() <= DATES[1]:
+        warn("The times in y look like dates, such as 20220416. Give the time since each row's start, as in days.")
     if names and CENSORING_NAMES.fullmatch(names[1]):
         warn(
             f"In column {names[1]!r} of y, 1 is read as the event and 0 as censored. If it means the opposite, as its "

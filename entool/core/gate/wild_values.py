@@ -68,7 +68,7 @@ def check_outputs(y: np.ndarray, titles: Titles, rows: np.ndarray) -> np.ndarray
 
 
 def warn_of_wild_amounts(y: np.ndarray, titles: Titles, rows: np.ndarray) -> None:
-    """For counts and times. Their long tails are real, so only codes are named, and no row is left out."""
+    """For counts, times and grades. Their long tails are real, so only codes are named, and no row is left out."""
     if found := {at: wild for at, wild in wild_values(y, extent_of(y)).items() if wild.codes}:
         warn(
             f"{_about(found, y, titles, rows)} The model takes such a value as it is. If it is a code for 'missing', "

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -111,14 +112,17 @@ class Count(Task):
     def output_names(self) -> tuple[str, ...]:
         return self.schema.output_names or super().output_names
 
+    def error_unit(self, outputs: np.ndarray, y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """The root of a negative binomial's variance, μ + α μ², with α >= 0 from the moments."""
+        alpha = max(float(np.sum((np.square(y - outputs) - y) / outputs) / outputs.sum()), 0.0)
+        return lambda means: np.sqrt(means + alpha * np.square(means))
+
     def possible_bounds(self, low: np.ndarray, outputs: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Whole bounds hold the same whole numbers, and also the two on either side of the mean."""
+        """The nearest whole bounds hold every whole number that these do. They also reach to both sides of the mean."""
         low = np.maximum(low, 0)
         if not (self.schema.task_state or {})["whole"]:
             return low, high
-        return np.minimum(np.ceil(low - 1e-9), np.floor(outputs)) + 0.0, np.maximum(
-            np.floor(high + 1e-9), np.ceil(outputs)
-        )
+        return np.minimum(np.rint(low), np.floor(outputs)) + 0.0, np.maximum(np.rint(high), np.ceil(outputs))
 
     def linear_scale(self, outputs: np.ndarray) -> np.ndarray:
         return np.log(outputs)

@@ -13,7 +13,9 @@ from typing import Any, cast
 import numpy as np
 
 from entool.core.gate.labels import indicators_of, learn_grades, tightened
+from entool.core.gate.magnitudes import Titles
 from entool.core.gate.targets import Targets
+from entool.core.gate.wild_values import warn_of_wild_amounts
 from entool.core.judged import Judged
 from entool.core.model import Decision, Fields
 from entool.core.tasks import class_metrics
@@ -46,6 +48,10 @@ class Ordinal(Classification):
     def learn(cls, y: Targets) -> tuple[np.ndarray, dict[str, Any]]:
         grades = learn_grades(y.columns)
         return indicators_of(grades.codes, len(grades.levels)), {"classes": tightened(grades.levels)}
+
+    def wild_rows(self, y: np.ndarray, titles: Titles, rows: np.ndarray) -> None:
+        if self.classes.dtype.kind in "iuf":
+            warn_of_wild_amounts(y @ self.classes[:, None].astype(float), titles, rows)
 
     def regression_targets(self, y: np.ndarray, weights: np.ndarray, several: bool = False) -> np.ndarray:
         return grade_link.regression_targets(y, several)

@@ -220,12 +220,15 @@ class Survival(Task):
 
     def method_notes(self, judged: Judged, positive: int | None) -> list[str]:
         notes = survival_metrics.ranking_notes(judged, self.risk(judged.outputs))
-        if (reached := self.censoring.n_reached) < INTERVALS:
-            notes.append(
-                f"The follow-up of these rows ends before the horizon, so the Brier score goes only up to "
-                f"{self.grid.horizon * reached / INTERVALS:.6g}."
-            )
+        if (reached := self.judged_up_to()) < self.grid.horizon:
+            extent = f"goes only up to {reached:.6g}" if reached else "is not defined"
+            notes.append(f"The follow-up of these rows ends before the horizon, so the Brier score {extent}.")
+        if not self.censoring.weights_at(judged.y, np.array([self.judged_time])).any():
+            notes.append(f"None was followed up to time {self.judged_time:.6g}, so the metrics at that time are nan.")
         return notes
+
+    def judged_up_to(self) -> float:
+        return self.grid.horizon * (self.censoring.n_reached / INTERVALS)
 
     def method_sentences(self) -> list[str]:
         return [

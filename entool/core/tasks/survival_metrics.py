@@ -45,7 +45,7 @@ def of_curves(judged: Judged, risk: np.ndarray, losses: np.ndarray) -> dict[str,
     ranked = concordance(risk, time, event, sets_to_rank(judged, risk))
     return {
         "concordance": Ranking(ranked, (event > 0, np.ones(len(time), dtype=bool))),
-        "brier": Error(scores.mean_of(losses)),
+        "brier": Error(scores.mean_of(losses), most=1.0),
     }
 
 
@@ -75,7 +75,7 @@ def at_a_time(judged: Judged, event: Judged, time: float) -> dict[str, Metric]:
     cases, expected = happened > 0, max(float(np.average(p, weights=judged.weights)), 1e-300)
     return {
         "auc": Ranking(among_the_known(partial(ranking.auc, p_known, happened_known)), (cases, known & ~cases)),
-        "brier_at_time": Error(errors, mistake=0.25),
+        "brier_at_time": Error(errors, mistake=0.25, most=1.0),
         "calibration_slope": Metric(among_the_known(partial(scores.calibration_slope, p_known, happened_known))),
         "observed_expected": Error(observed_expected, mistake=0.0 if cases.any() else 1 / expected),
     }

@@ -7,7 +7,7 @@ not have y's width. Methods that take outputs accept further axes between the fi
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -208,6 +208,10 @@ class Task(ABC):
             raise ValueError(f"positive names a class, and this task is {self.name}. Leave it out.")
         return None
 
+    def judged_up_to(self) -> float | None:
+        """For a loss that is a mean over time: how far the rows that this task is `on` take it."""
+        return None
+
     def metric_notes(self, positive: int | None, decision: Decision | None) -> list[str]:
         return []
 
@@ -299,6 +303,10 @@ class Task(ABC):
         if self.quantities:
             return self.in_layout(np.sqrt(shares @ np.square(deviations)))
         return np.sqrt(self.squared_distances(deviations, deviations) @ shares)
+
+    def error_unit(self, outputs: np.ndarray, y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """From held-out outputs: how the size of an error goes with the output, as far as the task knows."""
+        return np.ones_like
 
     def possible_bounds(self, low: np.ndarray, outputs: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """An interval about the outputs, with ends that y can take."""

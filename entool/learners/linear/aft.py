@@ -29,7 +29,7 @@ def aft(distribution: str = "lognormal", penalty: Any = None) -> Model:
     ----------
     distribution : {"lognormal", "loglogistic", "weibull"}
         With the first two an input's hazard ratio fades with time, as many do. "weibull" has proportional hazards, so
-        it alone has `coefficients`, which are log hazard ratios.
+        it alone has `coefficients`, which are log hazard ratios. The intervals beside them are those of `cox`.
     penalty : number or list of numbers, optional
         As in `cox`, on the slopes over the scale.
 

@@ -69,6 +69,11 @@ def test_a_grade_that_no_row_has_stays_possible():
     assert not model.info["dropped"]
 
 
+def test_a_code_among_the_grades_warns():
+    with pytest.warns(et.EntoolWarning, match="99"):
+        et.train(et.baseline(), X, np.r_[99, 99, Y[2:]], task="ordinal")
+
+
 def test_the_metrics(model):
     found, p = et.validate(model, X_NEW, named(Y_NEW), positive="moderate"), et.predict_proba(model, X_NEW)
     predicted = pd.Categorical(et.predict(model, X_NEW), SCALE).codes

@@ -49,7 +49,17 @@ def test_cox_is_scikit_survivals(ties, penalty):
     if not ties:  # with ties its baseline is Breslow's, and ours Efron's
         at = np.linspace(y[:, 0].min(), model.horizon, 40)
         theirs = np.array([curve(at) for curve in peer.predict_survival_function(Z[:20])])
-        assert np.abs(et.predict_survival(model, X[:20], at) - theirs).mean() < 0.002
+        assert np.abs(et.predict_survival(model, X[:20], at) - theirs).mean() < 0.001
+
+
+def test_the_sickest_rows_curves_are_right_from_the_start():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1000)
+    time = np.sort(unsorted := rng.exponential(np.exp(-2 * x)))
+    model = fit(et.cox(0), x := x[np.argsort(unsorted)], np.c_[time, np.ones(1000)])
+    ratios = np.exp(et.coefficients(model).values * x)
+    breslow = np.exp(-np.outer(ratios, np.cumsum(1 / ratios[::-1].cumsum()[::-1])))
+    assert np.abs(et.predict_survival(model, x, time) - breslow)[:, time <= model.horizon].max() < 0.06
 
 
 def efron_loss(slopes, X, y, weights):
@@ -154,6 +164,16 @@ def test_a_follow_up_that_ends_for_all_is_judged_at_its_end_and_no_further(model
     assert "ends before the horizon" in str(judged)
     assert np.isnan(et.validate(model, X_NEW, cut, time=0.6).metrics["auc"])
     assert fit(et.cox(), X_NEW, cut).horizon == 0.5
+
+
+def test_a_short_follow_up_is_not_taken_for_a_small_error(model):
+    end = np.array([100, 0.5, 0.05])[site := np.arange(400) % 3]
+    with pytest.warns(et.EntoolWarning, match="subgroups 1, 2 ends long before"):
+        parts = et.validate(
+            model, X_NEW, np.c_[np.minimum(Y_NEW[:, 0], end), Y_NEW[:, 1] * (Y_NEW[:, 0] < end)], by=site
+        ).subgroups
+    assert parts[0].horizon == model.horizon and 0.4 < parts[1].horizon <= 0.5
+    assert np.isnan([parts[2].value, *parts[2].interval("brier")]).all() and "None was followed" in str(parts[2])
 
 
 def test_the_intervals_hold_their_level(model):
@@ -303,6 +323,8 @@ def test_what_is_probably_a_mistake_warns(model):
     et.train(et.ridge(), X, Y, task="regression")
     with pytest.warns(et.EntoolWarning, match="1 minus it"):
         fit(et.cox(), X, {"AVAL": TIME, "CNSR": 1 - EVENT})
+    with pytest.warns(et.EntoolWarning, match="look like dates"):
+        fit(et.cox(), X, np.c_[20200101 + np.arange(300) % 28, EVENT])
     with pytest.warns(et.EntoolWarning, match="copy of y"):
         fit(et.cox(), np.c_[X, TIME], Y)
     with pytest.warns(et.EntoolWarning, match="same unit"):
