@@ -8,6 +8,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import entool as et
+
 DEMOS = Path(__file__).parents[1] / "demos"
 
 
@@ -75,6 +77,10 @@ CLAIMS = {
         0.7 < d.estimate.metrics["calibration_slope"] < 1.4,
         d.sensitivity[d.threshold] >= d.sensitivity[0.5],
     ],
+    "survival": lambda d: [
+        d.external.interval("concordance")[0] > 0.6,
+        np.searchsorted(d.external.interval("brier"), d.internal.value) == 1,
+    ],
     "ecg": lambda d: [(d.tested.rmse < 0.9 * d.tested.naive_rmse).all(), d.gap_rmse < 0.8 * d.lines_rmse],
     "eeg_by_patient": lambda d: [
         ascending(0.6, d.accuracy["120 new patients"], d.accuracy["estimate, split by window"]),
@@ -114,6 +120,14 @@ def test_a_benchmark_runs_on_a_folder_of_the_users(run, tmp_path):
     np.savetxt(tmp_path / "own.csv", np.column_stack([X, X.sum(axis=1)]), delimiter=",", header="a,b,y", comments="")
     d = run(DEMOS / "benchmarks/accuracy.py", "--folder", str(tmp_path), "--peer", "forest", "--folds", "1")
     assert d.ratios[0][0] < 0.5
+
+
+def test_the_benchmark_of_counts_and_grades_measures_what_it_says():
+    d = SimpleNamespace(**runpy.run_path(str(DEMOS / "benchmarks/counts_and_grades.py")))
+    for task, measure in ("count", d.deviance), ("ordinal", d.ranked_probability_score):
+        X, y, *new = d.simulated(task, "linear", 0)
+        model = et.train(et.ridge(), X, y, task=task)
+        assert measure(model, y, *new) == pytest.approx(et.validate(model, *new).value)
 
 
 def test_the_simulation_of_coverage_runs(run, capsys):

@@ -14,12 +14,8 @@ table["tgrade"] = table.tgrade.cat.reorder_categories(["I", "II", "III"], ordere
 X, X_new, y, y_new = train_test_split(table, outcome, test_size=0.33, random_state=0, stratify=outcome["cens"])
 
 model = et.crosstrain(X, y, seed=0)  # a structured y says that this is survival
-print(
-    model,
-    et.generalization_error(model, time=FIVE_YEARS),
-    et.validate(model, X_new, y_new, time=FIVE_YEARS),
-    sep="\n\n",
-)
+internal, external = et.generalization_error(model, time=FIVE_YEARS), et.validate(model, X_new, y_new, time=FIVE_YEARS)
+print(model, internal, external, sep="\n\n")
 print("", et.coefficients(et.train(et.cox(penalty=0), table, outcome)), sep="\n")
 
 groups_ax, curves_ax, nodes_ax = panels("risk groups of new patients", "four of them", "the effect of affected nodes")

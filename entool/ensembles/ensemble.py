@@ -92,6 +92,11 @@ def _common_schema(schemas: Sequence[Schema]) -> Schema:
     for at, schema in enumerate(schemas):
         for name in compared:
             ours, theirs = _plain(getattr(common, name)), _plain(getattr(schema, name))
+            if ours != theirs and name == "task_state" and common.task == schema.task:
+                raise ValueError(
+                    f"Models {leader} and {at} were trained on different y, and so differ in what their outputs are, "
+                    "such as the times of their curves. Train them on the same y, or average their predictions."
+                )
             if ours != theirs and not (name == "names" and theirs is None):
                 about = {"n_inputs": "number of inputs", "n_outputs": "number of outputs", "names": "input names"}
                 about |= {"in_order": "ordered categories", "numbered": "inputs with many categories"}

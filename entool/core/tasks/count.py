@@ -15,7 +15,8 @@ from entool.core.gate.targets import Targets, checked_values
 from entool.core.gate.wild_values import warn_of_wild_amounts
 from entool.core.judged import Judged
 from entool.core.model import Decision, Fields
-from entool.core.tasks.task import TASKS, Task
+from entool.core.tasks.quantities import Quantities
+from entool.core.tasks.task import TASKS
 from entool.numerics import count_link, recalibration, scores
 from entool.numerics.confidence import Error, Metric, Sampling
 from entool.numerics.ensemble_weights import DOUBT, convex_weights, tamed
@@ -24,10 +25,10 @@ from entool.numerics.losses import Absolute, Loss, Poisson
 from entool.numerics.rates import CountRates, Rates
 
 
-class Count(Task):
+class Count(Quantities):
     name = "count"
     measure, squared_measure, second_metric = "Poisson deviance", "squared error", "d2"
-    quantities = log_link = tuned_alone = weights_are_exposures = True
+    log_link = tuned_alone = weights_are_exposures = True
     linear_in, linear_kinds = " in the log of the mean", "ridge"
     linear_rules = ("product",)
 
@@ -101,16 +102,6 @@ class Count(Task):
         self, outputs: np.ndarray, shares: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: bool
     ) -> Fields:
         return recalibration.of_means(outputs, shares, y, weights, slope)
-
-    def predictions(self, outputs: np.ndarray, decision: Decision | None) -> np.ndarray:
-        return self.in_layout(outputs)
-
-    def in_layout(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs.reshape(*outputs.shape[:-1], *self.schema.output_shape)
-
-    @property
-    def output_names(self) -> tuple[str, ...]:
-        return self.schema.output_names or super().output_names
 
     def error_unit(self, outputs: np.ndarray, y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """The root of a negative binomial's variance, μ + α μ², with α >= 0 from the moments."""

@@ -15,7 +15,8 @@ from entool.core.gate.targets import Targets, checked_values
 from entool.core.gate.wild_values import check_outputs
 from entool.core.judged import Judged
 from entool.core.model import Decision, Fields
-from entool.core.tasks.task import TASKS, Task
+from entool.core.tasks.quantities import Quantities
+from entool.core.tasks.task import TASKS
 from entool.numerics import recalibration, scores
 from entool.numerics.confidence import Error, Metric, Sampling
 from entool.numerics.ensemble_weights import DOUBT, convex_weights, tamed
@@ -26,10 +27,9 @@ from entool.runtime.messages import Refusal
 from entool.runtime.warnings import warn
 
 
-class Regression(Task):
+class Regression(Quantities):
     name = "regression"
     measure, squared_measure, second_metric = "MSE", "squared error", "q2"
-    quantities = True
     linear_rules = ("mean", "sum")
 
     @classmethod
@@ -100,16 +100,6 @@ class Regression(Task):
 
     def unpenalized_fit(self, design: np.ndarray, y: np.ndarray, sampling: Sampling) -> list[Inference]:
         return [least_squares(design, column, sampling) for column in y.T]
-
-    def predictions(self, outputs: np.ndarray, decision: Decision | None) -> np.ndarray:
-        return self.in_layout(outputs)
-
-    def in_layout(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs.reshape(*outputs.shape[:-1], *self.schema.output_shape)
-
-    @property
-    def output_names(self) -> tuple[str, ...]:
-        return self.schema.output_names or super().output_names
 
     def facts(self) -> list[str]:
         return [f"{self.schema.n_outputs:,} outputs"] if self.schema.n_outputs > 1 else []

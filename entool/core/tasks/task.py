@@ -300,8 +300,6 @@ class Task(ABC):
 
     def spread(self, deviations: np.ndarray, shares: np.ndarray) -> np.ndarray:
         """What `disagreement` returns, from the members' (rows, members, outputs) less their mean."""
-        if self.quantities:
-            return self.in_layout(np.sqrt(shares @ np.square(deviations)))
         return np.sqrt(self.squared_distances(deviations, deviations) @ shares)
 
     def error_unit(self, outputs: np.ndarray, y: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

@@ -26,9 +26,9 @@ from entool.learners.trees.boosted_extra_trees import boosted_extra_trees
 from entool.learners.trees.extra_trees import extra_trees
 
 FEWEST_ROWS = 5
-# These borders, and the settings below, were chosen on the data sets that docs/method.md names.
+# These borders, and the settings below, were chosen on the data sets that docs/method.md and survival.md name.
 SHORT, MIDDLE, LONG, VERY_LONG = 150, 1200, 2500, 30_000  # rows
-NARROW, WIDE, WIDER, VERY_WIDE = 30, 100, 300, 2000  # columns
+FEW, NARROW, WIDE, WIDER, VERY_WIDE = 12, 30, 100, 300, 2000  # columns
 COMPONENTS = 16
 WIDER_POPULATION = 3.0  # its cost, with the variants, over that of the usual one
 VARIANTS, MOST_VARIANTS = 2, 40  # for each further unit of effort
@@ -149,10 +149,11 @@ def _for_grades(n: int, d: int, more: bool) -> list[tuple[Model, bool]]:
         (mars(), whole),
         (extra_trees(64, sharp=True), True),
         (boosted_extra_trees(sharp=True), True),
-        (mlp(regularization=0.4), whole),
+        (mlp(regularization=0.4), whole and (d <= FEW or n > LONG or more)),
         (pipeline(select_inputs(), rbf(), calibrate=False), wide),
         (pipeline(ranks(), rbf("gaussian", widths="one")), whole),
         (rbf(), whole),
+        (pipeline(ranks(), rbf()), not wide),
         (rbf("anova", warp=True), d <= NARROW),
     ]
 

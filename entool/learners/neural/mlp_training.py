@@ -151,7 +151,9 @@ def train_network(
             if held_out_loss < least:
                 least, best = held_out_loss, learner.parameters.copy()
             # The default penalty answers overfitting by growing, which does better than stopping.
-            overfitted = split is not None and settings.weight_decay is not None and held_out_loss > OVERFITTED * least
+            # It stops growing at the noise of a constant, though, and on wide data overfitted rates are far worse.
+            stops = settings.weight_decay is not None or (settings.loss == Poisson.name and 4 * X.shape[1] > len(X))
+            overfitted = split is not None and stops and held_out_loss > OVERFITTED * least
             bad_rounds = (bad_rounds + 1) * overfitted
         # Under a time limit the schedule also follows the clock, so that the rate has fallen when time runs out.
         done = max(done + 1 / rounds, 1 - seconds_left() / seconds if 0 < seconds < math.inf else 0)

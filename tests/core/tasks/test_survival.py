@@ -341,6 +341,7 @@ def test_a_wrong_question_is_refused(model):
         (lambda: et.predict_interval(model, X), "predict_survival"),
         (lambda: et.generalization_error(model, time=365), "after the follow-up"),
         (lambda: et.generalization_error(values, time=1), "survival"),
+        (lambda: et.ensemble([model, fit(et.cox(), X_NEW, Y_NEW)]), "different y"),
         (lambda: et.plot_predictions(model), "plot_survival"),
         (lambda: et.coefficients(fit(et.aft(), X, Y)), "cox"),
     ]:
