@@ -114,7 +114,7 @@ def pairs(
             entered = 0
             first = 0
             for i in range(n):
-                while tiers[first] != tiers[i]:
+                while first < i and tiers[first] != tiers[i]:
                     add_at(&tree[0], n, ranks[first], weights[at, first])
                     entered += weights[at, first]
                     first += 1

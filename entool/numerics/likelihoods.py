@@ -141,9 +141,6 @@ class Counts(Likelihood):
         z = self.F @ theta
         return self.weights * Poisson().gradient(self.y, z), self.weights * Poisson().curvature(z)
 
-    def row_gradients(self, theta: np.ndarray) -> np.ndarray:
-        return self.by_score(theta)[0][:, None] * self.F
-
 
 class CumulativeLogit(Likelihood):
     """Proportional odds: logit P(grade > k) = a_k + z. McCullagh (1980), JRSS B 42, 109.

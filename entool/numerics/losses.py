@@ -220,9 +220,6 @@ class Poisson(Loss):
     def outputs(self, z: np.ndarray) -> np.ndarray:
         return np.exp(np.minimum(np.maximum(z, -LARGEST_LOG), LARGEST_LOG))
 
-    def location_and_spread(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.zeros(y.shape[1]), np.ones(y.shape[1])
-
     def best_constant(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Rows with no count at all are taken to have half of one, so that the mean stays positive."""
         means = weights @ y / weights.sum()

@@ -13,6 +13,8 @@ from entool.numerics.confidence import Error, Metric, Ranking, Score
 from entool.numerics.risk_sets import RiskSets
 from entool.runtime.warnings import warn
 
+OF_A_TIME = ("auc", "brier_at_time", "calibration_slope", "observed_expected")
+
 
 def sets_to_rank(judged: Judged, risk: np.ndarray) -> np.ndarray:
     """A number for each row, from risks between -1 and 0. The concordance counts the pairs that have the same.
@@ -79,6 +81,3 @@ def at_a_time(judged: Judged, event: Judged, time: float) -> dict[str, Metric]:
         "calibration_slope": Metric(among_the_known(partial(scores.calibration_slope, p_known, happened_known))),
         "observed_expected": Error(observed_expected, mistake=0.0 if cases.any() else 1 / expected),
     }
-
-
-OF_A_TIME = ("auc", "brier_at_time", "calibration_slope", "observed_expected")
