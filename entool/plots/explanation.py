@@ -186,5 +186,5 @@ def plot_partial_dependence(result: Dependence, *, ax: Any = None) -> Axes:
         name_ticks(ax.xaxis, list(result.grid), rotation=30, ha="right")
         ax.set_xlim(-0.5, len(places) - 0.5)
     if len(names) == 1:
-        return finish(ax, result.name, f"mean predicted {names[0]}" if len(names[0]) < 25 else names[0])
+        return finish(ax, result.name, f"mean predicted {names[0]}" if result._of_quantities else names[0])
     return finish(ax, result.name, "mean output", legend)

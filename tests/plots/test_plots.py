@@ -71,6 +71,12 @@ def test_the_curves_hold_the_right_numbers():
     )
 
 
+def test_a_long_name_of_y_is_labelled_as_any_other():
+    name = "systolic blood pressure at one year"
+    dependence = et.partial_dependence(et.train(et.ridge(), TABLE, {name: Y}), TABLE, "site")
+    assert et.plot_partial_dependence(dependence).get_ylabel() == f"mean predicted {name}"
+
+
 def test_the_wrong_task_is_explained():
     with pytest.raises(ValueError, match="plot_predictions"):
         et.plot_roc(VALUES)

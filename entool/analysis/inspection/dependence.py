@@ -35,6 +35,7 @@ class Dependence(Reported):
     grid: np.ndarray
     values: np.ndarray
     output_names: tuple[str, ...]
+    _of_quantities: bool = True  # the names are y's own. Others say by themselves what is predicted
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return iter((self.grid, self.values))
@@ -111,7 +112,7 @@ def partial_dependence(
         return row_weights @ outputs_of(model, changed) / row_weights.sum()
 
     values = np.array(pool.run(lambda: pool.parallel_map(mean_output, settings), n_jobs=n_jobs))
-    return Dependence(name, points, task.in_layout(values), task.output_names)
+    return Dependence(name, points, task.in_layout(values), task.output_names, task.quantities)
 
 
 def _grid_of_categories(schema: Schema, at: int, grid: Any) -> tuple[np.ndarray, np.ndarray]:
