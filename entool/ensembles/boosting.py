@@ -146,8 +146,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
         members.append(member)
         idle = 0
     if rates and members:
-        level = {key: value for key, value in rates.link(scores[:, 0]).items() if key != "top"}  # that is of the sum
-        members[0] = with_core(members[0], link=level)
+        members[0] = with_core(members[0], link=rates.link(scores[:, 0], topped=False))  # a top would be the sum's
     info = {"dropped": report_failures(outcomes), "stages": len(outcomes)}
     return Fitted({}, info, core=combined(members, weights, "sum" if data.regress else "product"))
 

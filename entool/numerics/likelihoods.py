@@ -12,6 +12,7 @@ from entool.numerics.newton import Likelihood
 from entool.numerics.risk_sets import PartialLikelihood, ratios_of
 
 DISTRIBUTIONS = ("lognormal", "loglogistic", "weibull")
+SHAPE_PRIOR = 0.01  # events' worth of a gamma prior, which keeps a scale positive where all events share a time
 
 
 class Cox(Likelihood):
@@ -84,20 +85,19 @@ class AcceleratedFailure(Likelihood):
         self.F, self.weights, self.distribution, self.event = F, weights, distribution, y[:, 1] > 0
         self._design = np.column_stack([y[:, 0], np.ones(len(y)), F])
         self.own_start = np.array([1.0, -0.5])
-        self._n_events = float(weights @ self.event)
+        self._n_events = float(weights @ self.event) + SHAPE_PRIOR
 
     def loss(self, theta: np.ndarray) -> float:
         u = self._design @ theta
         of_rows = log_survival(self.distribution, u)
         of_rows = of_rows + self.event * _log_hazard(self.distribution, u, of_rows)
-        # One more event's worth of a gamma prior keeps `a` finite where all events share a time.
-        return float(theta[0] / 100 - self.weights @ of_rows - (self._n_events + 0.01) * np.log(theta[0]))
+        return float(SHAPE_PRIOR * theta[0] - self.weights @ of_rows - self._n_events * np.log(theta[0]))
 
     def derivatives(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         slope, curvature = self.by_score(theta)
         gradient, hessian = slope @ self._design, (self._design.T * curvature) @ self._design
-        gradient[0] += 1 / 100 - (self._n_events + 0.01) / theta[0]
-        hessian[0, 0] += (self._n_events + 0.01) / theta[0] ** 2
+        gradient[0] += SHAPE_PRIOR - self._n_events / theta[0]
+        hessian[0, 0] += self._n_events / theta[0] ** 2
         return gradient, hessian
 
     def by_score(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -72,6 +72,10 @@ def average_precision(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) 
     return np.minimum((hits * precision).sum(axis=1) / hits.sum(axis=1), 1)
 
 
+def have_one_unit_each(fits: np.ndarray, units: np.ndarray) -> bool:
+    return len(np.unique(fits * (units.max() + 1) + units)) == len(np.unique(fits))
+
+
 def sets_to_rank(
     p: np.ndarray, positive: np.ndarray, weights: np.ndarray, fits: np.ndarray, units: np.ndarray
 ) -> tuple[np.ndarray, bool]:
@@ -82,7 +86,7 @@ def sets_to_rank(
     """
     rarer, other = sorted((np.bincount(fits, positive), np.bincount(fits, 1 - positive)), key=np.sum)
     enough_pairs = 2 * rarer[other > 0].sum() >= rarer.sum()
-    one_unit_each = len(np.unique(fits * (units.max() + 1) + units)) == len(np.unique(fits))
+    one_unit_each = have_one_unit_each(fits, units)
     if enough_pairs and not (one_unit_each and len(np.unique(units)) > MANY_UNITS):
         return fits, False
     biased = _pooling_bias(p, positive, weights, units if one_unit_each else fits) > SLIGHT_BIAS

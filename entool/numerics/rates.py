@@ -30,8 +30,8 @@ class Rates(Protocol):
     def loss(self, z: np.ndarray, rows: np.ndarray) -> float:
         """The weighted sum over these rows, up to a constant."""
 
-    def link(self, z: np.ndarray) -> Mapping[str, Any]:
-        """The Task's link from such scores to its outputs."""
+    def link(self, z: np.ndarray, topped: bool = True) -> Mapping[str, Any]:
+        """The Task's link from such scores to its outputs. `topped`: a count's has a top, as in count_link.py."""
 
 
 class CountRates:
@@ -48,12 +48,12 @@ class CountRates:
     def loss(self, z: np.ndarray, rows: np.ndarray) -> float:
         return float(self._weights[rows] @ Poisson().value(self._targets[rows], z[rows].astype(float)))
 
-    def link(self, z: np.ndarray) -> Mapping[str, Any]:
+    def link(self, z: np.ndarray, topped: bool = True) -> Mapping[str, Any]:
         """With the level at which the mean comes out right, and the top that the training rows reach."""
         mean = np.average(Poisson().outputs(z.astype(float)), weights=self._weights)
         offset = self._log_mean - float(np.log(mean))
         top = max(offset + float(z.max()), self._log_mean + float(np.log(max(self._targets.max(), 1))))
-        return {"slope": 1.0, "offset": offset, "top": top}
+        return {"slope": 1.0, "offset": offset, **({"top": top} if topped else {})}
 
 
 class HazardRates:
@@ -74,5 +74,5 @@ class HazardRates:
             self._of_rows[key] = PartialLikelihood(self._y[rows, 0], self._y[rows, 1], self._weights[rows])
         return self._of_rows[key].loss(z[rows].astype(float))
 
-    def link(self, z: np.ndarray) -> Mapping[str, Any]:
+    def link(self, z: np.ndarray, topped: bool = True) -> Mapping[str, Any]:
         return hazard_link.proportional(self._partial.cumulative_hazard(z.astype(float)).at(self._knots))

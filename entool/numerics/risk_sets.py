@@ -32,7 +32,7 @@ class RiskSets:
     """The rows in order of time. Arrays of weights have the rows, in their given order, on their last axis."""
 
     def __init__(self, time: np.ndarray, event: np.ndarray) -> None:
-        self.time, self.event = time, event > 0
+        self.event = event > 0
         self.order = np.argsort(time, kind="stable")
         is_first = np.r_[True, np.diff(time[self.order]) > 0]
         self.starts = np.flatnonzero(is_first)
@@ -60,10 +60,6 @@ class RiskSets:
         lost = self.leaving(weights * ~self.event)
         later = np.r_[self.at_risk(weights)[1:], 0.0]
         return Steps(self.times, np.cumprod(1 - lost / np.maximum(lost + later, 1e-300)), 1.0)
-
-    def exposures(self, weights: np.ndarray) -> np.ndarray:
-        """Each row's expected number of events up to its own time, by Nelson and Aalen."""
-        return self.hazards(weights).cumsum()[self.place]
 
 
 class PartialLikelihood:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import expit, logit, xlogy
 
-from entool.numerics.confidence import Score
+from entool.numerics.confidence import Error, Score
 from entool.numerics.logistic_newton import Rescaling, minimize_log_loss
 from entool.numerics.losses import Poisson, Squared
 from entool.numerics.probabilities import logit_of
@@ -84,6 +84,12 @@ def calibration_intercept(p: np.ndarray, positive: np.ndarray, weights: np.ndarr
 
 def observed_expected(p: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return (weights @ positive) / (weights @ p)
+
+
+def ratio_to_expected(score: Score, expected: np.ndarray, observed: np.ndarray, weights: np.ndarray) -> Error:
+    """The metric of an observed mean over the expected one. Where nothing was observed, one more may yet be."""
+    mean = max(float(np.average(expected, weights=weights)), 1e-300)
+    return Error(score, mistake=0.0 if observed.any() else 1 / mean)
 
 
 def net_benefit(p: np.ndarray, positive: np.ndarray, weights: np.ndarray, thresholds: np.ndarray) -> np.ndarray:

@@ -50,15 +50,14 @@ def of_all_classes(judged: Judged, decided: np.ndarray, positive: int | None) ->
 def of_one_class(judged: Judged, decided: np.ndarray, positive: int) -> dict[str, Metric]:
     p, happened = judged.outputs[:, positive], judged.y[:, positive]
     ill, flagged = happened > 0, decided == positive
-    expected = max(float(np.average(p, weights=judged.weights)), 1e-300)
     return {
         "sensitivity": _share(flagged, ill),
         "specificity": _share(~flagged, ~ill),
         "ppv": _share(ill, flagged),
         "npv": _share(~ill, ~flagged),
         "calibration_intercept": Metric(partial(scores.calibration_intercept, p, happened)),
-        "observed_expected": Error(
-            partial(scores.observed_expected, p, happened), mistake=0.0 if ill.any() else 1 / expected
+        "observed_expected": scores.ratio_to_expected(
+            partial(scores.observed_expected, p, happened), p, ill, judged.weights
         ),
     }
 

@@ -73,14 +73,13 @@ class Count(Quantities):
 
     def metrics(self, judged: Judged, positive: int | None, decision: Decision | None) -> dict[str, Metric]:
         means, y = judged.outputs, judged.y
-        expected = max(float(np.average(means[:, 0], weights=judged.weights)), 1e-300)
         return {
             "deviance": Error(scores.mean_of(self.row_losses(means, y))),
             "d2": Error(partial(scores.d2, means[:, 0], y[:, 0]), shortfall=True),
             "rmse": Error(partial(scores.rmse, means, y)),
             "mae": Error(scores.mean_of(Absolute().value(y, means)[:, 0])),
-            "observed_expected": Error(
-                partial(scores.observed_expected, means[:, 0], y[:, 0]), mistake=0.0 if y.any() else 1 / expected
+            "observed_expected": scores.ratio_to_expected(
+                partial(scores.observed_expected, means[:, 0], y[:, 0]), means[:, 0], y, judged.weights
             ),
         }
 

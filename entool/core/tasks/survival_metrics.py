@@ -22,8 +22,8 @@ def sets_to_rank(judged: Judged, risk: np.ndarray) -> np.ndarray:
     An event pairs with any later row, so unlike an AUC it needs no censored row in its test set.
     """
     fits, units = judged.fits, judged.units
-    one_unit_each = len(np.unique(fits * (units.max() + 1) + units)) == (n_fits := len(np.unique(fits)))
-    if not (one_unit_each and (n_fits > ranking.MANY_UNITS or n_fits == len(fits))):
+    n_fits = len(np.unique(fits))
+    if not (ranking.have_one_unit_each(fits, units) and (n_fits > ranking.MANY_UNITS or n_fits == len(fits))):
         return fits
     if ranking.sets_to_rank(1 + risk, judged.y[:, 1], judged.weights, fits, units)[1]:
         warn(
@@ -74,10 +74,10 @@ def at_a_time(judged: Judged, event: Judged, time: float) -> dict[str, Metric]:
     def observed_expected(weights: np.ndarray) -> np.ndarray:
         return (1 - np.prod(1 - at_risk.hazards(weights), axis=1)) / (weights @ p)
 
-    cases, expected = happened > 0, max(float(np.average(p, weights=judged.weights)), 1e-300)
+    cases = happened > 0
     return {
         "auc": Ranking(among_the_known(partial(ranking.auc, p_known, happened_known)), (cases, known & ~cases)),
         "brier_at_time": Error(errors, mistake=0.25, most=1.0),
         "calibration_slope": Metric(among_the_known(partial(scores.calibration_slope, p_known, happened_known))),
-        "observed_expected": Error(observed_expected, mistake=0.0 if cases.any() else 1 / expected),
+        "observed_expected": scores.ratio_to_expected(observed_expected, p, cases, judged.weights),
     }

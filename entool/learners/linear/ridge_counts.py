@@ -44,7 +44,5 @@ def fit_counts(
     name = "inner splits" if criterion == "loo" and splits else criterion
     info = {"penalty": choice.penalty, "curve": error_curve("penalty", penalties, name, choice.errors, name)}
     state = linear_state(eigen.center, eigen.unrotated(choice.coefficients[1:]), choice.coefficients[0])
-    link = dict(rates.link(F @ choice.coefficients[:, 0]))
-    if given is not None:
-        del link["top"]  # the textbook's model, also for extrapolation
+    link = rates.link(F @ choice.coefficients[:, 0], topped=given is None)  # else the textbook's, to extrapolate too
     return Fitted(state, info, data.task.linked(link, choice.held_out), core=CoreState(link=link))

@@ -36,7 +36,8 @@ MOST_PILOTS = 2
 LONGEST, LONGER_ON_ALL_ROWS = 100.0, 1.4
 MOST_DRAWS = 10_000  # rows that choose a tree's splits
 PENALTY, SPLIT_PENALTY = 1.0, 4.0
-CURVATURES = {"squared": 1.0, "logistic": 0.2, "poisson": 4.0}  # of a usual row, which is the unit of the penalties
+# The unit of the penalties: a usual row's curvature. Poisson's was set on the data that docs/survival.md names.
+CURVATURES = {"squared": 1.0, "logistic": 0.2, "poisson": 4.0}
 LENGTH_OF_AN_AIM = 1.0  # after which targets that depend on the scores are found anew
 WORK_OF_A_CALL = 5_000_000  # rows x trees x outputs, between two looks at the clock
 
@@ -99,7 +100,7 @@ class KernelInputs:
         self.cuts = cuts_of(self.layout, ranked, rng)
         self.ranked = ranked if sharp else np.empty((len(ranked), 0), np.float32)
         self.inputs = np.ascontiguousarray(self.sample.inputs.T)
-        self.objective = objective_of(data)
+        self.objective = objective_of(data, self.sample)
 
 
 class Booster:

@@ -6,7 +6,7 @@ import numpy as np
 
 from entool.core.data import Data
 from entool.core.model import Fields
-from entool.learners.trees.arrays import tree_targets
+from entool.learners.trees.shrinkage import Sample
 from entool.numerics.losses import LogLoss, Loss, Squared
 
 
@@ -18,9 +18,9 @@ class Objective:
     moving = False  # whether `working` depends on the scores
     _loss: Loss = Squared()
 
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: Data, sample: Sample) -> None:
         self._weights = data.weights
-        self._targets, self.center, self.spread = tree_targets(data.y, data.weights)
+        self._targets, self.center, self.spread = sample.targets, sample.center, sample.spread
         self.start = np.zeros(data.y.shape[1])
 
     def working(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -68,5 +68,5 @@ class OfRates(Objective):
         return self._rates.link(scores[:, 0])
 
 
-def objective_of(data: Data) -> Objective:
-    return OfRates(data) if data.task.log_link else OfClasses(data) if data.classify else Objective(data)
+def objective_of(data: Data, sample: Sample) -> Objective:
+    return OfRates(data) if data.task.log_link else OfClasses(data) if data.classify else Objective(data, sample)
