@@ -1,0 +1,25 @@
+from enum import IntEnum
+
+import numpy as np
+
+TAPS: int
+BANK: int
+POOLED: int
+RIVALS: int
+LONGEST: int
+
+class Pooling(IntEnum):
+    SHARES = 0
+    RUNS = 1
+    CONTESTS = 2
+
+def pooled(
+    signals: np.ndarray,
+    lengths: np.ndarray,
+    gaps: np.ndarray | None,
+    gains: np.ndarray,
+    sweeps: np.ndarray,
+    weights: np.ndarray,
+    biases: np.ndarray,
+    pooling: Pooling,
+) -> np.ndarray: ...
