@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from entool.numerics.search_tree import build_tree, count_within
 from entool.runtime import pool
+from entool.series.features.continuation import continued
 
 Columns = dict[str, np.ndarray]
 Bands = Mapping[str, tuple[float, float]]
@@ -42,17 +43,26 @@ def hjorth(W: np.ndarray) -> Columns:
 
 
 def spectrum(W: np.ndarray, fs: float, segment: int) -> tuple[np.ndarray, np.ndarray]:
-    """Welch's frequencies, and the power in each of their bins.
+    """Welch's frequencies, and the power in each of their bins, with every part of a window counting alike.
 
-    Segments overlap by half or more, and the last one ends with the window. `scipy.signal.welch` would drop the rest.
+    Squared Hann tapers add up to a constant if they are at most a third of their length apart. Their centres run from
+    one end of the window to the other, so the outer segments reach into a continuation of it.
     """
-    from scipy.signal import periodogram
+    from scipy.fft import rfft, rfftfreq
 
-    segment = min(segment, W.shape[1])
-    last = W.shape[1] - segment
-    starts = np.rint(np.linspace(0, last, 1 + math.ceil(last / math.ceil(segment / 2)))).astype(np.intp)
-    frequencies, density = periodogram(_centered(W)[:, starts[:, None] + np.arange(segment)], fs, "hann")
-    return frequencies, density.mean(axis=1) * fs / segment
+    length = W.shape[1]
+    segment = min(segment, length)
+    count = math.ceil(3 * length / segment)
+    centres = (np.arange(count) + 0.5) * length / count
+    margin = math.ceil((segment - length / count) / 2) + 1
+    starts = np.rint(margin + centres - (segment + 1) / 2).astype(np.intp)  # this taper peaks at sample segment / 2
+    pieces = sliding_window_view(continued(_centered(W), margin), segment, axis=1)[:, starts]
+    taper = np.hanning(segment + 1)[:-1]
+    pieces -= pieces.mean(axis=2, keepdims=True)
+    pieces *= taper
+    powers = (np.abs(rfft(pieces)) ** 2).mean(axis=1) / (segment * (taper @ taper))
+    powers[:, 1 : (segment + 1) // 2] *= 2  # for the negative frequencies
+    return rfftfreq(segment, 1 / fs), powers
 
 
 def band_powers(frequencies: np.ndarray, powers: np.ndarray, bands: Bands) -> Columns:

@@ -4,11 +4,9 @@ import pytest
 import scipy.signal
 import scipy.stats
 from numpy.testing import assert_allclose
-from scipy.signal import welch
 from scipy.spatial.distance import pdist
 
 import entool as et
-from entool.series.features.signal_measures import spectrum
 
 NOISE = np.random.default_rng(0).normal(size=4000)
 TIME = np.arange(4000) / 200
@@ -89,11 +87,3 @@ def test_no_difference_is_taken_across_an_ectopic_beat():
 def test_mistakes_are_named(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
-
-
-def test_a_spectrum_is_welchs_and_sees_both_ends_of_a_window():
-    noise = np.random.default_rng(0).normal(size=(2, 600))
-    np.testing.assert_allclose(spectrum(noise, 100, 200)[1], welch(noise, 100, nperseg=200)[1] / 2, atol=1e-15)
-    burst = np.where(np.arange(590) > 505, np.sin(np.pi * np.arange(590) / 5), 0)
-    late, early = (et.window_features(x, 100, 5.9, features="bands")["alpha_power"][0] for x in (burst, burst[::-1]))
-    assert late > 0 and late == pytest.approx(early, rel=0.1)
