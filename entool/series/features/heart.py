@@ -2,109 +2,162 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from entool.runtime import pool
 from entool.runtime.checks import check_number
-from entool.series.features import signal_measures as measures
+from entool.runtime.messages import listing
+from entool.runtime.warnings import warn
+from entool.series.features.abnormal_beats import overlooked
+from entool.series.features.beats import FEWEST_BEATS, Beats, read_beats
+from entool.series.features.heart_bands import band_powers, checked_bands
+from entool.series.features.signal_measures import Bands, sample_entropy
 from entool.series.features.table import Features
-from entool.series.recordings import Recording, read_recordings
 
 __all__ = ["hrv_features"]
 
-BANDS = {"vlf": (0.003, 0.04), "lf": (0.04, 0.15), "hf": (0.15, 0.4)}
-SHORTEST = {"vlf": 240.0, "lf": 50.0, "hf": 25.0}  # seconds that a band needs
-RESAMPLED_AT, SEGMENT = 4.0, 1024
-FEWEST_BEATS = 5
-USUAL_INTERVALS, LONGEST_INTERVAL = (0.05, 5.0), 3600.0  # seconds, from a mouse to a horse
 MOST_WINDOWS = 10**6
+FASTEST_ADULT = 125.0  # beats a minute. At five beats to a breath, breathing is then above the default bands.
+IN_TIME = ("mean_rr", "heart_rate", "sdnn", "rmssd", "sdsd", "pnn50", "sd1", "sd2")
 
 
-def hrv_features(intervals: Any, window: float | None = None, step: float | None = None) -> Features:
+def hrv_features(
+    intervals: Any,
+    window: float | None = None,
+    step: float | None = None,
+    *,
+    bands: Mapping[str, tuple[float, float]] | None = None,
+) -> Features:
     """The usual measures of heart-rate variability.
+
+    It warns of intervals that look uncleaned, and of a heart rate that the bands do not fit.
 
     Parameters
     ----------
     intervals : (beats,) array, or a list of them
-        Seconds from each beat to the next. Mark those at ectopic beats as NaN: no difference is taken across them.
+        Seconds from each beat to the next, with the abnormal ones masked, as by `clean_beats`. No difference is taken
+        across those, and their time still passes. NaN marks an interval too, but loses its duration.
     window, step : float, optional
         Seconds. By default each recording is one window.
+    bands : dict of name: (low, high) in Hz, optional
+        By default those of a resting adult: vlf 0.003 to 0.04, lf to 0.15, and hf to 0.4. The resampling, the
+        resolution and the shortest window follow from them.
 
     Returns
     -------
     Features
-        mean_rr, sdnn, rmssd, sdsd, sd1 and sd2 in ms; heart_rate a minute; pnn50 in percent; vlf, lf and hf in ms²,
-        or NaN where the window is too short for them; lf_hf; and sample_entropy. It works as X.
+        mean_rr, sdnn, rmssd, sdsd, sd1 and sd2 in ms; heart_rate a minute; pnn50 in percent of the normal intervals;
+        each band's power in ms², or NaN where the window is too short for it or over 40% marked; lf_hf, if there are
+        bands of those names; and sample_entropy. It works as X.
 
     Examples
     --------
     >>> table = et.hrv_features([0.8, 0.9] * 50)
     >>> table["mean_rr"].round(), table["rmssd"].round(), table["pnn50"]
-    (array([850.]), array([100.]), array([100.]))
+    (array([850.]), array([100.]), array([99.]))
     """
     window = None if window is None else check_number("window", window, 0, strict=True)
     step = window if step is None else check_number("step", step, 0, strict=True)
-    jobs = []
-    for number, recording in enumerate(read_recordings(intervals)):
-        rr = _checked(recording, number)
-        ends = np.cumsum(np.where(np.isnan(rr), np.nanmedian(rr), rr))
-        if window and step and ends[-1] > MOST_WINDOWS * step:
-            raise ValueError(f"A step of {step:g} s gives more than {MOST_WINDOWS:,} windows. Use a longer one.")
-        for start in np.arange(0, ends[-1] - window + 1e-6, step) if window else [0.0]:
-            beats = slice(*np.searchsorted(ends, [start + 1e-6, start + (window or np.inf) + 1e-6]))
-            if np.isfinite(rr[beats]).sum() >= FEWEST_BEATS:
-                jobs.append((number, start, rr[beats], ends[beats]))
-        if not jobs or jobs[-1][0] != number:
-            raise ValueError(
-                f"Recording {number} lasts {ends[-1]:g} s, and has no whole window with {FEWEST_BEATS} intervals. "
-                "Use another window, or leave the recording out."
-            )
-    rows = pool.parallel_map(lambda job: _measures(1000 * job[2], job[3]), jobs)
+    chosen, recordings = checked_bands(bands), read_beats(intervals)
+    if taken := [name for name in chosen if name in (*IN_TIME, "lf_hf", "sample_entropy")]:
+        raise ValueError(f"A band cannot be named {taken[0]!r}, which is another feature. Rename it.")
+    jobs = [job for number, beats in enumerate(recordings) for job in _windows(number, beats, window, step)]
+    rows = pool.parallel_map(lambda job: _measures(1000 * job[2], job[3], chosen), jobs)
     values, (numbers, starts) = np.array([list(row.values()) for row in rows]), np.array([t[:2] for t in jobs]).T
-    return Features(np.where(np.isfinite(values), values, np.nan), tuple(rows[0]), starts, numbers.astype(int))
+    table = Features(np.where(np.isfinite(values), values, np.nan), tuple(rows[0]), starts, numbers.astype(int))
+    _warn_if_uncleaned(recordings)
+    if window:
+        _warn_of_lost_time(recordings)
+    _warn_of_unfit_bands(table, chosen, default=bands is None)
+    return table
 
 
-def _checked(recording: Recording, number: int) -> np.ndarray:
-    if recording.values.shape[1] > 1:
-        raise ValueError(f"Recording {number} has several columns. Pass the intervals alone, one array a recording.")
-    rr = recording.values[:, 0]
-    known = rr[~np.isnan(rr)]
-    if len(known) < FEWEST_BEATS or known.min() <= 0:
-        raise ValueError(f"Recording {number} needs at least {FEWEST_BEATS} intervals, all above 0. Mark bad ones NaN.")
-    times = (np.diff(known) > 0).all() and known[-1] > 3 * known[0]
-    if times or not USUAL_INTERVALS[0] < np.median(known) < USUAL_INTERVALS[1] or known.max() > LONGEST_INTERVAL:
+def _windows(
+    number: int, beats: Beats, window: float | None, step: float | None
+) -> list[tuple[int, float, np.ndarray, np.ndarray]]:
+    """For each, the recording's number, the start, the intervals and their ends."""
+    rr, ends, found = beats.normal, beats.ends(), []
+    if window and step and ends[-1] > MOST_WINDOWS * step:
+        raise ValueError(f"A step of {step:g} s gives more than {MOST_WINDOWS:,} windows. Use a longer one.")
+    for start in np.arange(0, ends[-1] - window + 1e-6, step) if window else [0.0]:
+        inside = slice(*np.searchsorted(ends, [start + 1e-6, start + (window or np.inf) + 1e-6]))
+        if np.isfinite(rr[inside]).sum() >= FEWEST_BEATS:
+            found.append((number, start, rr[inside], ends[inside]))
+    if not found:
         raise ValueError(
-            f"The intervals of recording {number} run from {known.min():g} to {known.max():g}, and must be in seconds. "
-            "Divide milliseconds by 1000 and samples by fs. For the times of the beats, pass np.diff(times)."
+            f"Recording {number} lasts {ends[-1]:g} s, and has no whole window with {FEWEST_BEATS} intervals. "
+            "Use another window, or leave the recording out."
         )
-    return rr
+    return found
 
 
-def _measures(rr: np.ndarray, ends: np.ndarray) -> dict[str, float]:
-    from scipy.interpolate import CubicSpline
-
+def _measures(rr: np.ndarray, ends: np.ndarray, bands: Bands) -> dict[str, float]:
     changes, sums = np.diff(rr), rr[1:] + rr[:-1]
     changes, sums = (
         pairs[~np.isnan(pairs)] if np.isfinite(pairs).sum() > 1 else np.full(2, np.nan) for pairs in (changes, sums)
     )
-    normal, ends = rr[~np.isnan(rr)], ends[~np.isnan(rr)]
-    powers = dict.fromkeys(BANDS, np.float64(np.nan))
-    if bands := {name: band for name, band in BANDS.items() if ends[-1] - ends[0] >= SHORTEST[name]}:
-        even = CubicSpline(ends, normal)(np.arange(ends[0], ends[-1], 1 / RESAMPLED_AT))
-        found = measures.band_powers(*measures.spectrum(even[None], RESAMPLED_AT, SEGMENT), bands)
-        powers |= {name: power[0] for name, power in found.items()}
+    normal, powers = rr[~np.isnan(rr)], band_powers(rr, ends, bands)
+    if "lf" in powers and "hf" in powers:
+        powers["lf_hf"] = powers["lf"] / powers["hf"] if powers["hf"] > 0 else np.nan
     return {
         "mean_rr": normal.mean(),
         "heart_rate": 60_000 / normal.mean(),
         "sdnn": normal.std(ddof=1),
         "rmssd": np.sqrt(np.mean(changes**2)),
         "sdsd": changes.std(ddof=1),
-        "pnn50": 100 * np.mean(np.heaviside(np.abs(changes) - 50 - 1e-9, 0)),
+        "pnn50": 100 * np.heaviside(np.abs(changes) - 50 - 1e-9, 0).sum() / len(normal),
         "sd1": changes.std(ddof=1) / np.sqrt(2),
         "sd2": sums.std(ddof=1) / np.sqrt(2),
         **powers,
-        "lf_hf": powers["lf"] / powers["hf"],
-        "sample_entropy": measures.sample_entropy(normal[None])["sample_entropy"][0],
+        "sample_entropy": sample_entropy(normal[None])["sample_entropy"][0],
     }
+
+
+def _warn_if_uncleaned(recordings: list[Beats]) -> None:
+    found = {number: np.flatnonzero(overlooked(beats.normal)) for number, beats in enumerate(recordings)}
+    if numbers := [number for number, at in found.items() if len(at)]:
+        warn(
+            f"There seem to be ectopic, missed or extra beats in recording {listing(numbers)}, first at interval "
+            f"{found[numbers[0]][0]}. They inflate the variability. Pass clean_beats(intervals)."
+        )
+
+
+def _warn_of_lost_time(recordings: list[Beats]) -> None:
+    """NaN after the last normal interval moves nothing."""
+    numbers = [
+        number
+        for number, beats in enumerate(recordings)
+        if np.isnan(beats.durations[: np.flatnonzero(~np.isnan(beats.normal))[-1]]).any()
+    ]
+    if numbers:
+        warn(
+            f"Marked intervals of recording {listing(numbers)} have no duration, so each counts as one usual beat, and "
+            "a dropout among them shifts all later windows in time. Mask them in place of NaN, with their durations "
+            "beneath: np.ma.masked_where(bad, intervals), or clean_beats(intervals)."
+        )
+
+
+def _warn_of_unfit_bands(table: Features, bands: Bands, default: bool) -> None:
+    rate, top = table["heart_rate"], max(high for _, high in bands.values())
+    measured = np.isfinite([table[name] for name in bands]).any(axis=0)
+
+    def where(unfit: np.ndarray) -> str:
+        numbers = listing(np.unique(table.recording[unfit]).tolist())
+        return (
+            f"In {unfit.sum():,} of {len(table):,} windows (recording {numbers}) the heart rate is about "
+            f"{np.median(rate[unfit]):.0f} a minute"
+        )
+
+    if default and (fast := measured & (rate > FASTEST_ADULT)).any():
+        warn(
+            f"{where(fast)}. The default bands are a resting adult's, and miss the breathing of an infant, a small "
+            "animal or exercise. Set bands=, for a mouse {'lf': (0.15, 1.5), 'hf': (1.5, 4)}."
+        )
+    if (slow := (measured | (not default)) & (rate / 120 < top)).any():
+        warn(
+            f"{where(slow)}. Beats carry no frequency above half their rate, so the bands cannot be measured up to "
+            f"{top:g} Hz. Set bands= that end below {rate[slow].min() / 120:.3g} Hz."
+        )

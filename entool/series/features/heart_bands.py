@@ -1,0 +1,83 @@
+"""The power of beat intervals in bands of frequency, across marked beats too."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from entool.runtime import pool
+from entool.runtime.checks import check_number
+from entool.series.features import signal_measures as measures
+from entool.series.features.beats import bridged
+from entool.series.features.imputation import completions
+from entool.series.features.signal_measures import Bands
+
+BANDS = {"vlf": (0.003, 0.04), "lf": (0.04, 0.15), "hf": (0.15, 0.4)}
+SHORTEST = {BANDS["vlf"]: 240.0, BANDS["lf"]: 50.0, BANDS["hf"]: 25.0}  # seconds that a band needs
+SAMPLES_A_CYCLE, CYCLES_A_SEGMENT = 10, 10.24  # which for BANDS give the customary 4 Hz and 1024 samples
+LEAST_KNOWN = 0.6  # of the time. At a half, every fourth beat ectopic hides some frequencies altogether.
+DRAWS = 8  # if independent, they add an eighth to the variance that the gaps cause
+CHUNK_CELLS = 200_000
+
+
+def checked_bands(bands: Any) -> Bands:
+    if bands is None:
+        return BANDS
+    if not isinstance(bands, Mapping) or not bands or any(np.shape(band) != (2,) for band in bands.values()):
+        raise TypeError("bands must be a dict of name: (low, high) in Hz, such as {'lf': (0.15, 1.5), 'hf': (1.5, 4)}.")
+    checked = {}
+    for name, (low, high) in bands.items():
+        low, high = check_number(f"The low end of {name}", low, 0), check_number(f"The high end of {name}", high)
+        if low >= high:
+            raise ValueError(f"The band {name!r} must start below its high end. Give it as (low, high) in Hz.")
+        checked[str(name)] = (low, high)
+    return checked
+
+
+def band_powers(rr: np.ndarray, ends: np.ndarray, bands: Bands) -> dict[str, float]:
+    """In the squared unit of `rr`, which is NaN where marked, and `ends` is in seconds. NaN if it cannot be known."""
+    from scipy.interpolate import CubicSpline
+
+    known = np.flatnonzero(~np.isnan(rr))
+    lengths = np.diff(ends, prepend=np.nan)[known[1:]]
+    powers, covered, span = dict.fromkeys(bands, np.nan), lengths.sum(), ends[known[-1]] - ends[known[0]]
+    beat_rate = len(lengths) / covered
+    knowable = {name: band for name, band in bands.items() if span >= _shortest(*band) and band[0] < beat_rate / 2}
+    if not knowable or covered < LEAST_KNOWN * span:
+        return powers
+    values, times = _with_room_for_lost_beats(rr[known], ends[known], lengths)
+    series = completions(values, DRAWS) if np.isnan(values).any() else values[None]
+    # Sampling more slowly than the heart beats would fold fast variation into the bands.
+    top = min(max(high for _, high in bands.values()), beat_rate)
+    fs = max(SAMPLES_A_CYCLE * top, 2 * beat_rate)
+    segment = round(fs * min(max(_segment(*band) for band in bands.values()), 2 * span))
+    grid, found = np.arange(times[0], times[-1], 1 / fs), []
+    for part in pool.chunks(len(series), 1 + CHUNK_CELLS // len(grid)):
+        even = CubicSpline(times, series[part], axis=1, bc_type="natural")(grid)
+        found.append(measures.band_powers(*measures.spectrum(even, fs, segment), knowable))
+    return powers | {name: np.concatenate([own[name] for own in found]).mean() for name in knowable}
+
+
+def _shortest(low: float, high: float) -> float:
+    """Two cycles of the slowest rhythm, or for a wide band of a fifth of its top; and six bins within the band."""
+    return SHORTEST.get((low, high)) or max(2 / max(low, high / 5), 6 / (high - low))
+
+
+def _segment(low: float, high: float) -> float:
+    """Seconds that resolve a band's lower edge, or its upper one if, like vlf, it reaches down almost to zero."""
+    return max(CYCLES_A_SEGMENT / (low if low > high / 12 else high), _shortest(low, high))
+
+
+def _with_room_for_lost_beats(rr: np.ndarray, ends: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Values and times, with a NaN for each normal beat that would fit into a gap, however many were detected there.
+
+    `lengths` are the seconds that the known intervals lasted, without the first.
+    """
+    gaps = np.diff(ends) - lengths
+    usual = (lengths + np.r_[lengths[0], lengths[:-1]]) / 2
+    places = np.r_[0, np.cumsum(1 + np.rint(gaps / usual).astype(np.intp))]
+    values, times = np.full((2, places[-1] + 1), np.nan)
+    values[places], times[places] = rr, ends
+    return values, bridged(times)
