@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 
 from entool.core.model import Model
 from entool.matlab.mat_contents import PLAIN_TYPES, Path, Unreadable, contents_of
+from entool.matlab.named import LEGAL_NAME, as_struct
 from entool.runtime.filters import guarded_filters
 from entool.runtime.masks import unmasked
 from entool.runtime.warnings import warn
@@ -27,7 +27,6 @@ REMEDIES = {
     "function_handle": "use func2str",
 }
 ANY_REMEDY = "save its contents as matrices, or as a plain struct of them"
-LEGAL_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,62}")
 
 
 def file_named(path: Any) -> str:
@@ -145,6 +144,9 @@ def _as_doubles(value: Any) -> Any:
 def save(path: str | os.PathLike[str], variables: Mapping[str, Any] | None = None, **more: Any) -> None:
     """Write variables for MATLAB: flat arrays as columns, dicts as structs, and lists of other than numbers as cells.
 
+    A frame becomes a struct with a field for each column, and a result of entool one with a field for each attribute.
+    Where a name has to change for MATLAB, the struct's field ``original_names`` keeps it.
+
     An old file stays whole until the new one is complete. Models are stored by `entool.save`.
 
     Examples
@@ -152,6 +154,9 @@ def save(path: str | os.PathLike[str], variables: Mapping[str, Any] | None = Non
     >>> ml.save(folder / "result.mat", z=[1.5, 2.5], note="first try")
     >>> ml.load(folder / "result.mat")
     {'z': array([1.5, 2.5]), 'note': 'first try'}
+    >>> ml.save(folder / "hrv.mat", hrv=et.hrv_features([0.8, 0.9] * 50))
+    >>> round(ml.load(folder / "hrv.mat")["hrv"]["rmssd"])
+    100
     """
     from scipy.io import savemat
 
@@ -165,6 +170,8 @@ def save(path: str | os.PathLike[str], variables: Mapping[str, Any] | None = Non
 def _for_matlab(value: Any, where: str) -> Any:
     if isinstance(value, Model):
         raise TypeError(f"{where} is a Model, which MATLAB cannot use. Store it with entool.save(model, path).")
+    if not isinstance(value, str | float | np.ndarray) and (struct := as_struct(value)) is not None:
+        value = struct
     if isinstance(value, Mapping):
         for name in value:
             if not (isinstance(name, str) and LEGAL_NAME.fullmatch(name)):
@@ -183,6 +190,6 @@ def _for_matlab(value: Any, where: str) -> Any:
     if array.dtype.kind in "OU" and array.ndim:
         return np.fromiter((_for_matlab(item, where) for item in array.ravel().tolist()), object).reshape(array.shape)
     if array.dtype.kind not in "biufc":
-        raise TypeError(f"{where} is a {type(value).__name__}. MATLAB takes numbers, text, lists and dicts.")
+        raise TypeError(f"{where} is a {type(value).__name__}. Save numbers, text, lists, dicts, frames or results.")
     # MATLAB's integer arithmetic rounds, so whole numbers go as doubles wherever that is exact.
     return array.astype(float) if array.dtype.kind in "iu" and np.abs(array).max(initial=0) <= 2**53 else array
