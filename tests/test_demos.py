@@ -81,7 +81,12 @@ CLAIMS = {
         d.external.interval("concordance")[0] > 0.6,
         np.searchsorted(d.external.interval("brier"), d.internal.value) == 1,
     ],
-    "ecg": lambda d: [(d.tested.rmse < 0.9 * d.tested.naive_rmse).all(), d.gap_rmse < 0.8 * d.lines_rmse],
+    "ecg": lambda d: [
+        (d.tested.rmse < 0.9 * d.tested.naive_rmse).all(),
+        d.gap_rmse < 0.8 * d.lines_rmse,
+        d.rmssd < d.raw_rmssd / 4,
+        d.normal.mask.mean() < 0.2,
+    ],
     "eeg_by_patient": lambda d: [
         ascending(0.6, d.accuracy["120 new patients"], d.accuracy["estimate, split by window"]),
         ascending(0.6, d.accuracy["estimate, split by patient"], d.accuracy["estimate, split by window"]),
