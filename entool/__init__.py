@@ -35,6 +35,13 @@ from entool.learners.additive.mars import mars
 from entool.learners.additive.polynomial import polynomial
 from entool.learners.baseline import baseline
 from entool.learners.compose.pipeline import pipeline
+from entool.learners.compose.recording_steps import (
+    convolutions,
+    covariate_share,
+    interval_quantiles,
+    raw_samples,
+    signal_features,
+)
 from entool.learners.compose.steps import pca, ranks, select_inputs, snv, take_columns
 from entool.learners.compose.unskewed import unskewed
 from entool.learners.from_sklearn import from_sklearn
@@ -75,11 +82,13 @@ from entool.plots.survival import plot_survival
 from entool.reporting.report import write_report
 from entool.runtime.version import VERSION
 from entool.runtime.warnings import EntoolWarning
+from entool.series.cases import recordings
 from entool.series.dynamics.dimensions import correlation_dimension, correlation_sum, takens_dimension
 from entool.series.dynamics.lyapunov import lyapunov_exponent
 from entool.series.dynamics.reconstruction import embedding_delay, embedding_dimension
 from entool.series.dynamics.simulation import simulate
 from entool.series.embedding import embed
+from entool.series.features.beat_cleaning import clean_beats
 from entool.series.features.heart import hrv_features
 from entool.series.features.table import pool_windows
 from entool.series.features.windowed import window_features
@@ -105,10 +114,13 @@ __all__ = [
     "boosted_trees",
     "boosting",
     "bumping",
+    "clean_beats",
     "coefficients",
     "compare",
+    "convolutions",
     "correlation_dimension",
     "correlation_sum",
+    "covariate_share",
     "cox",
     "crosstrain",
     "crosstraining",
@@ -135,6 +147,7 @@ __all__ = [
     "hrv_features",
     "huber_loss",
     "importance",
+    "interval_quantiles",
     "knn",
     "lasso",
     "lda",
@@ -182,12 +195,15 @@ __all__ = [
     "proportional_odds",
     "range_search",
     "ranks",
+    "raw_samples",
     "rbf",
     "recalibrate",
+    "recordings",
     "register_kind",
     "ridge",
     "save",
     "select_inputs",
+    "signal_features",
     "simulate",
     "snv",
     "squared_loss",

@@ -11,6 +11,7 @@ from sklearn.utils import _safe_indexing, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
+from entool.core.gate.recordings import Recordings
 from entool.core.model import Model, check_model
 from entool.core.prediction import predict, predict_proba
 from entool.core.registry import takes_weights
@@ -46,6 +47,8 @@ class _Estimator(BaseEstimator):
 
     def _inputs(self, X: Any, reset: bool) -> Any:
         """A frame goes to entool as it is, which then encodes its text columns."""
+        if isinstance(X, Recordings):
+            return X
         if hasattr(X, "columns"):
             return validate_data(self, X, reset=reset, skip_check_array=True)
         fewest = 1 if not reset else FEWEST_ROWS if self.model is None else 2

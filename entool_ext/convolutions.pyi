@@ -4,7 +4,6 @@ import numpy as np
 
 TAPS: int
 BANK: int
-POOLED: int
 RIVALS: int
 LONGEST: int
 
@@ -12,6 +11,9 @@ class Pooling(IntEnum):
     SHARES = 0
     RUNS = 1
     CONTESTS = 2
+
+BIASES_OF_A_KERNEL: dict[Pooling, int]
+FEATURES_OF_A_BANK: dict[Pooling, int]
 
 def pooled(
     signals: np.ndarray,

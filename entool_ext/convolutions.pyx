@@ -10,7 +10,8 @@ cdef extern from "convolutions.h" nogil:
     enum:
         C_TAPS "TAPS"
         C_BANK "BANK"
-        C_POOLED "POOLED"
+        BIASES
+        POOLED
         C_RIVALS "RIVALS"
 
     ctypedef struct Sweep:
@@ -28,7 +29,9 @@ cpdef enum Pooling:
     RUNS
     CONTESTS
 
-TAPS, BANK, POOLED, RIVALS = C_TAPS, C_BANK, C_POOLED, C_RIVALS
+TAPS, BANK, RIVALS = C_TAPS, C_BANK, C_RIVALS
+BIASES_OF_A_KERNEL = {SHARES: BIASES, RUNS: 1, CONTESTS: 0}
+FEATURES_OF_A_BANK = {SHARES: BIASES * C_BANK, RUNS: POOLED * C_BANK, CONTESTS: 2 * C_RIVALS * C_BANK}
 LONGEST = 2**24  # single precision counts up to here
 
 
@@ -54,13 +57,16 @@ cdef Py_ssize_t known_times(const uint8_t[:, ::1] gaps, const float* gains, Py_s
                             int32_t* times) noexcept nogil:
     """Those at which every channel of the mixture was measured. Returns their number."""
     cdef Py_ssize_t c, t, count = 0
-    cdef bint missing
+    cdef const uint8_t* missing
     for t in range(first, end):
-        missing = False
-        for c in range(gaps.shape[0]):
-            if gains[c] != 0 and gaps[c, t]:
-                missing = True
-        if not missing:
+        times[t] = 0  # at first a mask, of which the list then overwrites only what it has read
+    for c in range(gaps.shape[0]):
+        missing = &gaps[c, 0]
+        if gains[c] != 0:
+            for t in range(first, end):
+                times[t] |= missing[t]
+    for t in range(first, end):
+        if not times[t]:
             times[count] = <int32_t> t
             count += 1
     return count
@@ -82,9 +88,8 @@ def pooled(
     and whether its taps may reach past the ends; and `weights` and `biases` as in simd/convolutions.h.
     """
     cdef Py_ssize_t n = signals.shape[0], span = signals.shape[2], n_banks = gains.shape[0]
-    cdef Py_ssize_t width = 2 * C_RIVALS * C_BANK if pooling == CONTESTS else C_POOLED * C_BANK
     cdef Py_ssize_t n_weights = C_TAPS * C_BANK * (C_RIVALS if pooling == CONTESTS else 1)
-    cdef Py_ssize_t n_biases = 0 if pooling == CONTESTS else C_POOLED * C_BANK if pooling == SHARES else C_BANK
+    cdef Py_ssize_t n_biases = BIASES_OF_A_KERNEL[pooling] * C_BANK
     if (
         lengths.shape[0] != n
         or gains.shape[1] != signals.shape[1]
@@ -95,14 +100,16 @@ def pooled(
     ):
         raise ValueError("The arrays of the convolutions do not match one another.")
     dilations = np.asarray(sweeps[:, 0])
-    if not (0 < np.min(lengths) and np.max(lengths) <= span <= LONGEST and 0 < dilations.min() <= dilations.max() <= LONGEST):
-        raise ValueError("A length or a dilation of the convolutions is impossible.")
+    if not 0 < np.min(lengths) <= np.max(lengths) <= span <= LONGEST:
+        raise ValueError("The length of a recording does not match its array.")
+    if not 0 < dilations.min() <= dilations.max() <= LONGEST:
+        raise ValueError("A dilation of the convolutions is impossible.")
 
     cdef Py_ssize_t margin = (C_TAPS // 2) * int(dilations.max()), i, b, t, length, reach
     cdef float[::1] padded = np.zeros(span + 2 * margin, dtype=np.float32)
     cdef int32_t[::1] every = np.arange(span, dtype=np.int32), known = np.empty(span, dtype=np.int32)
     cdef uint8_t[::1] has_gaps = np.zeros(n, np.uint8) if gaps is None else np.any(gaps, axis=(1, 2)).view(np.uint8)
-    result = np.empty((n, n_banks, width), dtype=np.float32)
+    result = np.empty((n, n_banks, FEATURES_OF_A_BANK[pooling]), dtype=np.float32)
     cdef float[:, :, ::1] out = result
     cdef float* signal = &padded[margin]
     cdef Sweep sweep
@@ -119,8 +126,9 @@ def pooled(
                 reach = (C_TAPS // 2) * sweep.dilation
                 if sweeps[b, 2] or 2 * reach >= length:
                     reach = 0
-                sweep.n_times = known_times(gaps[i], &gains[b, 0], reach, length - reach, &known[0]) if has_gaps[i] else 0
-                sweep.times = &known[0]
+                sweep.times, sweep.n_times = &known[0], 0
+                if has_gaps[i]:
+                    sweep.n_times = known_times(gaps[i], &gains[b, 0], reach, length - reach, &known[0])
                 if sweep.n_times == 0:
                     sweep.times, sweep.n_times = &every[reach], length - 2 * reach
                 if pooling == SHARES:

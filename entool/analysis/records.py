@@ -8,11 +8,12 @@ import numpy as np
 
 from entool.core.data import Data
 from entool.core.gate.admission import check_groups, check_weights, encode_targets
-from entool.core.gate.new_rows import encode_inputs
+from entool.core.gate.new_rows import LazyRecordings, encoded_whole, open_rows
 from entool.core.gate.tables import warn_if_misaligned
 from entool.core.judged import order_of
 from entool.core.model import Model, check_trained
 from entool.core.record import TrainingRows
+from entool.core.views import viewed
 
 
 def training_rows(model: Model, purpose: str) -> TrainingRows:
@@ -32,16 +33,31 @@ def rows_of_the_estimate(model: Model, purpose: str) -> TrainingRows:
     return model.record.site.rows if model.record.site else training_rows(model, purpose)
 
 
+def can_evaluate(model: Model, kept: TrainingRows) -> bool:
+    """Whether `as_data` can give these rows. Long recordings are not kept."""
+    return kept.signals is not None or not check_trained(model)[1].recordings
+
+
 def as_data(model: Model, kept: TrainingRows) -> Data:
     """Those of the rows whose inputs are kept."""
-    at, (ordered, gap) = kept.sample, order_of(model)
-    about_rows = kept.X, kept.y[at], kept.weights[at], kept.positions[at]
+    at, (ordered, gap), schema = kept.sample, order_of(model), check_trained(model)[1]
+    X, signals = kept.X, None
+    if kept.signals is not None and kept.lengths is not None:
+        signals = np.split(kept.signals, np.cumsum(kept.lengths)[:-1], axis=1)
+        X = viewed(schema, X[:, : schema.first_columns[-1]], signals)
+    about_rows = X, kept.y[at], kept.weights[at], kept.positions[at]
     groups = None if kept.groups is None else kept.groups[at]
-    return Data(*about_rows, kept.n_given, check_trained(model)[1], groups, ordered=ordered, gap=gap)
+    return Data(*about_rows, kept.n_given, schema, groups, ordered=ordered, gap=gap, signals=signals)
 
 
 def labelled_rows(
-    model: Model, X: Any, y: Any, weights: Any = None, groups: Any = None, every_row: bool = False
+    model: Model,
+    X: Any,
+    y: Any,
+    weights: Any = None,
+    groups: Any = None,
+    every_row: bool = False,
+    n_jobs: int | None = None,
 ) -> Data:
     """X and y encoded for this model, whose `ordered` and `gap` hold for them too.
 
@@ -49,7 +65,8 @@ def labelled_rows(
     """
     schema = check_trained(model)[1]
     warn_if_misaligned(X=X, y=y, weights=weights, groups=groups)
-    matrix = encode_inputs(schema, X)
+    opened = open_rows(schema, X)
+    matrix = encoded_whole(opened, n_jobs)
     count, row_weights = len(matrix), check_weights(weights, len(matrix))
     if not row_weights.any():
         raise ValueError("There is no row to judge the model by. Give at least one, with a weight above 0.")
@@ -59,6 +76,7 @@ def labelled_rows(
     about_rows = matrix, encode_targets(schema, y, count, rows), row_weights / row_weights.mean()
     codes = None if groups is None else check_groups(groups, count, rows)
     ordered, gap = order_of(model)
-    data = Data(*about_rows, rows, count, schema, codes, ordered=ordered, gap=gap)
+    signals = [opened.signals[at] for at in rows] if isinstance(opened, LazyRecordings) else None
+    data = Data(*about_rows, rows, count, schema, codes, ordered=ordered, gap=gap, signals=signals)
     data.task.check_new_rows(data.y)
     return data

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from entool.core.data import Data
-from entool.core.model import Model, trained_parts
+from entool.core.model import CoreState, Model, trained_parts
 from entool.core.record import TrainingRows
+from entool.core.views import within_spans
 from entool.numerics.statistics import moments
 from entool.runtime.warnings import warn
 
@@ -31,7 +32,8 @@ class Seen(NamedTuple):
 
 
 def find_rows(record: TrainingRows, data: Data) -> Seen:
-    theirs, ours = np.hstack([data.X, data.y]), np.hstack([record.X, record.y[record.sample]])
+    theirs = np.hstack([data.X[:, : record.X.shape[1]], data.y])
+    ours = np.hstack([record.X, record.y[record.sample]])
     center, spread = moments(ours, np.ones(len(ours)))
     unit = np.where(spread > 0, spread, np.maximum(np.abs(center), 1e-100))
     with np.errstate(over="ignore"):
@@ -76,21 +78,24 @@ def may_be_the_training_rows(model: Model, data: Data) -> bool:
     """
     if model.info.get("rows") not in (len(data), data.n_given):
         return False
-    fills = [fill for fill in _fills(model) if len(fill) == data.X.shape[1]]
-    means, spreads = moments(data.X, data.weights)
-    telling = (spreads > 0) & ~np.isnan(data.X).any(axis=0)
+    cores = list(_cores_that_fill(model))
+    spans = cores[0].spans if cores else None
+    X = data.X if spans is None else within_spans(data.X, spans)
+    fills = [core.fill for core in cores if core.spans == spans and np.shape(core.fill) == X.shape[1:]]
+    means, spreads = moments(X, data.weights)
+    telling = (spreads > 0) & ~np.isnan(X).any(axis=0)
     if not fills or not telling.any():
         return True
-    gaps = np.abs(means - np.mean(fills, axis=0))[telling]
+    gaps = np.abs(means - np.mean(np.array(fills), axis=0))[telling]
     return bool(np.median(gaps / spreads[telling]) * math.sqrt(len(data)) < NEAR_THE_MEANS)
 
 
-def _fills(model: Model) -> Iterator[np.ndarray]:
+def _cores_that_fill(model: Model) -> Iterator[CoreState]:
     if model.core.fill is not None:
-        yield model.core.fill
+        yield model.core
     else:
         for part in trained_parts(model):
-            yield from _fills(part)
+            yield from _cores_that_fill(part)
 
 
 def seen_before(model: Model, data: Data) -> list[str]:

@@ -10,8 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from entool.core.frozen import read_only_view
+from entool.core.model import Spans
 from entool.core.schema import Schema
 from entool.core.tasks.task import Task, task_of
+from entool.core.views import within_spans
+from entool.numerics.signals.batch import Signals
 from entool.numerics.splits import Split, disjoint_splits, sampling_units
 
 
@@ -47,6 +50,8 @@ class Data:
     reduction: Reduction | None = None
     origin: Origin | None = None
     wild: np.ndarray | None = None  # a mask of the rows whose y the gate has named as a mistake
+    signals: Signals | None = None  # each row's recording, until a kind gets its views
+    recorded: slice | None = None  # from then on, the columns that came from the recording
 
     def __post_init__(self) -> None:
         for name in ("X", "y", "weights"):
@@ -152,21 +157,32 @@ class Data:
         """Rows with different numbers count as independent."""
         return sampling_units(len(self), self.groups, self.ordered, self.gap)
 
-    def take(self, rows: np.ndarray, weights: np.ndarray | None = None) -> Data:
-        """The rows with these increasing numbers, optionally with new positive weights."""
+    def within(self, spans: Spans) -> Data:
+        """With only the covariates and some views of the recordings."""
+        return self._of_views(spans, within_spans(self.X, spans))
+
+    def _of_views(self, spans: Spans, X: np.ndarray) -> Data:
+        recorded = slice(spans[0][1], X.shape[1])
+        schema = self.schema.with_features(recorded.stop - recorded.start)
+        return replace(self, X=X, schema=schema, signals=None, recorded=recorded)
+
+    def take(self, rows: np.ndarray, weights: np.ndarray | None = None, spans: Spans | None = None) -> Data:
+        """The rows with these increasing numbers, optionally with new positive weights, and `within` the spans."""
         weights = self.weights[rows] if weights is None else weights
         groups = None if self.groups is None else self.groups[rows]
         reduction = self.reduction
         if reduction is not None and reduction.strata is not None:
             reduction = reduction._replace(strata=reduction.strata[rows])
         per_row: dict[str, Any] = {
-            "X": self.X[rows],
+            "X": self.X[rows] if spans is None else within_spans(self.X, spans, rows),
+            "signals": None if self.signals is None else [self.signals[at] for at in rows],
             "y": self.y[rows],
             "weights": weights / weights.mean(),
             "rows": self.rows[rows],
             "wild": None if self.wild is None else self.wild[rows],
         }
-        return replace(self, groups=groups, reduction=reduction, **per_row)
+        taken = replace(self, groups=groups, reduction=reduction, **per_row)
+        return taken if spans is None else taken._of_views(spans, taken.X)
 
     def splits(self, count: int, rng: np.random.Generator, repeat: int = 0) -> list[Split]:
         """Up to `count` (training, test) pairs with disjoint test sets that honour groups, order, gap and strata.

@@ -12,6 +12,7 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.frozen import handed_over
 from entool.core.model import CoreState, Encoding
+from entool.core.views import within_spans
 from entool.numerics.level_effects import level_effects
 from entool.numerics.missingness import other_state, telling_blanks
 from entool_ext.scaling import has_missing, moments
@@ -121,7 +122,7 @@ def _with_marks(X: np.ndarray, fill: np.ndarray, encoding: Encoding) -> np.ndarr
 
 def encoded(core: CoreState, X: np.ndarray) -> np.ndarray:
     """New rows as the kind's `evaluate` gets them."""
-    X = np.ascontiguousarray(X)
+    X = np.ascontiguousarray(X) if core.spans is None else within_spans(X, core.spans)
     if core.fill is None:
         return X
     if core.encoding is None:
@@ -139,6 +140,10 @@ def encoded(core: CoreState, X: np.ndarray) -> np.ndarray:
 def encoded_change(core: CoreState, columns: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Other values for some columns of X, as other values for some columns of `encoded`."""
     fill, encoding = core.fill, core.encoding
+    if core.spans is not None:
+        read = np.concatenate([np.arange(*span) for span in core.spans])
+        _, given, columns = np.intersect1d(columns, read, return_indices=True)
+        values = values[:, given]
     if fill is None:
         return columns, values
     if encoding is None:

@@ -111,6 +111,8 @@ def coefficients_of(model: Model, n_columns: int) -> np.ndarray | None:
     """
     task, kind = model_task(model), kind_of(model)
     combination = model.core.combination
+    if task.schema.recordings:
+        return None
     if kind.constant:
         intercepts = task.linear_scale(evaluate_model(model, np.zeros((1, n_columns))))
         return np.vstack([np.zeros((n_columns, intercepts.shape[1])), intercepts])

@@ -14,9 +14,12 @@ import numpy as np
 from entool.core.data import Context, Data
 from entool.core.encoding import learn_encoding
 from entool.core.evaluation import kind_outputs
-from entool.core.model import CoreState, Fields, Model
+from entool.core.model import CoreState, Fields, Model, Spans
 from entool.core.record import Record
 from entool.core.registry import Fitted, Kind, kind_of
+from entool.core.schema import Schema
+from entool.core.views import spans_of
+from entool.core.wanted_views import views_read_by
 from entool.numerics.disclosure import exposed_rows
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
@@ -27,6 +30,23 @@ CALIBRATION_SPLITS = 3
 def fit_model(model: Model, data: Data, context: Context) -> Model:
     """Train afresh."""
     checkpoint()
+    spans = _spans_read_by(model, data)
+    return _fit(model, data if spans is None else data.within(spans), data.schema, spans, context)
+
+
+def fit_on_rows(model: Model, data: Data, rows: np.ndarray, weights: np.ndarray | None, context: Context) -> Model:
+    """The same for `data.take(rows, weights)`, without a copy of the views that the model does not read."""
+    checkpoint()
+    spans = _spans_read_by(model, data)
+    return _fit(model, data.take(rows, weights, spans), data.schema, spans, context)
+
+
+def _spans_read_by(model: Model, data: Data) -> Spans | None:
+    steps = views_read_by(model) if data.schema.recordings else None
+    return None if steps is None else spans_of(data.schema, steps)
+
+
+def _fit(model: Model, data: Data, schema: Schema, spans: Spans | None, context: Context) -> Model:
     kind = kind_of(model)
     prepared, seen = learn_encoding(kind.treats_blanks(model.params), data, context)
     own = seen.for_tasks(kind.own_tasks(model.params))
@@ -42,8 +62,8 @@ def fit_model(model: Model, data: Data, context: Context) -> Model:
         if exposed := exposed_rows(of_members, data.groups if data.grouped else None, _with_own_means(data)):
             info["exposed_rows"] = exposed
     record = Record(held_out=fitted.held_out, partitions=fitted.partitions)
-    core = fitted.core._replace(fill=prepared.fill, encoding=prepared.encoding)
-    return Model(model.kind, model.params, fitted.state, data.schema, info, core, record)
+    core = fitted.core._replace(fill=prepared.fill, encoding=prepared.encoding, spans=spans)
+    return Model(model.kind, model.params, fitted.state, schema, info, core, record)
 
 
 def _with_own_means(data: Data) -> np.ndarray:

@@ -16,6 +16,7 @@ from entool.runtime.report import Reported
 __all__ = ["Model"]
 
 Fields = Mapping[str, Any]
+Spans = tuple[tuple[int, int], ...]  # of columns: each one's first and its end
 PLAIN = frozenset({str, int, float, bool, type(None), np.ndarray})  # nothing inside these needs a search
 
 
@@ -67,6 +68,9 @@ class CoreState(NamedTuple):
     encoding: Encoding | None = None  # goes with `fill`
     floor: np.ndarray | None = None  # for each output 0, if it is never negative, or else -inf
     recalibrations: tuple[Fields, ...] = ()  # from `recalibrate`, in turn: a "slope" and "offsets"
+    spans: Spans | None = (
+        None  # of recordings' X, the covariates and the views that the kind reads. `fill` is for those
+    )
 
 
 _SHARED: dict[str, Any] = {"core": CoreState(), "record": Record()}  # the defaults, which hold nothing to freeze

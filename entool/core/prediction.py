@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from entool.core.evaluation import evaluate_model, model_task
-from entool.core.gate.new_rows import LazyRows, open_rows
+from entool.core.gate.new_rows import LazyRecordings, OpenRows, open_rows
 from entool.core.model import Model, check_trained
 from entool.core.tasks.survival import Survival
+from entool.numerics.signals.batch import batches_of
 from entool.runtime import pool
 from entool.runtime.checks import check_memory, check_values
 from entool.runtime.warnings import warn
@@ -27,7 +28,7 @@ def predict(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
     ----------
     model : Model
         A trained model.
-    X : array or table, (rows, inputs)
+    X : array or table, (rows, inputs), or `recordings`
         A table's columns match by name. A 1-D X is one row, unless the model has one input.
     n_jobs : int, optional
         Threads. By default, the cores that the process is allowed.
@@ -138,13 +139,13 @@ def predict_members(model: Model, X: Any, *, time: float | None = None, n_jobs: 
     return task.in_layout(member_outputs_of(model, open_rows(task.schema, X), n_jobs))
 
 
-def outputs_of(model: Model, matrix: np.ndarray | LazyRows, n_jobs: int | None = None) -> np.ndarray:
+def outputs_of(model: Model, matrix: OpenRows, n_jobs: int | None = None) -> np.ndarray:
     """(rows, outputs) for encoded rows."""
     shape = (check_trained(model)[1].n_outputs,)
     return _in_chunks(lambda part: evaluate_model(model, part), matrix, shape, n_jobs)
 
 
-def member_outputs_of(model: Model, matrix: np.ndarray | LazyRows, n_jobs: int | None = None) -> np.ndarray:
+def member_outputs_of(model: Model, matrix: OpenRows, n_jobs: int | None = None) -> np.ndarray:
     """(rows, members, outputs) for encoded rows."""
     members = model.members or (model,)
     shape = (len(members), check_trained(model)[1].n_outputs)
@@ -158,7 +159,7 @@ def row_chunks(n_rows: int, n_columns: int) -> list[slice]:
 
 def _in_chunks(
     evaluate: Callable[[np.ndarray], np.ndarray],
-    matrix: np.ndarray | LazyRows,
+    matrix: OpenRows,
     shape: tuple[int, ...],
     n_jobs: int | None,
 ) -> np.ndarray:
@@ -172,6 +173,6 @@ def _in_chunks(
         outputs[rows] = part
 
     outputs = np.empty((len(matrix), *shape))
-    chunks = row_chunks(*matrix.shape)
+    chunks = batches_of(matrix.signals) if isinstance(matrix, LazyRecordings) else row_chunks(*matrix.shape)
     pool.run(lambda: pool.parallel_map(one_chunk, chunks), n_jobs=n_jobs)
     return outputs

@@ -18,7 +18,9 @@ class TrainingRows(NamedTuple):
     weights: np.ndarray
     groups: np.ndarray | None
     sample: np.ndarray  # the numbers of the rows whose inputs are kept
-    X: np.ndarray
+    X: np.ndarray  # the Schema's `n_kept_columns`
+    signals: np.ndarray | None = None  # their recordings end to end, (channels, time), unless those are too large
+    lengths: np.ndarray | None = None
 
 
 @frozen_inside

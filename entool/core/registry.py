@@ -74,6 +74,10 @@ class Kind(Generic[State]):
     # For a regression. "each": the core fits one copy to each column of y. "each quantity": unless data.alike is set.
     outputs: bool | Literal["each", "each quantity"] = True
     blanks: Blanks | Callable[[Fields], Blanks] = "marked"  # how missing inputs reach it
+    views: Callable[[Fields], Sequence[Fields]] | None = None  # of recordings. Without any it gets the raw samples
+    # For a kind that chooses its own members: the views that it can use, the best first.
+    wished_views: Callable[[Fields, Data], Sequence[Fields]] | None = None
+    seconds: Callable[[Fields], float | None] | None = None  # until its training has to wind up
     # Why these params cannot train on the data that `fit` would get, or None. It is asked before any work starts.
     refusal: Callable[[Fields, Data], str | None] | None = None
     # The most tables of (rows, outputs) that a fit holds at once. These figures are peaks measured with 40 classes.

@@ -4,13 +4,36 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 from entool.core.frozen import freeze, handed_over
+
+RECORDING = "recording"  # as an input
+
+
+class FittedView(TypedDict):
+    step: Mapping[str, Any]
+    learned: Mapping[str, Any]
+    width: int
+    fill: np.ndarray | None  # what stands for a feature that is undefined
+
+
+class Layout(TypedDict):
+    """What the training recordings were like, and how they are seen. Lengths are in samples."""
+
+    fs: float | None
+    names: tuple[str, ...] | None  # of the channels
+    aligned: bool  # they have one length, so a sample's number may mean the same in all
+    shortest: int
+    usual: int
+    longest: int
+    sizes: np.ndarray  # each channel's usual standard deviation
+    size_range: tuple[float, float]  # that of the largest channel
+    views: tuple[FittedView, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +41,7 @@ class Schema:
     """The inputs' names and categories, the task, and the classes.
 
     In the encoded X a number is one column, and each category has one: see `columns_of_categories`. Where an input is
-    missing, all of its columns are NaN.
+    missing, all of its columns are NaN. A recording is the last input, and has the columns of all its views.
     """
 
     n_inputs: int
@@ -36,6 +59,7 @@ class Schema:
     with_blanks: tuple[int, ...] = ()  # the inputs that some training rows lack
     bounds: np.ndarray | None = None  # (2, inputs), rounded: a new value beyond them is far from the training rows
     never_negative: np.ndarray | None = None  # a mask of the inputs
+    recordings: Layout | None = None  # with it, the fields that have an entry for each input cover the covariates
 
     def __post_init__(self) -> None:
         usual = math.prod(self.output_shape) if self.classes is None else len(self.classes)
@@ -50,11 +74,29 @@ class Schema:
     @property
     def input_names(self) -> tuple[str, ...]:
         """The table's names, or x0, x1, ..."""
+        if self.recordings:
+            return *self.of_covariates.input_names, RECORDING
         return self.names or tuple(f"x{at}" for at in range(self.n_inputs))
+
+    @cached_property
+    def of_covariates(self) -> Schema:
+        """Without any recording."""
+        return replace(self, n_inputs=self.n_inputs - 1, recordings=None) if self.recordings else self
+
+    @property
+    def views(self) -> tuple[FittedView, ...]:
+        return self.recordings["views"] if self.recordings else ()
+
+    @property
+    def n_kept_columns(self) -> int:
+        """Those that a model's record holds of a row: all, or of a recording the covariates and the first view."""
+        return len(self.input_of_column) - sum(view["width"] for view in self.views[1:])
 
     @cached_property
     def positions(self) -> np.ndarray:
         """For each input, its places where users count one for each category, as `take_columns` does."""
+        if self.recordings:
+            return handed_over(np.append(self.of_covariates.positions, sum(view["width"] for view in self.views)))
         counts = [1 if levels is None else len(levels) for levels in self.categories]
         return handed_over(np.array(counts) if counts else np.ones(self.n_inputs, dtype=int))
 
@@ -84,10 +126,10 @@ class Schema:
 
     def levels_of(self, at: int) -> tuple[Any, ...]:
         """An input's categories. None for a number."""
-        return (self.categories[at] or ()) if self.categories else ()
+        return (self.categories[at] or ()) if at < len(self.categories) else ()
 
     def n_ordered(self, at: int) -> int:
-        return self.in_order[at] if self.in_order else 0
+        return self.in_order[at] if at < len(self.in_order) else 0
 
     def columns_of_categories(self, at: int) -> np.ndarray:
         """(categories, columns): what stands for each category of an input.
@@ -103,6 +145,8 @@ class Schema:
 
     def values_of(self, at: int, X: np.ndarray) -> np.ndarray:
         """An input in encoded rows: its numbers, or the numbers of its categories. NaN where it is missing."""
+        if self.recordings and at == self.n_inputs - 1:
+            return np.full(len(X), np.nan)
         own = X[:, self.columns_of(at)]
         if not self.levels_of(at) or at in self.numbered:
             return own[:, 0]
@@ -113,6 +157,13 @@ class Schema:
     def nominal_numbers(self) -> tuple[int, ...]:
         """The numbered inputs whose numbers are no quantity, so that each member must learn what they stand for."""
         return tuple(at for at in self.numbered if self.n_ordered(at) < len(self.levels_of(at)))
+
+    def with_features(self, count: int) -> Schema:
+        """For a kind that gets the covariates, and then so many columns of a recording as inputs of their own."""
+        own = self.of_covariates
+        categories = own.categories and own.categories + (None,) * count
+        unchecked: dict[str, Any] = {"names": None, "bounds": None, "never_negative": None}
+        return replace(own, n_inputs=own.n_inputs + count, categories=categories, **unchecked)
 
     def of_numbers(self, width: int) -> Schema:
         """For columns that no longer are the user's inputs."""

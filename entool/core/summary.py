@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from entool.core.gate.recordings import extent_of
 from entool.core.model import Model
 from entool.core.registry import KINDS
+from entool.core.schema import Schema
 from entool.core.stripping import stored_rows
 from entool.core.tasks.task import task_of
 from entool.runtime.messages import counted
@@ -64,6 +66,13 @@ def name_of(model: Model) -> str:
     return f"{model.kind}({', '.join(chosen)})" if chosen else model.kind
 
 
+def inputs_in_words(schema: Schema) -> str:
+    if not schema.recordings:
+        return counted(schema.n_inputs, "input")
+    covariates = f", and {counted(schema.n_inputs - 1, 'covariate')}" if schema.n_inputs > 1 else ""
+    return f"recordings of {extent_of(schema.recordings)}{covariates}"
+
+
 def member_table(names: Sequence[str], weights: np.ndarray) -> Report:
     rows = [(name, count, weights[np.array(names) == name].sum()) for name, count in Counter(names).items()]
     return Report("", ("kind", "members", "weight"), rows)
@@ -81,7 +90,7 @@ def summarize(model: Model) -> Report:
     schema = model.schema
     if schema is None or model.kind not in KINDS:
         return Report(f"{name_of(model)}, {'not trained' if schema is None else 'of a kind that is not registered'}")
-    facts = [schema.task, counted(schema.n_inputs, "input")]
+    facts = [schema.task, inputs_in_words(schema)]
     if "rows" in model.info:
         facts.insert(1, counted(model.info["rows"], "row"))
     facts += task_of(schema).facts()

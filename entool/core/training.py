@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import secrets
+import time
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +19,8 @@ from entool.core.model import Model, check_model, evolved
 from entool.core.record import Partitions, TrainingRows
 from entool.core.registry import kind_of, refusal, with_params
 from entool.core.stripping import as_asked, forgoes_rows
-from entool.runtime import pool
+from entool.core.wanted_views import viewed_for
+from entool.runtime import deadlines, pool
 from entool.runtime.checks import check_count
 from entool.runtime.warnings import noted
 
@@ -27,6 +30,8 @@ __all__ = ["train"]
 SHORT_ROWS, SHORT_CELLS = 1500, 100_000
 # The sample of X that `novelty` and `importance` compare new rows with.
 KEPT_ROWS, KEPT_CELLS = 5000, 250_000
+# Of recordings the samples are kept too, if those of at least so many rows fit.
+KEPT_SAMPLES, FEWEST_RECORDINGS = 4_000_000, 100
 
 
 def train(
@@ -50,7 +55,7 @@ def train(
     ----------
     model : Model
         From a constructor such as `ridge`. A trained one starts afresh.
-    X : array or table, (rows, inputs)
+    X : array or table, (rows, inputs), or `recordings`
         A 1-D X is one input. Text, categories, ranges such as "30-59" and blanks are taken as they are, and a blank may
         be information. A wild value, such as a code of -999, warns.
     y : array or table, (rows,) or (rows, outputs)
@@ -89,14 +94,25 @@ def train(
     model = with_params(check_model(model), {} if trainparams is None else trainparams)
     context = context_for(seed)
     with noted() as warnings:
+        started = time.monotonic()
         data = admit(X, y, sampleclass, eps, weights, groups, task)
+        seconds = _seconds_for_views_and_fit(model, data)
+        data = deadlines.within(seconds, partial(viewed_for, [model], data, n_jobs))
         if forgoes_rows(model):
             data = replace(data, schema=data.task.without_rows())
         if reason := refusal(model, data):
             raise ValueError(reason)
         long = len(data) > SHORT_ROWS or data.X.size > SHORT_CELLS
-        trained = pool.run(lambda: fit_model(model, data, context), n_jobs=n_jobs, progress=progress, long=long)
+        left = seconds and seconds - (time.monotonic() - started)
+        fit = partial(deadlines.within, left, partial(fit_model, model, data, context))
+        trained = pool.run(fit, n_jobs=n_jobs, progress=progress, long=long)
     return as_asked(_with_training_rows(trained, data, context, tuple(warnings), index_checksum(X)), n_jobs)
+
+
+def _seconds_for_views_and_fit(model: Model, data: Data) -> float | None:
+    """A kind watches its own time limit, but the gate's work on recordings counts against it too."""
+    seconds = kind_of(model).seconds
+    return seconds(model.params) if seconds and data.signals is not None else None
 
 
 def context_for(seed: int | None) -> Context:
@@ -122,14 +138,16 @@ def _with_training_rows(
 
 
 def rows_to_keep(data: Data, every_row: bool = False) -> TrainingRows:
-    count = len(data) if every_row else min(len(data), KEPT_ROWS, max(500, KEPT_CELLS // data.X.shape[1]))
+    width = data.schema.n_kept_columns
+    count = len(data) if every_row else min(len(data), KEPT_ROWS, max(500, KEPT_CELLS // width))
+    signals = data.signals or ()
+    fitting = KEPT_SAMPLES * len(signals) // max(1, sum(signal.size for signal in signals))
+    with_signals = fitting >= min(count, FEWEST_RECORDINGS)
+    count = min(count, fitting) if with_signals else count
     sample = np.arange(count) if count == len(data) else np.arange(count) * len(data) // count
-    return TrainingRows(
-        data.n_given,
-        data.rows,
-        data.y,
-        data.weights,
-        data.groups,
-        handed_over(sample),
-        handed_over(data.X.take(sample, axis=0)),
-    )
+    about_rows = data.rows, data.y, data.weights, data.groups
+    kept = TrainingRows(data.n_given, *about_rows, handed_over(sample), handed_over(data.X[sample, :width]))
+    if not with_signals:
+        return kept
+    own = [signals[at] for at in sample]
+    return kept._replace(signals=handed_over(np.hstack(own)), lengths=np.array([one.shape[1] for one in own]))

@@ -97,6 +97,11 @@ def _common_schema(schemas: Sequence[Schema]) -> Schema:
                     f"Models {leader} and {at} were trained on different y, and so differ in what their outputs are, "
                     "such as the times of their curves. Train them on the same y, or average their predictions."
                 )
+            if ours != theirs and name == "recordings":
+                raise ValueError(
+                    f"Models {leader} and {at} see recordings in different ways, since their steps or their training "
+                    "rows differ. Train them together, as train(ensemble([...]), X, y), or average their predictions."
+                )
             if ours != theirs and not (name == "names" and theirs is None):
                 about = {"n_inputs": "number of inputs", "n_outputs": "number of outputs", "names": "input names"}
                 about |= {"in_order": "ordered categories", "numbered": "inputs with many categories"}
@@ -115,6 +120,8 @@ def _common_schema(schemas: Sequence[Schema]) -> Schema:
 def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return tuple(map(_plain, value))
     return value.tolist() if isinstance(value, np.ndarray) else value
 
 
@@ -123,7 +130,8 @@ def _same_rows(first: TrainingRows, second: TrainingRows | None) -> bool:
         return False
     pairs = zip(first._fields, first, second, strict=True)
     return all(
-        np.array_equal(np.asarray(ours), np.asarray(theirs), equal_nan=name == "X") for name, ours, theirs in pairs
+        np.array_equal(np.asarray(ours), np.asarray(theirs), equal_nan=name in ("X", "signals") and ours is not None)
+        for name, ours, theirs in pairs
     )
 
 

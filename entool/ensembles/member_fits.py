@@ -10,7 +10,7 @@ import numpy as np
 
 from entool.core.data import Context, Data
 from entool.core.evaluation import evaluate_model
-from entool.core.fitting import fit_model
+from entool.core.fitting import fit_on_rows
 from entool.core.model import Model, as_member
 from entool.core.summary import name_of
 from entool.runtime import deadlines
@@ -45,7 +45,7 @@ def attempt(data: Data, job: MemberFit) -> Outcome:
         return Outcome()
     try:
         context = replace(job.context, held_out=False)
-        fit = partial(fit_model, job.model, data.take(job.training, job.weights), context)
+        fit = partial(fit_on_rows, job.model, data, job.training, job.weights, context)
         member = as_member(deadlines.optionally(fit) if job.optional else fit())
         # With no test rows, a few training rows still show whether the member works.
         probed = job.test if len(job.test) else job.training[:16]

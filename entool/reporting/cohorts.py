@@ -28,7 +28,7 @@ class Cohort(NamedTuple):
 
 
 def cohort_table(task: Task, cohorts: Mapping[str, Cohort]) -> Report:
-    schema, every = task.schema, list(cohorts.values())
+    schema, every = task.schema.of_covariates, list(cohorts.values())
     rows: list[Sequence[str]] = [("rows", *(f"{len(one.y):,}" for one in every))]
     if any(one.groups is not None for one in every):
         rows.append(("groups", *("" if one.groups is None else f"{len(np.unique(one.groups)):,}" for one in every)))

@@ -11,7 +11,8 @@ from entool.core.doubts import SINGLE_PARTITION, flattery
 from entool.core.evaluation import floor_of, model_task
 from entool.core.judged import OVERLAP_INFLATION, order_of
 from entool.core.model import Model
-from entool.core.summary import name_of
+from entool.core.summary import inputs_in_words, name_of
+from entool.core.views import VIEWS
 from entool.runtime.messages import counted
 from entool.runtime.version import VERSION
 
@@ -39,9 +40,14 @@ def _data(model: Model) -> list[str]:
     schema = task.schema
     rows = f"{counted(model.info['rows'], 'row')} with " if "rows" in model.info else ""
     seed = f", with the seed {model.info['seed']}" if "seed" in model.info else ""
-    inputs = counted(schema.n_inputs, "input")
+    inputs = inputs_in_words(schema)
     sentences = [f"A model for {task.subject} was developed with entool {VERSION} from {rows}{inputs}{seed}."]
     sentences += task.method_sentences()
+    if views := dict.fromkeys(VIEWS[view["step"]["step"]].name for view in schema.views[1:]):
+        sentences.append(
+            f"The recordings were described by {'; '.join(views)}. These transforms never saw the outcome, and were "
+            "fitted once, to all training recordings."
+        )
     if kept is not None and np.ptp(kept.weights) > 0:
         sentences.append("The rows were weighted.")
     if schema.with_blanks:

@@ -183,6 +183,12 @@ class _Map:
             _count_busy(self.run, -1)
 
 
+def threads() -> int:
+    """Of the present run."""
+    this_run = current_run.get()
+    return 1 if this_run is None else this_run.threads
+
+
 def chunks(length: int, size: int) -> list[slice]:
     """Slices of at most `size` that cover `range(length)`."""
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]

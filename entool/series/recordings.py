@@ -11,6 +11,7 @@ import numpy as np
 from entool.core.gate.tables import as_frame
 from entool.runtime.masks import unmasked
 from entool.runtime.messages import listing
+from entool.runtime.warnings import warn
 from entool.series.spacing import check_index, check_times
 
 LARGEST = 1e100  # squares of sums of such values are still finite
@@ -40,6 +41,16 @@ def read_recordings(series: Any) -> list[Recording]:
     count = first.values.shape[1]
     others = enumerate(series[1:], 1)
     return [first, *(read_channels(item, f"recording {at}", first.names, count) for at, item in others)]
+
+
+def warn_if_transposed(shapes: Sequence[tuple[int, ...]], remedy: str) -> None:
+    """From the (time, channels) of each recording."""
+    longest, channels = max(shape[0] for shape in shapes), shapes[0][1]
+    if channels > longest:
+        warn(
+            f"This is read as {channels:,} channels of at most {longest:,} samples, since time comes before channels. "
+            f"MNE and aeon have them the other way round. {remedy}"
+        )
 
 
 def read_channels(series: Any, name: str, names: Sequence[str] | None, count: int) -> Recording:

@@ -17,6 +17,7 @@ from entool.core.record import TrainingRows
 from entool.core.registry import KINDS
 from entool.core.schema import Schema
 from entool.core.tasks.task import TASKS, task_of
+from entool.core.views import VIEWS
 from entool.numerics.confidence import interval_from
 from entool.runtime import pool
 from entool.runtime.warnings import overhear
@@ -63,6 +64,12 @@ def _has_shape(array: Any, *shape: int) -> bool:
 
 def _check_schema(schema: Schema) -> None:
     _require(isinstance(schema, Schema) and _is_count(schema.n_inputs), "a schema has no number of inputs")
+    if schema.recordings is not None:
+        widths = [view["width"] for view in schema.views]
+        _require(widths and all(map(_is_count, [*widths, sum(widths)])), "the views of the recordings have no width")
+        _require(all(view["step"]["step"] in VIEWS for view in schema.views), "a view of the recordings is unknown")
+        _require(_is_count(schema.recordings["longest"]), "the recordings have no length")
+        schema = schema.of_covariates
     _require(_are_names(schema.names, schema.n_inputs), "the names do not match the inputs")
     levels = [own for own in schema.categories if own is not None]
     fitting = type(schema.categories) is tuple and len(schema.categories) in (0, schema.n_inputs)
@@ -99,6 +106,8 @@ def _check_fields(model: Model) -> None:
         _require(members and all(isinstance(one, Model) and one.trained for one in members), "a member is untrained")
         _require(_has_shape(weights, len(members)), "the weights do not match the members")
         _require(rule in ("mean", "median", "sum", "product"), "the members are combined by an unknown rule")
+    for first, end in core.spans or ():
+        _require(0 <= first <= end <= len(schema.input_of_column), "a member reads columns that there are not")
     if core.fill is not None:
         _require(isinstance(core.fill, np.ndarray) and core.fill.ndim == 1, "the values for missing inputs are no list")
     if core.decision is not None:
@@ -133,7 +142,7 @@ def _check_rows(rows: TrainingRows, schema: Schema) -> None:
         "y": (n_rows, rows.y.shape[-1]),
         "weights": (n_rows,),
         "positions": (n_rows,),
-        "X": (kept, len(schema.input_of_column)),
+        "X": (kept, schema.n_kept_columns),
     }
     for name, shape in shapes.items():
         _require(_has_shape(getattr(rows, name), *shape), f"the training rows' {name} should have the shape {shape}")

@@ -29,24 +29,20 @@ static int convolve(const Sweep *sweep, ptrdiff_t first, const float *RESTRICT w
     return count;
 }
 
-static void divide(float *out, int rows, float by) {
-    for (int i = 0; i < rows * BANK; i++) out[i] /= by;
-}
-
 void ET_NAME(shares_above)(const Sweep *sweep, const float *weights, const float *biases, float *out) {
     float z[STRETCH * BANK];
-    memset(out, 0, POOLED * BANK * sizeof *out);
+    int32_t counts[BIASES * BANK] = {0};
     for (ptrdiff_t first = 0; first < sweep->n_times; first += STRETCH) {
         const int count = convolve(sweep, first, weights, z);
         for (int v = 0; v < VECTORS; v++) {
-            vf above[POOLED];
-            UNROLL for (int b = 0; b < POOLED; b++) above[b] = f_load(AT(out, b));
-            for (int i = 0; i < count; i++) UNROLL for (int b = 0; b < POOLED; b++)
-                above[b] = f_add_where(f_less(f_load(AT(biases, b)), f_load(AT(z, i))), above[b], f_set(1));
-            UNROLL for (int b = 0; b < POOLED; b++) f_store(AT(out, b), above[b]);
+            vi above[BIASES];
+            UNROLL for (int b = 0; b < BIASES; b++) above[b] = i_load(AT(counts, b));
+            for (int i = 0; i < count; i++) UNROLL for (int b = 0; b < BIASES; b++)
+                above[b] = i_count_where(f_less(f_load(AT(biases, b)), f_load(AT(z, i))), above[b]);
+            UNROLL for (int b = 0; b < BIASES; b++) i_store(AT(counts, b), above[b]);
         }
     }
-    divide(out, POOLED, (float)sweep->n_times);
+    for (int i = 0; i < BIASES * BANK; i++) out[i] = (float)counts[i] / (float)sweep->n_times;
 }
 
 void ET_NAME(runs_above)(const Sweep *sweep, const float *weights, const float *biases, float *out) {
@@ -110,5 +106,5 @@ void ET_NAME(contests)(const Sweep *sweep, const float *weights, float *out) {
             }
         }
     }
-    divide(out, 2 * RIVALS, (float)sweep->n_times);
+    for (int i = 0; i < 2 * RIVALS * BANK; i++) out[i] /= (float)sweep->n_times;
 }

@@ -3,7 +3,8 @@
 
 #define TAPS 9
 #define BANK 16  /* kernels side by side, which is a whole number of vectors at every level */
-#define POOLED 4 /* the features of one kernel */
+#define BIASES 8 /* of one kernel, for shares_above */
+#define POOLED 4 /* the features of one kernel in runs_above */
 #define RIVALS 8 /* the kernels of one contest */
 
 typedef struct {
@@ -13,11 +14,11 @@ typedef struct {
     float length; /* of the recording */
 } Sweep;
 
-/* weights is (TAPS, BANK), and biases and out are (POOLED, BANK): the share of the outputs above each bias. */
+/* weights is (TAPS, BANK), and biases and out are (BIASES, BANK): the share of the outputs above each bias. */
 ET_DECLARE(void, shares_above, (const Sweep *sweep, const float *weights, const float *biases, float *out));
 
-/* The same with the first bias alone. Of the outputs above it: their share, their mean excess, their mean time, and
- * their longest run, the last two as shares of the recording. */
+/* With one bias for each kernel. out is (POOLED, BANK). Of the outputs above the bias: their share, their mean excess,
+ * their mean time, and their longest run, the last two as shares of the recording. */
 ET_DECLARE(void, runs_above, (const Sweep *sweep, const float *weights, const float *biases, float *out));
 
 /* weights is (RIVALS, TAPS, BANK), and out (2, RIVALS, BANK): each rival's mean output, counted only where it is the

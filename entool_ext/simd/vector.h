@@ -10,6 +10,7 @@
  *   select(m, a, b) = m ? a : b               add_where(m, a, b) = m ? a + b : a
  *   bits(m)                                   bit i is lane i
  *   sum(a)
+ * vi holds F_LANES counts, with i_load(p), i_store(p, a) and i_count_where(m, a) = m ? a + 1 : a for an mf.
  * REGISTERS says how many vectors a tile may keep live.
  */
 #ifndef ET_VECTOR_H

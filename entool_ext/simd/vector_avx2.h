@@ -42,6 +42,11 @@ OPERATIONS(d_, double, vd, pd)
 OPERATIONS(f_, float, vf, ps)
 #undef OPERATIONS
 
+typedef __m256i vi;
+INLINE vi i_load(const int32_t *at) { return _mm256_loadu_si256((const vi *)at); }
+INLINE void i_store(int32_t *at, vi a) { _mm256_storeu_si256((vi *)at, a); }
+INLINE vi i_count_where(mf m, vi a) { return _mm256_sub_epi32(a, _mm256_castps_si256(m)); } /* true is -1 */
+
 INLINE double d_sum(vd a) {
     const __m128d half = _mm_add_pd(_mm256_castpd256_pd128(a), _mm256_extractf128_pd(a, 1));
     return _mm_cvtsd_f64(_mm_add_sd(half, _mm_unpackhi_pd(half, half)));

@@ -38,3 +38,8 @@ typedef __mmask16 mf;
 OPERATIONS(d_, double, vd, md, pd)
 OPERATIONS(f_, float, vf, mf, ps)
 #undef OPERATIONS
+
+typedef __m512i vi;
+INLINE vi i_load(const int32_t *at) { return _mm512_loadu_si512(at); }
+INLINE void i_store(int32_t *at, vi a) { _mm512_storeu_si512(at, a); }
+INLINE vi i_count_where(mf m, vi a) { return _mm512_mask_add_epi32(a, m, a, _mm512_set1_epi32(1)); }

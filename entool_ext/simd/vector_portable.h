@@ -52,6 +52,11 @@ typedef struct { int32_t lane[F_LANES]; } mf;
 OPERATIONS(d_, double, vd, md, D_LANES, uint64_t, sqrt, fabs, 4503599627370496.0, 1023, 52)
 OPERATIONS(f_, float, vf, mf, F_LANES, uint32_t, sqrtf, fabsf, 8388608.f, 127, 23)
 #undef OPERATIONS
+
+typedef struct { int32_t lane[F_LANES]; } vi;
+INLINE vi i_load(const int32_t *at) { vi r; memcpy(&r, at, sizeof r); return r; }
+INLINE void i_store(int32_t *at, vi a) { memcpy(at, &a, sizeof a); }
+INLINE vi i_count_where(mf m, vi a) EACH(vi, F_LANES, A - m.lane[i]) /* true is -1 */
 #undef EACH
 #undef A
 #undef B

@@ -255,6 +255,8 @@ def _central_row(model: Model, n_columns: int) -> np.ndarray:
 
 
 def _why_none(model: Model) -> str:
+    if model_task(model).schema.recordings:
+        return "A model of recordings has no coefficients. Use importance, or train it on a table of window_features."
     part = _first_without(model)
     name = f"This {model.kind}" if part is model else f"The {part.kind} in this {model.kind}"
     if combination := part.core.combination:

@@ -95,6 +95,8 @@ def partial_dependence(
     schema = check_trained(model)[1]
     task = task_of(schema).at(time)
     at = position_of("input", column, schema.input_names)
+    if at == schema.of_covariates.n_inputs:
+        raise ValueError("A recording is no single value that could be varied. Name a covariate, or use importance.")
     matrix, name = encode_inputs(schema, X), schema.input_names[at]
     row_weights = check_weights(weights, len(matrix))
     if not row_weights.any():

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from entool.analysis.inspection.games import games_for
+from entool.analysis.records import as_data, can_evaluate
 from entool.core.data import Context
 from entool.core.evaluation import coefficients_of, model_task
 from entool.core.gate.new_rows import encode_inputs
@@ -124,10 +125,11 @@ def explain(
     given = None if background is None else encode_inputs(schema, background)
     if not len(rows) or (given is not None and not len(given)):
         raise ValueError(f"{'background' if len(rows) else 'X'} has no rows. Give at least one.")
-    if (used := model.record.rows if given is None else given) is None:
+    used = model.record.rows if given is None else given
+    if used is None or (isinstance(used, TrainingRows) and not can_evaluate(model, used)):
         raise ValueError(
-            f"This {model.kind} has no record of its training rows (strip, keep_rows=False), which are the usual "
-            "background. Pass background=, with rows of the kind that it is used on."
+            f"This {model.kind} has no record of its training rows (strip, keep_rows=False, long recordings), which "
+            "are the usual background. Pass background=, with rows of the kind that it is used on."
         )
     work = partial(_explanation, model, rows, used, readout, context)
     return pool.run(work, n_jobs=n_jobs, progress=progress, long=True)
@@ -137,6 +139,8 @@ def _explanation(
     model: Model, rows: np.ndarray, background: np.ndarray | TrainingRows, readout: Readout, context: Context
 ) -> Explanation:
     schema = model_task(model).schema
+    if isinstance(background, TrainingRows):
+        background = background._replace(X=as_data(model, background).X)
     outputs_of(model, rows)  # it names a row that has no finite output
     if (of_a_plane := _of_a_plane(model, rows, background, readout)) is not None:
         (values, base), exact = of_a_plane, True

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from entool.analysis.inspection.decomposition import has_rival_members, member_variance
-from entool.analysis.records import rows_of_the_estimate
+from entool.analysis.records import as_data, can_evaluate, rows_of_the_estimate
 from entool.analysis.uncertainty.error_scale import USUAL, ErrorScale
 from entool.analysis.uncertainty.neighbourhood import Neighbourhood
 from entool.analysis.validation.held_out import judged_rows
@@ -35,9 +35,8 @@ class Calibration:
 
     def __init__(self, model: Model) -> None:
         judged, self.warnings = overhear(lambda: judged_rows(model, "predict_interval"))  # every call repeats them
-        self.known = Neighbourhood(
-            model, rows_of_the_estimate(model, "predict_interval"), "predict_interval", judged.rows
-        )
+        record = rows_of_the_estimate(model, "predict_interval")
+        self.known = Neighbourhood(model, record, "predict_interval", judged.rows)
         kept = np.searchsorted(judged.rows, self.known.rows)
         outputs, self.weights = judged.outputs[kept], judged.weights[kept]
         if model_task(model).weights_are_exposures:
@@ -48,8 +47,9 @@ class Calibration:
         self.scales = [ErrorScale(self.known, *pair, self.weights) for pair in pairs]
         self.scores = residuals / np.column_stack([scale.own for scale in self.scales])
         self.usual_variance = None
-        if has_rival_members(model):
-            probed = self.known.X[:: 1 + len(kept) // PROBED_ROWS]
+        if has_rival_members(model) and can_evaluate(model, record):
+            places = np.searchsorted(record.sample, self.known.rows)[:: 1 + len(kept) // PROBED_ROWS]
+            probed = as_data(model, record).X[places]
             self.usual_variance = np.quantile(member_variance(model, probed, None), USUAL, axis=0)
 
     def factors(self, level: float) -> np.ndarray:

@@ -21,7 +21,7 @@ class Neighbourhood:
     """Numbers are standardized, without their wild cells, and what is missing is at the mean.
 
     Categories are one apart, and so are the ends of an ordered scale. An input with very many is not counted, as
-    nearly all rows differ in it.
+    nearly all rows differ in it. A recording counts by its outline.
     """
 
     def __init__(self, model: Model, record: TrainingRows, purpose: str, among: np.ndarray | None = None) -> None:
@@ -41,11 +41,11 @@ class Neighbourhood:
                 self._scaler["gain"][schema.columns_of(at)] = 0
             elif levels and at not in schema.numbered:
                 self._scaler["gain"][schema.columns_of(at)] = max(2, schema.n_ordered(at) - 1) ** -0.5
-        self.X, self.points = X, self.place(X)
+        self.points = self.place(X)
         self.most_neighbours = len(self.rows) - np.bincount(self.units).max()
 
     def place(self, X: np.ndarray) -> np.ndarray:
-        points = np.nan_to_num(scale(self._scaler, X))
+        points = np.nan_to_num(scale(self._scaler, X[:, : len(self._with_wild_cells)]))
         # Only the logarithm counts of how far a value is beyond the fence, so that those cells set no scale later.
         some = points[:, self._with_wild_cells]
         within = np.clip(some, -FENCE, FENCE)
@@ -77,7 +77,8 @@ class Neighbourhood:
 def _wild_cells(X: np.ndarray, schema: Schema) -> np.ndarray:
     """The numbers that are far from their column's median."""
     wild = np.zeros(X.shape, dtype=bool)
-    numeric = np.array([not schema.levels_of(at) for at in range(schema.n_inputs)])[schema.input_of_column]
+    numeric = np.array([not schema.levels_of(at) for at in range(schema.n_inputs)])
+    numeric = numeric[schema.input_of_column[: X.shape[1]]]
     complete = ~np.isnan(X).any(axis=0)
     some_known = np.flatnonzero(numeric & ~complete & ~np.isnan(X).all(axis=0))[:, None]
     for columns in [np.flatnonzero(numeric & complete), *some_known]:

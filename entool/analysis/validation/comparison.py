@@ -22,6 +22,7 @@ from entool.core.model import Decision, Model, check_models
 from entool.core.summary import name_of
 from entool.core.tasks.task import Task
 from entool.core.training import context_for
+from entool.core.wanted_views import viewed_for
 from entool.numerics.confidence import Metric, value_of
 from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
@@ -185,7 +186,7 @@ def compare(
             "Validation", names, data.task.at(time), judged, _positive(data, positive, decisions), decisions
         )
     context = context_for(seed)
-    data = admit(X, y, sampleclass, eps, weights, groups, task)
+    data = viewed_for(checked, admit(X, y, sampleclass, eps, weights, groups, task), n_jobs)
     scheme = checked_scheme(checked, data, partitions, repeats, ordered, gap)
     decisions = [decision_for(model, data) for model in checked]
     judging, column = data.task.at(time), _positive(data, positive, decisions)

@@ -10,6 +10,7 @@ from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model
 from entool.core.registry import with_params
 from entool.core.training import context_for
+from entool.core.wanted_views import viewed_for
 from entool.runtime import pool
 from entool.runtime.warnings import warn
 
@@ -75,7 +76,7 @@ def crossvalidate(
     """
     given, model = model, with_params(check_model(model), {} if trainparams is None else trainparams)
     context = context_for(seed)
-    data = admit(X, y, sampleclass, eps, weights, groups, task)
+    data = viewed_for([model], admit(X, y, sampleclass, eps, weights, groups, task), n_jobs)
     scheme = checked_scheme([model], data, partitions, repeats, ordered, gap)
     decision = decision_for(given, data)
     judging = data.task.at(time)

@@ -87,7 +87,9 @@ def decision_for(model: Model, data: Data) -> Decision | None:
 
 def warn_of_drift(scheme: ValidationScheme, judged: Judged) -> None:
     data = scheme.data
-    if not data.ordered and (doubt := drift(data.task, judged, data.X, np.arange(len(data)))):
+    if not data.ordered and (
+        doubt := drift(data.task, judged, data.X[:, : data.schema.n_kept_columns], np.arange(len(data)))
+    ):
         warn(doubt)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 
-from entool.analysis.records import as_data, training_rows
+from entool.analysis.records import as_data, can_evaluate, training_rows
 from entool.analysis.validation.folds import USUAL_PARTITIONS, ValidationScheme, held_out_by
 from entool.core.data import Context
 from entool.core.doubts import drift_of, flattery
@@ -25,7 +25,7 @@ def has_held_out(model: Model) -> bool:
 def is_retrained(model: Model) -> bool:
     """Not if it keeps only a sample of its inputs. The few numbers that were tuned hardly flatter so many rows."""
     kept = model.record.rows
-    return model.record.tuned and kept is not None and 1 < len(kept.sample) == len(kept.y)
+    return model.record.tuned and kept is not None and 1 < len(kept.sample) == len(kept.y) and can_evaluate(model, kept)
 
 
 def held_out_rows(model: Model, purpose: str) -> Judged:

@@ -13,6 +13,7 @@ from entool.core.gate.admission import admit
 from entool.core.model import Model, check_model
 from entool.core.registry import with_params
 from entool.core.training import context_for
+from entool.core.wanted_views import viewed_for
 from entool.runtime import pool
 from entool.runtime.checks import check_count
 from entool.runtime.cluster import cluster_map
@@ -100,7 +101,7 @@ def permutation_test(
     """
     model = with_params(check_model(model), {} if trainparams is None else trainparams)
     context, n = context_for(seed), check_count("n", n, 1, MOST_PERMUTATIONS)
-    data = admit(X, y, sampleclass, eps, weights, groups, task)
+    data = viewed_for([model], admit(X, y, sampleclass, eps, weights, groups, task), n_jobs)
     scheme = checked_scheme([model], data, partitions, repeats, ordered, gap)
 
     def errors() -> tuple[float, list[float]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,9 +12,10 @@ from entool.core.data import Data
 from entool.core.gate import leaks, misreading
 from entool.core.gate.columns import Column, Labels, as_labels, as_numbers, in_one_form
 from entool.core.gate.new_rows import refuse_non_numbers
+from entool.core.gate.recordings import Recordings, layout_of
 from entool.core.gate.tables import open_table, open_vector, warn_if_misaligned
 from entool.core.gate.targets import Targets
-from entool.core.gate.training_inputs import learn_inputs, spread_out
+from entool.core.gate.training_inputs import TrainingInputs, learn_inputs, spread_out
 from entool.core.schema import Schema
 from entool.core.tasks.regression import Regression
 from entool.core.tasks.task import TASKS, Task, task_of
@@ -31,15 +33,19 @@ def admit(
     groups: Any = None,
     task: str | None = None,
 ) -> Data:
-    """The rows that may have an influence. What the others hold is not even checked."""
+    """The rows that may have an influence. What the others hold is not even checked.
+
+    Of recordings, X holds only the covariates until `viewed_for` adds the views.
+    """
     eps = check_number("eps", eps, 0)
     task = None if task is None else check_choice("task", task, TASKS)
-    opened = open_table(X, "X")
+    opened = X if isinstance(X, Recordings) else open_table(X, "X")
     if 0 in opened.shape:
         raise ValueError(f"X has the shape {opened.shape}. Training needs at least one row and one column.")
     n_rows = opened.shape[0]
     rows, row_weights = _rows_in_use(n_rows, sampleclass, weights)
-    inputs = learn_inputs(opened, rows)
+    table = opened.opened_covariates() if isinstance(opened, Recordings) else opened
+    inputs = TrainingInputs(np.empty((len(rows), 0))) if table is None else learn_inputs(table, rows)
     given = Targets(y, n_rows, rows, row_weights, declared=task is not None)
     chosen = TASKS[task] if task else _task_meant_by(given)
     targets, about_y = chosen.learn(given)
@@ -51,12 +57,20 @@ def admit(
             f"eps is a dead zone for regression, and this task is {chosen.name}. Use eps=0, or task='regression'."
         )
     warn_if_misaligned(X=X, y=y, sampleclass=sampleclass, weights=weights, groups=groups)
-    leaks.warn_of_copies(inputs, partial(chosen(schema).copies_of, targets))
-    if codes is not None:
+    if table is not None:
+        leaks.warn_of_copies(inputs, partial(chosen(schema).copies_of, targets))
+    if codes is None:
+        leaks.warn_of_windows(X, rows)
+    elif table is not None:
         leaks.warn_of_group_names(inputs, codes)
     wild = chosen(schema).wild_rows(targets, given.title, rows)
     matrix = spread_out(inputs.values, schema)
-    return Data(matrix, targets, row_weights, rows, n_rows, schema, groups=codes, eps=eps, wild=wild)
+    data = Data(matrix, targets, row_weights, rows, n_rows, schema, groups=codes, eps=eps, wild=wild)
+    if not isinstance(opened, Recordings):
+        return data
+    training = opened[rows]
+    schema = replace(schema, n_inputs=schema.n_inputs + 1, recordings=layout_of(training))
+    return replace(data, schema=schema, signals=training.signals)
 
 
 def _task_meant_by(y: Targets) -> type[Task]:

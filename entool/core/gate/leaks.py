@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from entool.core.gate.tables import index_of
 from entool.core.gate.training_inputs import TrainingInputs
 from entool.runtime.warnings import warn
 
@@ -43,3 +45,20 @@ def renamings(X: np.ndarray, codes: np.ndarray) -> list[int]:
     suspects = np.flatnonzero((X[:FIRST_ROWS] == of_code[codes[:FIRST_ROWS]]).all(axis=0)).tolist()
     distinct = (at for at in suspects if len(set(of_code[:, at].tolist())) == len(of_code))
     return [at for at in distinct if (X[:, at] == of_code[codes, at]).all()]
+
+
+def warn_of_windows(X: Any, rows: np.ndarray) -> None:
+    """For a table from `window_features` or `hrv_features`, or its frame, that comes without groups."""
+    index = index_of(X)
+    if index is not None and list(index.names) == ["recording", "start"]:
+        numbers = np.asarray(index.get_level_values(0))
+    elif index is None and hasattr(X, "starts") and hasattr(X, "recording"):
+        numbers = np.asarray(X.recording)
+    else:
+        return
+    if 1 < (count := len(set(numbers[rows].tolist()))) < len(rows):
+        warn(
+            f"These {len(rows):,} rows are windows of {count:,} recordings, and there are no groups. A model can then "
+            "recognize a recording, which flatters every estimate. Pass groups=, with each window's patient or the "
+            "table's .recording."
+        )

@@ -11,10 +11,14 @@ from entool.core.gate import misreading
 from entool.core.gate.categories import plain_category
 from entool.core.gate.columns import Column, Labels, as_labels, as_numbers, name_row, positions_among
 from entool.core.gate.magnitudes import refuse_huge
+from entool.core.gate.recordings import Recordings, matching_signals
 from entool.core.gate.tables import Table, index_of, of_array, of_columns, open_table, title
 from entool.core.gate.training_inputs import spread_out
 from entool.core.gate.wild_values import warn_of_far_rows
 from entool.core.schema import Schema
+from entool.core.views import viewed
+from entool.numerics.signals.batch import Signals
+from entool.runtime import pool
 from entool.runtime.messages import did_you_mean, listing, plural
 from entool.runtime.warnings import warn
 
@@ -38,19 +42,67 @@ class LazyRows:
         return spread_out(values, self.schema)
 
 
-def encode_inputs(schema: Schema, X: Any, far_rows_expected: bool = False) -> np.ndarray:
+@dataclass(frozen=True)
+class LazyRecordings:
+    """The same for recordings and their views."""
+
+    schema: Schema
+    covariates: np.ndarray  # encoded
+    signals: Signals
+
+    def __len__(self) -> int:
+        return len(self.signals)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self.schema.input_of_column)
+
+    def __getitem__(self, rows: slice) -> np.ndarray:
+        return viewed(self.schema, self.covariates[rows], self.signals[rows])
+
+
+OpenRows = np.ndarray | LazyRows | LazyRecordings
+
+
+def encode_inputs(schema: Schema, X: Any, far_rows_expected: bool = False, n_jobs: int | None = None) -> np.ndarray:
     """All of X as float64, with NaN for what is missing. It need not be contiguous."""
-    return np.asarray((_read if far_rows_expected else open_rows)(schema, X)[:], dtype=float)
+    return encoded_whole(open_rows(schema, X, far_rows_expected), n_jobs)
 
 
-def open_rows(schema: Schema, X: Any) -> np.ndarray | LazyRows:
+def encoded_whole(rows: OpenRows, n_jobs: int | None = None) -> np.ndarray:
+    if isinstance(rows, LazyRecordings):
+        return pool.run(lambda: rows[:], n_jobs=n_jobs)
+    return np.asarray(rows[:], dtype=float)
+
+
+def open_rows(schema: Schema, X: Any, far_rows_expected: bool = False) -> OpenRows:
     """X, checked. Its slices are encoded rows, of any real dtype. An array of numbers is not copied."""
+    if schema.recordings:
+        signals = matching_signals(schema.recordings, X, far_rows_expected)
+        return LazyRecordings(schema, _covariates(schema.of_covariates, X, far_rows_expected), signals)
     rows = _read(schema, X)
-    warn_of_far_rows(schema, rows.columns if isinstance(rows, LazyRows) else rows)
+    if not far_rows_expected:
+        warn_of_far_rows(schema, rows.columns if isinstance(rows, LazyRows) else rows)
     return rows
 
 
+def _covariates(schema: Schema, X: Recordings, far_rows_expected: bool) -> np.ndarray:
+    table = X.opened_covariates()
+    if not schema.n_inputs:
+        if table is not None:
+            raise ValueError("The model was trained without covariates, and would ignore these. Leave them out.")
+        return np.empty((len(X), 0))
+    if table is None:
+        raise ValueError(
+            f"The model was trained with the covariates {listing(schema.input_names)}. Give them as "
+            "recordings(..., covariates=), with NaN for what is not known."
+        )
+    return encode_inputs(schema, table, far_rows_expected)
+
+
 def _read(schema: Schema, X: Any) -> np.ndarray | LazyRows:
+    if isinstance(X, Recordings):
+        raise TypeError("This model was trained on a table, not on recordings(...). Give X as in training.")
     opened = open_table(X, "X")
     if len(opened.shape) == 1:
         opened = _from_one_dimension(schema, X, opened)

@@ -34,6 +34,8 @@ def open_table(given: Any, name: str) -> np.ndarray | Table:
     """A 1-D or 2-D array of real numbers if that is what was given, and otherwise a Table."""
     if type(given) is np.ndarray and given.dtype.kind in "biuf" and 1 <= given.ndim <= 2:
         return given
+    if isinstance(given, Table):
+        return given
     if not isinstance(given, PLAIN) and (table := _open_named(given, name)):
         return table
     array = _as_array(given, name)
@@ -42,7 +44,7 @@ def open_table(given: Any, name: str) -> np.ndarray | Table:
     if array.ndim > 2:
         raise ValueError(
             f"{name} must have one row for each sample, and has the shape {array.shape}. "
-            f"Flatten each sample: {name}.reshape(len({name}), -1)."
+            f"Flatten each sample: {name}.reshape(len({name}), -1).{_or_recordings(name)}"
         )
     return array if array.dtype.kind in "biuf" else of_array(array, name)
 
@@ -92,6 +94,8 @@ def index_of(given: Any) -> Any:
     """The index of a pandas frame or series, and None for anything else."""
     if isinstance(given, PLAIN):
         return None
+    if hasattr(type(given), "covariates_index"):  # recordings
+        return given.covariates_index()
     import narwhals as nw
 
     pandas = nw.dependencies.is_pandas_dataframe(given) or nw.dependencies.is_pandas_series(given)
@@ -195,12 +199,17 @@ def _as_array(given: Any, name: str) -> np.ndarray:
     try:
         array = np.asarray(given)
     except ValueError:
-        raise ValueError(f"The rows of {name} differ in length. Mark what is missing with NaN or None.") from None
+        remedy = f"Mark what is missing with NaN or None.{_or_recordings(name)}"
+        raise ValueError(f"The rows of {name} differ in length. {remedy}") from None
     if array.dtype.kind in "US" and not isinstance(given, np.ndarray):  # NumPy has made text of any numbers and NaNs
         array = np.array(given, dtype=object)
     if array.ndim == 0 and array.dtype == object:
         raise TypeError(f"{name} must be an array, a list or a table, not {type(given).__name__}.")
     return _real(np.atleast_1d(array), name)
+
+
+def _or_recordings(name: str) -> str:
+    return " If they are signals, pass recordings(X)." if name == "X" else ""
 
 
 def _real(array: np.ndarray, name: str) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from entool.core.data import Data
 from entool.core.model import Model
+from entool.ensembles.crosstraining.recording_population import for_recordings
 from entool.learners.additive.mars import mars
 from entool.learners.baseline import baseline
 from entool.learners.compose.pipeline import pipeline
@@ -184,7 +185,7 @@ BY_TASK = {
 def default_population(data: Data, effort: int) -> Population:
     n, d = data.X.shape
     offer, partitioning = BY_TASK.get(data.schema.task, BY_TASK["regression"])
-    offered = offer(n, d, effort > 1)
+    offered = for_recordings(data, effort > 1) if data.schema.recordings else offer(n, d, effort > 1)
     models = [baseline(), *(model for model, suits in offered if suits)]
     if n > MIDDLE:
         partitions, repeats = 3 if n > VERY_LONG else 4 if n > LONG else 5, 1

@@ -20,6 +20,7 @@ from entool.ensembles.crosstraining.default_population import FEWEST_ROWS, Popul
 from entool.ensembles.crosstraining.mixture import Selection
 from entool.ensembles.crosstraining.nested_estimate import held_out_outputs
 from entool.ensembles.crosstraining.population_fits import PopulationFits
+from entool.ensembles.crosstraining.recording_population import default_views
 from entool.ensembles.crosstraining.refits import Candidates, only_refits, with_refits
 from entool.ensembles.crosstraining.selection import RULES
 from entool.ensembles.crosstraining.trials import Finalists, allow_trials, hold_trials
@@ -147,9 +148,16 @@ def _repeats(params: Fields, population: Population) -> int:
     return params["repeats"] or (population.repeats if params["partitions"] is None else params["effort"])
 
 
+def seconds(params: Fields) -> float | None:
+    return params["time_limit"] and TRAINING_SHARE * params["time_limit"]
+
+
+def wished_views(params: Fields, data: Data) -> list[Fields]:
+    return [] if params["models"] else default_views(data)
+
+
 def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
-    seconds = params["time_limit"] and TRAINING_SHARE * params["time_limit"]
-    return deadlines.within(seconds, lambda: _fit(params, in_order(params, data), context))
+    return deadlines.within(seconds(params), lambda: _fit(params, in_order(params, data), context))
 
 
 def _fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
@@ -270,4 +278,6 @@ def _set_wild_rows_aside(splits: list[Split], data: Data) -> tuple[list[Split], 
     return [(training[~wild[training]], test) for training, test in splits], np.flatnonzero(wild)
 
 
-KINDS["crosstraining"] = ensemble_kind(crosstraining, fit, refusal=refuse, report=report, tables=tables)
+KINDS["crosstraining"] = ensemble_kind(
+    crosstraining, fit, refusal=refuse, report=report, tables=tables, wished_views=wished_views, seconds=seconds
+)

@@ -16,6 +16,7 @@ from entool.core.evaluation import coefficients_of, evaluate_model, floor_of
 from entool.core.fitting import CALIBRATION_SPLITS, fit_model
 from entool.core.model import CoreState, Fields, Model, as_member, check_model, models_in, untrained
 from entool.core.registry import EVERY_TASK, KINDS, Change, Fitted, Kind
+from entool.learners.compose.recording_steps import VIEW_STEPS
 from entool.learners.compose.steps import STEPS, check_steps, follow_snv_and_pca
 from entool.learners.inner_validation import held_out_path
 from entool.learners.linear.eigen_ridge import size_refusal
@@ -38,7 +39,8 @@ def pipeline(steps: Any, model: Model, calibrate: bool = True) -> Model:
     Parameters
     ----------
     steps : list
-        Of `select_inputs`, `pca`, `snv`, `ranks` and `take_columns`, in the order in which they apply.
+        Of `select_inputs`, `pca`, `snv`, `ranks` and `take_columns`, in the order in which they apply. For
+        `recordings`, any of `convolutions`, `interval_quantiles`, `signal_features` and `raw_samples` come first.
     model : Model
         Of any kind, ensembles and pipelines included.
     calibrate : bool
@@ -57,16 +59,35 @@ def pipeline(steps: Any, model: Model, calibrate: bool = True) -> Model:
     """
     if any(part.trained for part in models_in(check_model(model).params)):
         raise ValueError("The steps change the inputs, so a pipeline cannot hold trained members. Pass untrained ones.")
+    if inner := next(_steps_for_recordings(model), None):
+        raise ValueError(f"{inner} needs the recordings as they are. Make it a first step of the outer pipeline.")
     return Model(
         "pipeline",
         {"steps": check_steps(steps), "model": untrained(model), "calibrate": check_flag("calibrate", calibrate)},
     )
 
 
+def _steps_for_recordings(model: Model) -> Iterator[str]:
+    """Their names, in this model and those inside it."""
+    if model.kind == "pipeline":
+        yield from (step["step"] for step in model.params["steps"] if step["step"] in (*VIEW_STEPS, "covariate_share"))
+    for inner in models_in(model.params):
+        yield from _steps_for_recordings(inner)
+
+
+def views(params: Fields) -> list[Fields]:
+    """The core has applied these steps."""
+    return [step for step in params["steps"] if step["step"] in VIEW_STEPS]
+
+
+def _steps_on_columns(params: Fields) -> list[Fields]:
+    return [step for step in params["steps"] if step["step"] not in VIEW_STEPS]
+
+
 def fit(params: Fields, data: Data, context: Context) -> Fitted[PipelineState]:
     state, inner = _fit_in_turn(params, data, context)
-    info = _kept_columns(state["steps"], data)
-    if not any(STEPS[step["step"]].sees_y for step in params["steps"]):
+    info = _kept_columns(state["steps"], data) if data.recorded is None else {}
+    if not any(STEPS[step["step"]].sees_y for step in _steps_on_columns(params)):
         info |= {key: inner.info[key] for key in ["curve"] if key in inner.info}
         return Fitted(state, info, inner.record.held_out, inner.record.partitions, CoreState(floor=floor_of(inner)))
     if not (data.task.calibrated and params["calibrate"]):
@@ -85,7 +106,7 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[PipelineState]:
 
 def _fit_in_turn(params: Fields, data: Data, context: Context) -> tuple[PipelineState, Model]:
     steps = []
-    for step in params["steps"]:
+    for step in _steps_on_columns(params):
         about = STEPS[step["step"]]
         steps.append({"step": step["step"], **about.learn(step, data)})
         origin = None if about.selects or about.mixes else data.origin
@@ -110,7 +131,7 @@ def _kept_columns(steps: Sequence[Fields], data: Data) -> dict[str, Any]:
 
 def blanks(params: Fields) -> Blanks:
     """snv reads a row as one spectrum, of which a mark for a blank is no part."""
-    return "filled" if any(step["step"] == "snv" for step in params["steps"]) else "marked"
+    return "filled" if any(step["step"] == "snv" for step in _steps_on_columns(params)) else "marked"
 
 
 def evaluate(state: PipelineState, X: np.ndarray) -> np.ndarray:
@@ -152,8 +173,12 @@ def coefficients(state: PipelineState, n_columns: int) -> np.ndarray | None:
 
 
 def refusal(params: Fields, data: Data) -> str | None:
+    if not data.schema.recordings and (name := next(_steps_for_recordings(Model("pipeline", params)), None)):
+        return f"{name} is a step for recordings, and X is a table. If its rows are signals, pass recordings(X)."
+    if data.schema.n_inputs == 1 and any(step["step"] == "covariate_share" for step in params["steps"]):
+        return "covariate_share needs covariates. Give recordings(..., covariates=), or leave the step out."
     width = int(data.schema.positions.sum())
-    for step in params["steps"]:
+    for step in _steps_on_columns(params):
         if step["step"] == "take_columns" and max(step["columns"]) >= width:
             return f"take_columns asks for column {max(step['columns'])}, and there are only {width}, counted from 0."
         if step["step"] == "snv" and width < 2:
@@ -172,6 +197,7 @@ KINDS["pipeline"] = Kind(
     tasks=EVERY_TASK,
     eps=True,
     blanks=blanks,
+    views=views,
     refusal=refusal,
     coefficients=coefficients,
     changed=changed,

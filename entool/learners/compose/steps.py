@@ -12,10 +12,11 @@ import numpy as np
 from entool.core.data import Data
 from entool.core.model import Fields
 from entool.core.registry import Change
+from entool.learners.compose.recording_steps import VIEW_STEPS, covariate_share
 from entool.learners.compose.wrapping import among_all_columns
 from entool.learners.linear.eigen_ridge import factorize
 from entool.numerics.relevance import rank_inputs
-from entool.numerics.statistics import ROUNDING, quantiles, reciprocal
+from entool.numerics.statistics import ROUNDING, moments, quantiles, reciprocal
 from entool.runtime.checks import check_count, check_flag
 
 __all__ = ["pca", "ranks", "select_inputs", "snv", "take_columns"]
@@ -181,6 +182,27 @@ def _to_ranks(learned: Fields, X: np.ndarray) -> np.ndarray:
     return np.interp(position, learned["knots"], learned["values"])
 
 
+def _learn_shares(step: Fields, data: Data) -> Fields:
+    """The variances sum to 1, as far as there are both kinds of column."""
+    center, spread = moments(data.X, data.weights)
+    recorded = np.zeros(len(center), dtype=bool)
+    recorded[data.recorded] = True
+    gain = reciprocal(spread)
+    for own, share in (~recorded, step["share"]), (recorded, 1 - step["share"]):
+        gain[own] *= np.sqrt(share / max(1, np.count_nonzero(gain[own])))
+    columns = np.flatnonzero(gain) if gain.any() else np.zeros(1, dtype=np.intp)
+    return {"columns": columns, "center": center[columns], "gain": gain[columns]}
+
+
+def _in_shares(learned: Fields, X: np.ndarray) -> np.ndarray:
+    return (_take(learned, X) - learned["center"]) * learned["gain"]
+
+
+def _follow_shares(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Change) -> Change:
+    columns, values = _follow_columns(learned, X, Z, change)
+    return Change(columns, (values - learned["center"][columns]) * learned["gain"][columns])
+
+
 def _follow_columns(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Change) -> Change:
     after, before = np.nonzero(learned["columns"][:, None] == change.columns)
     return Change(after, change.values[:, before])
@@ -284,17 +306,22 @@ STEPS = {
     ),
     "snv": Step(snv, lambda step, data: {}, _normalize_rows, _follow_rows),
     "ranks": Step(ranks, _learn_ranks, _to_ranks, _follow_ranks),
+    "covariate_share": Step(covariate_share, _learn_shares, _in_shares, _follow_shares, selects=True),
 }
 
 
 def check_steps(steps: Any) -> tuple[Fields, ...]:
     """One step or a list of them, as a tuple."""
-    checked = []
+    constructors = {name: step.constructor for name, step in STEPS.items()} | VIEW_STEPS
+    checked: list[Fields] = []
     for step in steps if isinstance(steps, list | tuple) else [steps]:
-        if not isinstance(step, Mapping) or step.get("step") not in STEPS:
+        if not isinstance(step, Mapping) or step.get("step") not in constructors:
             raise TypeError(
-                "Each step must come from a call of select_inputs(k), pca(n), snv(), ranks() or take_columns(columns), "
+                "Each step must come from a call such as select_inputs(k), pca(n), snv(), ranks() or convolutions(), "
                 f"as in pipeline([snv()], pls()). This one is a {type(step).__name__}."
             )
-        checked.append(STEPS[step["step"]].constructor(**{key: step[key] for key in step if key != "step"}))
+        name = step["step"]
+        if name in (*VIEW_STEPS, "covariate_share") and any(other["step"] not in VIEW_STEPS for other in checked):
+            raise ValueError(f"{name} needs the recordings as they are. Put it before {checked[-1]['step']}.")
+        checked.append(constructors[name](**{key: step[key] for key in step if key != "step"}))
     return tuple(checked)

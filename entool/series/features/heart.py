@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from entool.numerics.signals.families import check_bands
+from entool.numerics.signals.measures import Bands, sample_entropy
 from entool.runtime import pool
 from entool.runtime.checks import check_number
 from entool.runtime.messages import listing
 from entool.runtime.warnings import warn
 from entool.series.features.abnormal_beats import overlooked
 from entool.series.features.beats import FEWEST_BEATS, Beats, read_beats
-from entool.series.features.heart_bands import band_powers, checked_bands
-from entool.series.features.signal_measures import Bands, sample_entropy
+from entool.series.features.heart_bands import BANDS, band_powers
 from entool.series.features.table import Features
 
 __all__ = ["hrv_features"]
@@ -61,7 +62,8 @@ def hrv_features(
     """
     window = None if window is None else check_number("window", window, 0, strict=True)
     step = window if step is None else check_number("step", step, 0, strict=True)
-    chosen, recordings = checked_bands(bands), read_beats(intervals)
+    chosen = BANDS if bands is None else check_bands(bands)
+    recordings = read_beats(intervals)
     if taken := [name for name in chosen if name in (*IN_TIME, "lf_hf", "sample_entropy")]:
         raise ValueError(f"A band cannot be named {taken[0]!r}, which is another feature. Rename it.")
     jobs = [job for number, beats in enumerate(recordings) for job in _windows(number, beats, window, step)]

@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
+from entool.numerics.signals import measures
+from entool.numerics.signals.measures import Bands
 from entool.runtime import pool
-from entool.runtime.checks import check_number
-from entool.series.features import signal_measures as measures
 from entool.series.features.beats import bridged
 from entool.series.features.imputation import completions
-from entool.series.features.signal_measures import Bands
 
 BANDS = {"vlf": (0.003, 0.04), "lf": (0.04, 0.15), "hf": (0.15, 0.4)}
 SHORTEST = {BANDS["vlf"]: 240.0, BANDS["lf"]: 50.0, BANDS["hf"]: 25.0}  # seconds that a band needs
@@ -20,20 +16,6 @@ SAMPLES_A_CYCLE, CYCLES_A_SEGMENT = 10, 10.24  # which for BANDS give the custom
 LEAST_KNOWN = 0.6  # of the time. At a half, every fourth beat ectopic hides some frequencies altogether.
 DRAWS = 8  # if independent, they add an eighth to the variance that the gaps cause
 CHUNK_CELLS = 200_000
-
-
-def checked_bands(bands: Any) -> Bands:
-    if bands is None:
-        return BANDS
-    if not isinstance(bands, Mapping) or not bands or any(np.shape(band) != (2,) for band in bands.values()):
-        raise TypeError("bands must be a dict of name: (low, high) in Hz, such as {'lf': (0.15, 1.5), 'hf': (1.5, 4)}.")
-    checked = {}
-    for name, (low, high) in bands.items():
-        low, high = check_number(f"The low end of {name}", low, 0), check_number(f"The high end of {name}", high)
-        if low >= high:
-            raise ValueError(f"The band {name!r} must start below its high end. Give it as (low, high) in Hz.")
-        checked[str(name)] = (low, high)
-    return checked
 
 
 def band_powers(rr: np.ndarray, ends: np.ndarray, bands: Bands) -> dict[str, float]:

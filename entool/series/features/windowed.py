@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from entool.numerics.signals.families import (
+    FAMILIES,
+    FEWEST_SAMPLES,
+    MOST_FOR_SAMPLE_ENTROPY,
+    check_bands,
+    check_families,
+    describer,
+    usual_bands,
+)
+from entool.numerics.signals.measures import Columns
 from entool.runtime import pool
-from entool.runtime.checks import check_choice, check_count, check_memory, check_number
+from entool.runtime.checks import check_count, check_memory, check_number
 from entool.runtime.warnings import warn
 from entool.series.delay_vectors import whole_windows
-from entool.series.features import signal_measures as measures
-from entool.series.features.signal_measures import Bands, Columns
 from entool.series.features.table import Features
-from entool.series.recordings import read_recordings
+from entool.series.recordings import read_recordings, warn_if_transposed
 
 __all__ = ["window_features"]
 
-FAMILIES = ("moments", "bands", "hjorth", "spectral_entropy", "sample_entropy", "permutation_entropy", "ar")
-EEG_BANDS = {
-    "delta": (0.5, 4.0),
-    "theta": (4.0, 8.0),
-    "alpha": (8.0, 13.0),
-    "beta": (13.0, 30.0),
-    "gamma": (30.0, 45.0),
-}
-FEWEST_SAMPLES, MOST_FOR_SAMPLE_ENTROPY = 8, 100_000
 CHUNK_CELLS = 200_000
 
 
@@ -75,14 +74,13 @@ def window_features(
     """
     fs, window = check_number("fs", fs, 0, strict=True), check_number("window", window, 0, strict=True)
     step = window if step is None else check_number("step", step, 0, strict=True)
-    families = [
-        check_choice("features", name, FAMILIES) for name in ([features] if isinstance(features, str) else features)
-    ]
+    families = check_families(features)
     recordings, order = read_recordings(signal), check_count("order", order, 1, 100)
+    warn_if_transposed([one.values.shape for one in recordings], "Transpose each recording.")
     length = _window_length(window * fs, max(len(recording.values) for recording in recordings), families, order)
     if step * fs < 1 - 1e-9:
         raise ValueError(f"step is {step:g} s, which is less than one sample at fs={fs:g}. Use at least {1 / fs:g}.")
-    describe = _describer(families, fs, _checked_bands(bands, fs), order)
+    describe = describer(families, fs, usual_bands(fs) if bands is None else check_bands(bands, fs), order)
 
     starts = [_starts(recording.values, length, step * fs) for recording in recordings]
     if empty := [at for at, own in enumerate(starts) if not len(own)]:
@@ -107,9 +105,7 @@ def window_features(
     return Features(np.where(np.isfinite(values), values, np.nan), tuple(names), np.concatenate(starts) / fs, numbers)
 
 
-def _window_length(samples: float, longest: int, families: list[str], order: int) -> int:
-    if not families:
-        raise ValueError(f"features is empty. Choose from {FAMILIES}.")
+def _window_length(samples: float, longest: int, families: Sequence[str], order: int) -> int:
     fewest = max(FEWEST_SAMPLES, 2 * order) if "ar" in families else FEWEST_SAMPLES
     if not fewest <= samples + 0.5 < longest + 1:
         raise ValueError(
@@ -125,38 +121,3 @@ def _starts(values: np.ndarray, length: int, stride: float) -> np.ndarray:
     """Each is rounded by itself, so that a fractional stride does not drift."""
     wanted = np.rint(np.arange(0, max(len(values) - length + 0.5, 0), stride)).astype(np.intp)
     return wanted[np.isin(wanted, whole_windows(values, length))]
-
-
-def _checked_bands(bands: Any, fs: float) -> Bands:
-    if bands is None and fs < 16:
-        return {f"octave{at}": (fs / 2 ** (6 - at), fs / 2 ** (5 - at)) for at in range(1, 5)}
-    if bands is None:
-        return {name: band for name, band in EEG_BANDS.items() if band[0] < fs / 2}
-    if not isinstance(bands, Mapping) or not bands or any(np.shape(band) != (2,) for band in bands.values()):
-        raise TypeError("bands must be a dict of name: (low, high) in Hz, such as {'spindle': (11, 16)}.")
-    for name, (low, high) in bands.items():
-        if check_number(f"The low end of {name}", low, 0) >= min(check_number(f"The high end of {name}", high), fs / 2):
-            raise ValueError(f"The band {name!r} must start below its high end, and below fs / 2 = {fs / 2:g} Hz.")
-    return dict(bands)
-
-
-def _describer(families: list[str], fs: float, bands: Bands, order: int) -> Callable[[np.ndarray], Columns]:
-    lowest = min(low or high / 2 for low, high in bands.values())
-    segment = max(FEWEST_SAMPLES, round(min(2 * fs / lowest, 2**30)))  # two cycles of the slowest rhythm
-
-    def of_bands(W: np.ndarray) -> Columns:
-        frequencies, powers = measures.spectrum(W, fs, segment)
-        inside = measures.band_powers(frequencies, powers, bands)
-        shares = {f"{name}_share": power / powers.sum(axis=1) for name, power in inside.items()}
-        return {f"{name}_power": power for name, power in inside.items()} | shares
-
-    of_family: dict[str, Callable[[np.ndarray], Columns]] = {
-        "moments": measures.moments,
-        "bands": of_bands,
-        "hjorth": measures.hjorth,
-        "spectral_entropy": lambda W: measures.spectral_entropy(measures.spectrum(W, fs, segment)[1]),
-        "sample_entropy": measures.sample_entropy,
-        "permutation_entropy": measures.permutation_entropy,
-        "ar": lambda W: measures.autoregression(W, order),
-    }
-    return lambda W: {name: column for family in families for name, column in of_family[family](W).items()}

@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.signal import butter, sosfilt
 
 import entool as et
-from entool.series.features.continuation import continued
-from entool.series.features.signal_measures import spectrum
+from entool.numerics.signals.continuation import continued
+from entool.numerics.signals.measures import spectrum
 
 PHASES = np.linspace(0, 2 * np.pi, 40, endpoint=False)[:, None]
 

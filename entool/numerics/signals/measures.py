@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from entool.numerics.search_tree import build_tree, count_within
+from entool.numerics.signals.continuation import continued
 from entool.runtime import pool
-from entool.series.features.continuation import continued
 
 Columns = dict[str, np.ndarray]
 Bands = Mapping[str, tuple[float, float]]
