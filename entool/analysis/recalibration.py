@@ -72,7 +72,7 @@ def recalibrate(
     task, slope = model_task(model), check_flag("slope", slope)
     if model.kind == "forecaster":
         raise ValueError("A forecaster cannot be recalibrated. Train it on the new series with train_forecaster.")
-    data = labelled_rows(model, X, y, weights, groups)
+    data = labelled_rows(model, X, y, weights, groups, n_jobs=n_jobs)
     if len(data) < 2:
         raise ValueError("recalibrate needs at least 2 rows of the new site, and far more are better. Add rows.")
     n_bytes = 48 * len(data) * max(1, len(model.members)) * data.n_outputs

@@ -76,7 +76,7 @@ def labelled_rows(
     about_rows = matrix, encode_targets(schema, y, count, rows), row_weights / row_weights.mean()
     codes = None if groups is None else check_groups(groups, count, rows)
     ordered, gap = order_of(model)
-    signals = [opened.signals[at] for at in rows] if isinstance(opened, LazyRecordings) else None
+    signals = [opened.signals[at] for at in rows.tolist()] if isinstance(opened, LazyRecordings) else None
     data = Data(*about_rows, rows, count, schema, codes, ordered=ordered, gap=gap, signals=signals)
     data.task.check_new_rows(data.y)
     return data

@@ -81,7 +81,8 @@ def may_be_the_training_rows(model: Model, data: Data) -> bool:
     cores = list(_cores_that_fill(model))
     spans = cores[0].spans if cores else None
     X = data.X if spans is None else within_spans(data.X, spans)
-    fills = [core.fill for core in cores if core.spans == spans and np.shape(core.fill) == X.shape[1:]]
+    fills = [core.fill for core in cores if core.spans == spans]
+    fills = [fill for fill in fills if fill is not None and len(fill) == X.shape[1]]
     means, spreads = moments(X, data.weights)
     telling = (spreads > 0) & ~np.isnan(X).any(axis=0)
     if not fills or not telling.any():

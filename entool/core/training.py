@@ -149,5 +149,5 @@ def rows_to_keep(data: Data, every_row: bool = False) -> TrainingRows:
     kept = TrainingRows(data.n_given, *about_rows, handed_over(sample), handed_over(data.X[sample, :width]))
     if not with_signals:
         return kept
-    own = [signals[at] for at in sample]
+    own = [signals[at] for at in sample.tolist()]
     return kept._replace(signals=handed_over(np.hstack(own)), lengths=np.array([one.shape[1] for one in own]))

@@ -14,7 +14,7 @@ import numpy as np
 
 from entool.analysis.inspection.coefficients import coefficients
 from entool.analysis.inspection.importance import importance_on
-from entool.analysis.records import as_data, labelled_rows, rows_of_the_estimate
+from entool.analysis.records import as_data, can_evaluate, labelled_rows, rows_of_the_estimate
 from entool.analysis.seen_rows import seen_before
 from entool.analysis.validation.estimate import Estimate
 from entool.analysis.validation.external import validate
@@ -148,7 +148,8 @@ def _page(
     if external is not None:
         page.heading("Validation on rows that are not new" if seen else "External validation")
         _add_estimate(page, external)
-    _add_importance(page, model, new if record.rows is None else as_data(model, rows_of_the_estimate(model, "")))
+    kept = record.rows and rows_of_the_estimate(model, "")
+    _add_importance(page, model, as_data(model, kept) if kept and can_evaluate(model, kept) else new)
     return page
 
 

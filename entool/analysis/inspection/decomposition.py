@@ -102,7 +102,7 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
             f"E = E_bar - A_bar holds only for a weighted mean, and this {model.kind} is a {how} of its members. "
             "Use an ensemble that averages, such as ensemble(models, combine='mean')."
         )
-    data = labelled_rows(model, X, y, weights, every_row=True)
+    data = labelled_rows(model, X, y, weights, every_row=True, n_jobs=n_jobs)
     warn_if_seen(model, data, "For the honest error of those rows, use generalization_error(model).")
     return decompose(
         member_outputs_of(model, data.X, n_jobs),
@@ -193,7 +193,7 @@ def disagreement(model: Model, X: Any, *, time: float | None = None, n_jobs: int
             f"The members of this {model.kind} are the parts of a {combination.rule}, not rival estimates of y. "
             "Use an ensemble that averages, such as bagging(model)."
         )
-    return _of_deviations(model, encode_inputs(task.schema, X), task.spread, n_jobs)
+    return _of_deviations(model, encode_inputs(task.schema, X, n_jobs=n_jobs), task.spread, n_jobs)
 
 
 def has_rival_members(model: Model) -> bool:

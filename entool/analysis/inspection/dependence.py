@@ -97,7 +97,7 @@ def partial_dependence(
     at = position_of("input", column, schema.input_names)
     if at == schema.of_covariates.n_inputs:
         raise ValueError("A recording is no single value that could be varied. Name a covariate, or use importance.")
-    matrix, name = encode_inputs(schema, X), schema.input_names[at]
+    matrix, name = encode_inputs(schema, X, n_jobs=n_jobs), schema.input_names[at]
     row_weights = check_weights(weights, len(matrix))
     if not row_weights.any():
         raise ValueError("There is no row to average over. Give at least one, with a weight above 0.")

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from entool.analysis.inspection.recording_parts import USUAL_STRETCHES, Part, joined, parts_of, with_part_from
 from entool.analysis.inspection.unseen_rows import Scorers, scorers_for, training_numbers, with_training_groups
 from entool.analysis.records import labelled_rows
 from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
 from entool.core.model import Model
 from entool.core.registry import Change
-from entool.core.schema import Schema
 from entool.core.training import context_for
 from entool.numerics.statistics import mean_and_stderr
 from entool.runtime import pool
@@ -29,6 +29,8 @@ __all__ = ["importance"]
 PRINTED_ROWS = 20
 MOST_JOBS = 16  # each pays once for evaluating the models as they are
 OUTPUT_CELLS, BLOCK_CELLS, BLOCK_ROWS = 2_000_000, 4_000_000, 8192  # what one job holds: of outputs, and of X
+MOST_STRETCHES = 100
+SHUFFLED_RECORDINGS, MOST_RECORDINGS = 300, 1000  # for each part: the aim, and the limit of those that are scored
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,6 +66,7 @@ def importance(
     *,
     sets: Mapping[str, Any] | None = None,
     repeats: int = 5,
+    stretches: int = USUAL_STRETCHES,
     weights: Any = None,
     groups: Any = None,
     seed: int | None = 0,
@@ -77,6 +80,9 @@ def importance(
     ``keep_rows=False``) needs new rows. Inputs that carry the same information share their importance, unless they
     are in one of the `sets`.
 
+    Of `recordings` it shuffles each covariate, the whole recording, each channel, and each stretch of time. Every
+    shuffle transforms the recordings anew, so there are only as many `repeats` as give about 300 of them.
+
     Parameters
     ----------
     model : Model
@@ -88,6 +94,8 @@ def importance(
         or a slice of positions: ``{"water band": range(40, 55)}``. Sets may overlap.
     repeats : int
         Shuffles of each input.
+    stretches : int
+        Into how many equal stretches of time recordings are cut. They are faded in, so that the cuts do not show.
     weights : (rows,) numbers, optional
     groups : (rows,) labels, optional
         The standard errors go by these. Training rows keep the groups and the order that they were trained with.
@@ -110,17 +118,18 @@ def importance(
     """
     repeats = check_count("repeats", repeats, 1, 10_000)
     context = context_for(seed)
-    data = labelled_rows(model, X, y, weights, groups)
+    stretches = check_count("stretches", stretches, 1, MOST_STRETCHES)
+    data = labelled_rows(model, X, y, weights, groups, n_jobs=n_jobs)
     if len(data) < 2:
         raise ValueError("importance shuffles an input among the rows, so it needs at least 2. Give more rows.")
-    work = partial(
-        importance_on, model, data, None if sets is None else _check_sets(sets, data.schema), repeats, context
-    )
+    work = partial(importance_on, model, data, sets, repeats, context, stretches)
     return pool.run(work, n_jobs=n_jobs, progress=progress, long=True)
 
 
-def _check_sets(sets: Any, schema: Schema) -> dict[str, np.ndarray]:
-    """The columns of each."""
+def _check_sets(sets: Any, names: Sequence[str]) -> dict[str, list[int]]:
+    """The positions of each one's inputs. By default each input is a set."""
+    if sets is None:
+        return {name: [at] for at, name in enumerate(names)}
     if not isinstance(sets, Mapping) or not sets:
         raise TypeError("sets must be a dict of names and their inputs, such as {'lipids': ['ldl', 'hdl']}.")
     found = {}
@@ -128,33 +137,46 @@ def _check_sets(sets: Any, schema: Schema) -> dict[str, np.ndarray]:
         if isinstance(inputs, slice):
             if not all(end is None or isinstance(end, Integral) for end in (inputs.start, inputs.stop, inputs.step)):
                 raise TypeError(f"The slice of the set {name!r} must be of positions. For names, give a list.")
-            inputs = range(schema.n_inputs)[inputs]
+            inputs = range(len(names))[inputs]
         listed = list(inputs) if isinstance(inputs, Iterable) and not isinstance(inputs, str) else [inputs]
         if not listed:
             raise ValueError(f"The set {name!r} has no inputs. Give it at least one, or leave it out.")
-        positions = [position_of("input", one, schema.input_names) for one in listed]
+        positions = [position_of("input", one, names) for one in listed]
         for one, at in zip(listed, positions, strict=True):
-            if not isinstance(one, str) and str(one) in schema.input_names and schema.input_names[at] != str(one):
+            if not isinstance(one, str) and str(one) in names and names[at] != str(one):
                 raise ValueError(
                     f"In the set {name!r}, {one} is both a position and an input's name. Give names, as text."
                 )
-        found[str(name)] = np.flatnonzero(np.isin(schema.input_of_column, positions))
+        found[str(name)] = positions
     return found
 
 
 def importance_on(
-    model: Model, data: Data, sets: Mapping[str, np.ndarray] | None, repeats: int, context: Context
+    model: Model, data: Data, sets: Any, repeats: int, context: Context, stretches: int = USUAL_STRETCHES
 ) -> Importance:
+    parts = parts_of(data.schema, stretches) if data.schema.recordings else []
+    chosen = _check_sets(sets, [part.name for part in parts] or data.schema.input_names)
     numbers, complete = training_numbers(model, data)
     data = with_training_groups(model, data, numbers)
     scorers = scorers_for(model, data, numbers, complete, context.child(0))
     scored = np.flatnonzero(scorers.shares.any(axis=1))
-    weights = data.weights[scored]
-    units = data.units[scored]
-    names = tuple(sets or data.schema.input_names)
-    n_inputs = len(names)
-    cells = len(scored) * data.n_outputs
-    columns = list(sets.values() if sets else map(data.schema.columns_of, range(n_inputs)))
+    if parts:
+        shuffled = [joined(name, [parts[at] for at in own]) for name, own in chosen.items()]
+        found = _rises_of_parts(scorers, data, scored, shuffled, repeats, context)
+    else:
+        columns = [np.concatenate(list(map(data.schema.columns_of, sorted(set(own))))) for own in chosen.values()]
+        found = _rises_of_columns(scorers, data, scored, columns, repeats, context)
+    values, stderr = np.array(found).T
+    error = float(np.average(_losses(scorers, data, scored, [], [])[0], weights=data.weights[scored]))
+    return Importance(tuple(chosen), values, stderr, error, data.task.measure, scorers.note)
+
+
+def _rises_of_columns(
+    scorers: Scorers, data: Data, scored: np.ndarray, columns: list[np.ndarray], repeats: int, context: Context
+) -> list[tuple[float, float]]:
+    """The mean rise for each set of columns, and its standard error."""
+    weights, units = data.weights[scored], data.units[scored]
+    n_inputs, cells = len(columns), len(scored) * data.n_outputs
     batches = pool.chunks(repeats, max(1, OUTPUT_CELLS // cells))
 
     def rises(inputs: slice) -> list[tuple[float, float]]:
@@ -167,9 +189,28 @@ def importance_on(
         return [mean_and_stderr(total / repeats, weights, units) for total in totals]
 
     size = max(1, min(-(-n_inputs // MOST_JOBS), OUTPUT_CELLS // (cells * batches[0].stop)))
-    values, stderr = np.concatenate(pool.parallel_map(rises, pool.chunks(n_inputs, size), "importance")).T
-    error = float(np.average(_losses(scorers, data, scored, [], [])[0], weights=weights))
-    return Importance(names, values, stderr, error, data.task.measure, scorers.note)
+    return [pair for part in pool.parallel_map(rises, pool.chunks(n_inputs, size), "importance") for pair in part]
+
+
+def _rises_of_parts(
+    scorers: Scorers, data: Data, scored: np.ndarray, parts: list[Part], repeats: int, context: Context
+) -> list[tuple[float, float]]:
+    """The same for recordings, whose features all change together."""
+    scored = scored[:: 1 + len(scored) // MOST_RECORDINGS]
+    repeats = min(repeats, max(1, round(SHUFFLED_RECORDINGS / len(scored))))
+    before = _losses(scorers, data, scored, [], [])[0]
+    own_scorers, own = replace(scorers, shares=scorers.shares[scored]), data.take(scored)
+
+    def after(part: Part, donors: np.ndarray) -> np.ndarray:
+        changed = replace(own, X=with_part_from(data, part, scored, donors))
+        return _losses(own_scorers, changed, np.arange(len(scored)), [], [])[0]
+
+    def rise(at: int) -> tuple[float, float]:
+        rng = context.child(1, at).rng
+        mean = np.mean([after(parts[at], rng.permutation(len(data))[scored]) for _ in range(repeats)], axis=0)
+        return mean_and_stderr(mean - before, data.weights[scored], data.units[scored])
+
+    return pool.parallel_map(rise, range(len(parts)), "importance")
 
 
 def _losses(

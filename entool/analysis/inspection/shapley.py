@@ -121,8 +121,8 @@ def explain(
     """
     schema, context = model_task(model).schema, context_for(seed)
     readout = model_task(model).at(time).readout(positive, output, model.core.decision)
-    rows = encode_inputs(schema, X)
-    given = None if background is None else encode_inputs(schema, background)
+    rows = encode_inputs(schema, X, n_jobs=n_jobs)
+    given = None if background is None else encode_inputs(schema, background, n_jobs=n_jobs)
     if not len(rows) or (given is not None and not len(given)):
         raise ValueError(f"{'background' if len(rows) else 'X'} has no rows. Give at least one.")
     used = model.record.rows if given is None else given

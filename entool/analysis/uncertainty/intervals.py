@@ -124,7 +124,7 @@ def predict_interval(
         remedy = " For classes, predict_proba says how sure the model is." if schema.classes is not None else ""
         remedy += " predict_survival gives the whole distribution of the time." if model.horizon else ""
         raise ValueError(f"predict_interval is for regression and counts, and this model does {schema.task}.{remedy}")
-    matrix = encode_inputs(schema, X)
+    matrix = encode_inputs(schema, X, n_jobs=n_jobs)
     low, high = pool.run(lambda: _bounds(model, matrix, level), n_jobs=n_jobs)
     return task_of(schema).in_layout(low), task_of(schema).in_layout(high)
 

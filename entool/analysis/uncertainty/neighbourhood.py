@@ -41,11 +41,12 @@ class Neighbourhood:
                 self._scaler["gain"][schema.columns_of(at)] = 0
             elif levels and at not in schema.numbered:
                 self._scaler["gain"][schema.columns_of(at)] = max(2, schema.n_ordered(at) - 1) ** -0.5
+        self.width = X.shape[1]
         self.points = self.place(X)
         self.most_neighbours = len(self.rows) - np.bincount(self.units).max()
 
     def place(self, X: np.ndarray) -> np.ndarray:
-        points = np.nan_to_num(scale(self._scaler, X[:, : len(self._with_wild_cells)]))
+        points = np.nan_to_num(scale(self._scaler, X[:, : self.width]))
         # Only the logarithm counts of how far a value is beyond the fence, so that those cells set no scale later.
         some = points[:, self._with_wild_cells]
         within = np.clip(some, -FENCE, FENCE)

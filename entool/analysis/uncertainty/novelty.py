@@ -42,7 +42,7 @@ def novelty(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
     >>> et.novelty(et.train(et.ridge(), X, X / 2), [25.5, 80.0])
     array([0., 1.])
     """
-    matrix = encode_inputs(check_trained(model)[1], X, far_rows_expected=True)
+    matrix = encode_inputs(check_trained(model)[1], X, far_rows_expected=True, n_jobs=n_jobs)
 
     def quantiles() -> np.ndarray:
         known = Neighbourhood(model, training_rows(model, "novelty"), "novelty")

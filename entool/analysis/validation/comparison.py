@@ -216,7 +216,7 @@ def _as_they_are(
     models: Sequence[Model], X: Any, y: Any, weights: Any, groups: Any, n_jobs: int | None
 ) -> tuple[Data, list[Judged]]:
     """Each model reads its own columns of X."""
-    tables = [labelled_rows(model, X, y, weights, groups) for model in models]
+    tables = [labelled_rows(model, X, y, weights, groups, n_jobs=n_jobs) for model in models]
     for model, data in zip(models, tables, strict=True):
         if not data.task.has_the_y_of(tables[0].task) or not np.array_equal(data.y, tables[0].y):
             raise ValueError("These models differ in their task, classes or outputs. Compare models of the same y.")

@@ -69,7 +69,7 @@ def validate(
     """
     task = model_task(model).at(time)
     column = task.positive_column(positive, model.core.decision)
-    data = labelled_rows(model, X, y, weights, groups)
+    data = labelled_rows(model, X, y, weights, groups, n_jobs=n_jobs)
     warn_if_misaligned(X=X, by=by)
     warn_if_seen(model, data, "For the honest figures of those rows, use generalization_error(model).")
     judged = as_it_is(model, data, n_jobs)

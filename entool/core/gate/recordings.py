@@ -94,9 +94,10 @@ class Recordings(Reported):
         return index if index is None or self.covariate_rows is None else index[self.covariate_rows]
 
     def _report(self) -> Report:
-        ends = (self.lengths.min(), self.lengths.max()) if len(self) else (0, 0)
+        shortest, longest = (self.lengths.min(), self.lengths.max()) if len(self) else (0, 0)
         more = "" if self.covariates is None else ", with covariates"
-        return Report(f"{counted(len(self), 'recording')} of {extent(len(self.channels), *ends, self.fs)}{more}")
+        each = extent(len(self.channels), shortest, longest, self.fs)
+        return Report(f"{counted(len(self), 'recording')} of {each}{more}")
 
 
 def channel_names(names: Sequence[str] | None, count: int) -> tuple[str, ...]:
@@ -180,7 +181,7 @@ def _warn_of_other_units(layout: Layout, new: Recordings) -> None:
     (least, most), sizes = layout["size_range"], new.sizes.max(axis=1, initial=0)
     if (odd := (sizes > OTHER_UNITS * most) | ((sizes > 0) & (sizes * OTHER_UNITS < least))).any():
         warn(
-            f"The recording in {name_row(int(odd.argmax()))} has a standard deviation of {sizes[odd][0]:.3g}, and those "
-            f"of training lay between {least:.3g} and {most:.3g}, so its outputs may be wrong. Check the units, and "
-            "make any code for 'missing' NaN."
+            f"The recording in {name_row(int(odd.argmax()))} has a standard deviation of {sizes[odd][0]:.3g}, and "
+            f"those of training lay between {least:.3g} and {most:.3g}, so its outputs may be wrong. Check the "
+            "units, and make any code for 'missing' NaN."
         )

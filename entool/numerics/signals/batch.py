@@ -37,7 +37,7 @@ class Batch:
         values = np.full((len(signals), len(signals[0]), span), np.nan)
         for row, one in zip(values, signals, strict=True):
             row[:, : one.shape[1]] = one
-        lengths = np.maximum(span - np.isnan(values).all(axis=1)[:, ::-1].argmin(axis=1), least)
+        lengths = np.maximum(span - np.argmin(np.isnan(values[:, :, ::-1]).all(axis=1), axis=1), least)
         return Batch(values[:, :, : lengths.max()], lengths)
 
     def __len__(self) -> int:

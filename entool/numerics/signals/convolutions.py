@@ -32,7 +32,7 @@ POOLINGS = {"shares": Pooling.SHARES, "runs": Pooling.RUNS, "contests": Pooling.
 KERNELS = np.array([[2.0 if tap in high else -1.0 for tap in range(TAPS)] for high in combinations(range(TAPS), 3)])
 GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly over the quantiles, however many there are
 MOST_MIXED = 9  # channels, as in MiniRocket
-# A bias is one of the outputs, which recur exactly where a signal is flat or in whole numbers. Rounding must not decide.
+# A bias is one of the outputs, which recur exactly where a signal is flat or quantized. Rounding must not decide.
 NUDGE = 1e-4
 MOST_FOR_A_BIAS = 2048  # outputs
 LARGEST = 1e12  # in usual sizes, so that sums stay finite in single precision
@@ -70,8 +70,13 @@ def draw_banks(
         examples = (_in_units(Batch.of([signals[at]]), sizes)[0] for at in rng.integers(len(signals), size=count))
         mixed = map(np.matmul, gains, examples)
         biases = np.array(list(map(_biases, mixed, sweeps, weights, levels)))
-    gains, weights, biases = (part.reshape(count, -1).astype(np.float32) for part in (gains, weights, biases))
-    return Banks(pooling=pooling, sizes=sizes, gains=gains, sweeps=sweeps, weights=weights, biases=biases)
+    return Banks(
+        pooling=pooling, sizes=sizes, gains=_rows(gains), sweeps=sweeps, weights=_rows(weights), biases=_rows(biases)
+    )
+
+
+def _rows(array: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(array.reshape(len(array), -1), dtype=np.float32)
 
 
 def _mixtures(n_channels: int, count: int, rng: np.random.Generator) -> np.ndarray:
