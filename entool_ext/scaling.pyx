@@ -102,3 +102,27 @@ def has_missing(const double[:, ::1] X not None):
         for j in range(X.shape[1]):
             count += X[i, j] != X[i, j]
     return count > 0
+
+
+def interpolated(const double[:, ::1] X, const Py_ssize_t[::1] tables, const double[:, ::1] knots,
+                 const double[:, ::1] values):
+    """np.interp of each column in its own row of the knots and values, which `tables` names. X lies within them."""
+    cdef Py_ssize_t n = X.shape[0], d = X.shape[1], count = knots.shape[1], i, j, at, step
+    cdef const double* own
+    cdef const double* heights
+    if tables.shape[0] != d or count < 2 or (values.shape[0], values.shape[1]) != (knots.shape[0], count):
+        raise ValueError("The knots do not match the columns.")
+    if d and not 0 <= np.min(tables) <= np.max(tables) < knots.shape[0]:
+        raise ValueError("A column has no knots.")
+    result = np.empty((n, d))
+    cdef double[:, ::1] out = result
+    with nogil:
+        for i in range(n):
+            for j in range(d):
+                own, heights = &knots[tables[j], 0], &values[tables[j], 0]
+                at, step = 0, count - 1
+                while step > 1:  # a bisection whose choices compile to no jumps
+                    at = at + step // 2 if own[at + step // 2] <= X[i, j] else at
+                    step -= step // 2
+                out[i, j] = (heights[at + 1] - heights[at]) / (own[at + 1] - own[at]) * (X[i, j] - own[at]) + heights[at]
+    return result

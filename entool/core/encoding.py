@@ -126,7 +126,8 @@ def encoded(core: CoreState, X: np.ndarray) -> np.ndarray:
     if core.fill is None:
         return X
     if core.encoding is None:
-        return np.where(np.isnan(X), core.fill, X) if has_missing(X) else X
+        with_blanks = X if core.spans is None else np.ascontiguousarray(X[:, : core.spans[0][1]])  # views have none
+        return np.where(np.isnan(X), core.fill, X) if has_missing(with_blanks) else X
     if core.encoding.limits is not None:
         X = np.clip(X, *core.encoding.limits)
     parts = [_with_marks(X, core.fill, core.encoding)]

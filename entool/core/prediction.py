@@ -164,7 +164,8 @@ def _in_chunks(
     n_jobs: int | None,
 ) -> np.ndarray:
     def one_chunk(rows: slice) -> None:
-        part = evaluate(np.ascontiguousarray(matrix[rows], dtype=float))
+        encoded = np.ascontiguousarray(matrix[rows], dtype=float)
+        part = np.concatenate([evaluate(encoded[own]) for own in row_chunks(*encoded.shape)])
         if part.shape[1:] != shape:
             raise ValueError(f"The model gave outputs of shape {part.shape[1:]} for each row, and {shape} is needed.")
         if not np.isfinite(part).all():

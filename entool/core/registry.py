@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, cast
 
 import numpy as np
@@ -77,6 +77,7 @@ class Kind(Generic[State]):
     views: Callable[[Fields], Sequence[Fields]] | None = None  # of recordings. Without any it gets the raw samples
     # For a kind that chooses its own members: the views that it can use, the best first.
     wished_views: Callable[[Fields, Data], Sequence[Fields]] | None = None
+    reads_what_it_passes: bool = False  # an ensemble that works on the columns of X itself, which a recording lacks
     seconds: Callable[[Fields], float | None] | None = None  # until its training has to wind up
     # Why these params cannot train on the data that `fit` would get, or None. It is asked before any work starts.
     refusal: Callable[[Fields, Data], str | None] | None = None
@@ -172,6 +173,9 @@ def refusal(model: Model, data: Data) -> str | None:
         )
     if data.eps > 0 and not kind.eps:
         return Refusal(f"{name} cannot honour eps.", "Use eps=0, or choose another kind, such as ridge, mlp or svm.")
+    if data.schema.recordings and kind.reads_what_it_passes:
+        remedy = f"Put it after a step, as in pipeline([convolutions()], {name}(...))."
+        return Refusal(f"{name} needs columns, and X holds recordings.", remedy)
     seen = data.for_tasks(tasks)
     if seen is None and not (kind.reduces and "regression" in tasks):
         return data.task.refusal(name, tasks)
@@ -181,5 +185,7 @@ def refusal(model: Model, data: Data) -> str | None:
         return Refusal(cause, "Train one model for each, or choose another kind.")
     own = kind.refusal(model.params, data) if kind.refusal else None
     own = own or tables_refusal(name, kind.tables(model.params, data) if callable(kind.tables) else kind.tables, data)
+    if data.schema.recordings and kind.treats_blanks(model.params) != "passed":
+        data = replace(data, schema=data.schema.with_features(int(data.schema.widths[-1])))
     inner = (refusal(part, data) for part in models_in(model.params) if not part.trained)
     return own or next(filter(None, inner), None)

@@ -16,7 +16,7 @@ from entool.core.model import Fields, Spans
 from entool.core.schema import Layout, Schema
 from entool.numerics.signals.batch import Batch, Signals, batches_of
 from entool.numerics.signals.convolutions import convolved, draw_banks
-from entool.numerics.signals.families import MOST_FOR_SAMPLE_ENTROPY, check_bands
+from entool.numerics.signals.families import FAMILIES, MOST_FOR_SAMPLE_ENTROPY, check_bands
 from entool.numerics.signals.interval_quantiles import interval_quantiles, plan_intervals
 from entool.numerics.signals.whole_features import Measures, bands_for, whole_features
 from entool.runtime import pool
@@ -38,7 +38,7 @@ def usual_size(name: str, n_recordings: int) -> int:
 
 def _learn_convolutions(step: Fields, signals: Signals, layout: Layout) -> Fields:
     size = step["size"] or usual_size(step["pooling"], len(signals))
-    rng = np.random.default_rng([step["seed"], *step["pooling"].encode()])
+    rng = np.random.default_rng([step.get("seed", 0), *step["pooling"].encode()])
     return draw_banks(signals, layout["usual"], layout["sizes"], step["pooling"], size, rng)
 
 
@@ -48,13 +48,14 @@ def _learn_intervals(step: Fields, signals: Signals, layout: Layout) -> Fields:
 
 
 def _learn_measures(step: Fields, signals: Signals, layout: Layout) -> Fields:
-    if "sample_entropy" in step["features"] and layout["longest"] > MOST_FOR_SAMPLE_ENTROPY:
+    families = step["features"] or tuple(name for name in FAMILIES if name != "sample_entropy")
+    if "sample_entropy" in families and layout["longest"] > MOST_FOR_SAMPLE_ENTROPY:
         raise ValueError(f"sample_entropy takes up to {MOST_FOR_SAMPLE_ENTROPY:,} samples. Leave it out.")
     fs = layout["fs"]
     if step["bands"] and not fs:
         raise ValueError("The bands of signal_features are in Hz, so they need the rate. Give recordings(..., fs=).")
     bands = check_bands(step["bands"], fs) if step["bands"] and fs else bands_for(fs, layout["usual"])
-    return Measures(families=step["features"], fs=fs or 1.0, bands=bands)
+    return Measures(families=families, fs=fs or 1.0, bands=bands)
 
 
 def _learn_samples(step: Fields, signals: Signals, layout: Layout) -> Fields:

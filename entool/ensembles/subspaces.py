@@ -71,11 +71,11 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[NoState]:
 
 
 def refusal(params: Fields, data: Data) -> str | None:
-    if data.schema.recordings:
-        return "subspaces cannot divide a recording. Put it after a step: pipeline([convolutions()], subspaces(...))."
     if (params["inputs"] or 0) > data.schema.n_inputs:
         return f"subspaces cannot draw {params['inputs']} of {data.schema.n_inputs} inputs. Use a smaller number."
     return resampling_refusal(params, data)
 
 
-KINDS["subspaces"] = ensemble_kind(subspaces, fit, refusal=refusal, report=report, tables=averaging_tables)
+KINDS["subspaces"] = ensemble_kind(
+    subspaces, fit, refusal=refusal, report=report, tables=averaging_tables, reads_what_it_passes=True
+)

@@ -109,5 +109,11 @@ def population_kind(
     constructor: Callable[..., Model], fit: Callable[[Fields, Data, Context], Fitted[NoState]]
 ) -> Kind[NoState]:
     return ensemble_kind(
-        constructor, fit, tasks=("regression", "classification"), reduces=False, tables=_tables, report=_report
+        constructor,
+        fit,
+        reads_what_it_passes=True,
+        tasks=("regression", "classification"),
+        reduces=False,
+        tables=_tables,
+        report=_report,
     )

@@ -13,6 +13,8 @@ from sklearn.model_selection import cross_val_score
 
 import entool as et
 from entool.core import training, views
+from entool.core.registry import KINDS
+from entool.estimators import EntoolClassifier
 
 SMALL = et.pipeline([et.convolutions(size=1000)], et.ridge())
 
@@ -182,8 +184,7 @@ def test_fifty_classes_of_two_recordings():
     rng = np.random.default_rng(0)
     shapes = rng.normal(size=(50, 100)).cumsum(axis=1)
     cases, y = et.recordings(np.tile(shapes, (3, 1)) + 0.3 * rng.normal(size=(150, 100))), np.arange(150) % 50
-    with pytest.warns(et.EntoolWarning):
-        model = et.crosstrain(cases[:100], y[:100], task="classification", seed=0)
+    model = et.crosstrain(cases[:100], y[:100], task="classification", seed=0)
     assert np.mean(et.predict(model, cases[100:]) == y[100:]) > 0.9
 
 
@@ -204,15 +205,17 @@ def test_every_kind_sees_the_raw_samples_as_it_would_a_table(request):
     samples = runpy.run_path(str(request.config.rootpath / "tests/saved/make_samples.py"))
     X, y = samples["rows"](40, 0)
     cases = et.recordings(X)
-    for name in set(samples["table_kinds"]()) - {*samples["OF_ONE_TASK"], "crosstraining", "subspaces"}:
+    for name in set(samples["table_kinds"]()) - {*samples["OF_ONE_TASK"], "crosstraining"}:
         model = samples["small"](name)
         target = y if samples["can_regress"](model, X, y) else y > 0
-        on_cases, on_table = (et.predict(et.train(model, form, target, seed=0), form) for form in (cases, X))
-        assert_allclose(on_cases, on_table, rtol=1e-6, err_msg=name)
-    with pytest.raises(ValueError, match="after a step"):
-        et.train(et.subspaces(et.ridge()), cases, y)
+        on_table = et.predict(et.train(model, X, target, seed=0), X)
+        if KINDS[name].reads_what_it_passes:
+            with pytest.raises(ValueError, match="after a step"):
+                et.train(model, cases, target)
+            model = et.pipeline([et.raw_samples()], model)
+        assert_allclose(et.predict(et.train(model, cases, target, seed=0), cases), on_table, rtol=1e-6, err_msg=name)
 
 
 def test_scikit_learn_can_split_recordings():
     signals, ill = bursts(60)
-    assert cross_val_score(et.EnsembleClassifier(SMALL), et.recordings(signals), ill, cv=3).mean() > 0.9
+    assert cross_val_score(EntoolClassifier(SMALL), et.recordings(signals), ill, cv=3).mean() > 0.9

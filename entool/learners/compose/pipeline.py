@@ -14,7 +14,7 @@ from entool.core.data import Context, Data
 from entool.core.encoding import Blanks
 from entool.core.evaluation import coefficients_of, evaluate_model, floor_of
 from entool.core.fitting import CALIBRATION_SPLITS, fit_model
-from entool.core.model import CoreState, Fields, Model, as_member, check_model, models_in, untrained
+from entool.core.model import CoreState, Fields, Model, as_member, check_model, models_in, untrained, with_core
 from entool.core.registry import EVERY_TASK, KINDS, Change, Fitted, Kind
 from entool.learners.compose.recording_steps import VIEW_STEPS
 from entool.learners.compose.steps import STEPS, check_steps, follow_snv_and_pca
@@ -112,6 +112,8 @@ def _fit_in_turn(params: Fields, data: Data, context: Context) -> tuple[Pipeline
         origin = None if about.selects or about.mixes else data.origin
         data = replace(data.with_inputs(_applied(steps[-1], data.X)), origin=origin)
     model = fit_model(params["model"], replace(data, origin=None), context)
+    if data.recorded is not None and model.core.encoding is None:  # no blank reaches it, and looking for one is dear
+        model = with_core(model, fill=None)
     return {"steps": steps, "model": as_member(model)}, model
 
 

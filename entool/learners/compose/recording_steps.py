@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 
 from entool.core.model import Fields
 from entool.numerics.signals.convolutions import POOLINGS
-from entool.numerics.signals.families import FAMILIES, check_bands, check_families
+from entool.numerics.signals.families import check_bands, check_families
 from entool.runtime.checks import check_choice, check_count, check_share
 
 __all__ = ["convolutions", "covariate_share", "interval_quantiles", "raw_samples", "signal_features"]
 
 MOST_FEATURES = 10**6
-QUICK_FAMILIES = tuple(name for name in FAMILIES if name != "sample_entropy")
 
 
 def convolutions(pooling: str = "shares", size: int | None = None, seed: int = 0) -> Fields:
@@ -44,12 +43,8 @@ def convolutions(pooling: str = "shares", size: int | None = None, seed: int = 0
     --------
     >>> like_multirocket_hydra = et.pipeline([et.convolutions("runs"), et.convolutions("contests")], et.ridge())
     """
-    return {
-        "step": "convolutions",
-        "pooling": check_choice("pooling", pooling, POOLINGS),
-        "size": _check_size(size),
-        "seed": check_count("seed", seed, 0),
-    }
+    step = {"step": "convolutions", "pooling": check_choice("pooling", pooling, POOLINGS), "size": _check_size(size)}
+    return {**step, "seed": int(seed)} if check_count("seed", seed, 0) else step
 
 
 def interval_quantiles(size: int | None = None) -> Fields:
@@ -78,7 +73,7 @@ def interval_quantiles(size: int | None = None) -> Fields:
 
 
 def signal_features(
-    features: str | Sequence[str] = QUICK_FAMILIES, bands: Mapping[str, tuple[float, float]] | None = None
+    features: str | Sequence[str] | None = None, bands: Mapping[str, tuple[float, float]] | None = None
 ) -> Fields:
     """A pipeline step for `recordings`: the `window_features` of each whole channel, and the channels' correlations.
 
@@ -86,7 +81,7 @@ def signal_features(
 
     Parameters
     ----------
-    features : one or a list of names
+    features : one or a list of names, optional
         As in `window_features`. By default all but "sample_entropy", which takes longer than the rest together.
     bands : dict of name: (low, high) in Hz, optional
         By default half octaves, and with `fs` also the bands of `window_features`.
@@ -99,8 +94,11 @@ def signal_features(
     --------
     >>> by_spindles = et.pipeline([et.signal_features("bands", {"spindle": (11, 16)})], et.lda())
     """
-    checked = None if bands is None else check_bands(bands)
-    return {"step": "signal_features", "features": check_families(features), "bands": checked}
+    return {
+        "step": "signal_features",
+        "features": None if features is None else check_families(features),
+        "bands": None if bands is None else check_bands(bands),
+    }
 
 
 def raw_samples(size: int | None = None) -> Fields:

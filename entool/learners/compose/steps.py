@@ -18,6 +18,7 @@ from entool.learners.linear.eigen_ridge import factorize
 from entool.numerics.relevance import rank_inputs
 from entool.numerics.statistics import ROUNDING, moments, quantiles, reciprocal
 from entool.runtime.checks import check_count, check_flag
+from entool_ext.scaling import interpolated
 
 __all__ = ["pca", "ranks", "select_inputs", "snv", "take_columns"]
 
@@ -178,8 +179,13 @@ def _learn_ranks(step: Fields, data: Data) -> Fields:
 
 
 def _to_ranks(learned: Fields, X: np.ndarray) -> np.ndarray:
-    position = np.minimum(np.maximum((X - learned["low"]) * learned["gain"], -1), 2) + learned["shift"]
-    return np.interp(position, learned["knots"], learned["values"])
+    return _ranks_of(learned, X, np.arange(len(learned["shift"])))
+
+
+def _ranks_of(learned: Fields, X: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    low, gain, shift = (learned[key][columns] for key in ("low", "gain", "shift"))
+    tables = (learned[key].reshape(len(learned["shift"]), -1) for key in ("knots", "values"))
+    return interpolated(np.ascontiguousarray(np.clip((X - low) * gain, -1, 2) + shift), columns, *tables)
 
 
 def _learn_shares(step: Fields, data: Data) -> Fields:
@@ -257,8 +263,7 @@ def _back_through_components(learned: Fields, table: np.ndarray, width: int) -> 
 
 
 def _follow_ranks(learned: Fields, X: np.ndarray, Z: np.ndarray, change: Change) -> Change:
-    own = {key: learned[key][change.columns] for key in ("low", "gain", "shift")}
-    return Change(change.columns, _to_ranks({**learned, **own}, change.values))
+    return Change(change.columns, _ranks_of(learned, change.values, np.ascontiguousarray(change.columns, np.intp)))
 
 
 @dataclass(frozen=True)
