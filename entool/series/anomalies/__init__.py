@@ -1,0 +1,1 @@
+"""Finding the stretches of a signal that are unlike the rest."""
