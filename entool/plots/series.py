@@ -1,19 +1,20 @@
-"""Forecasts, backtests and filled gaps."""
+"""Forecasts, backtests, filled gaps and anomalies."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from entool.core.model import Model
 from entool.plots.canvas import BLUE, GREY, RED, SKY, Axes, axes, finish
-from entool.runtime.checks import position_of
+from entool.runtime.checks import check_number, position_of
 from entool.series.forecast.backtest import Backtest
 from entool.series.forecast.forecasting import check_forecaster, forecast, forecast_interval
-from entool.series.recordings import read_channels, read_recording
+from entool.series.recordings import Recording, read_channels, read_recording
 
-__all__ = ["plot_backtest", "plot_forecast", "plot_gaps"]
+__all__ = ["plot_anomalies", "plot_backtest", "plot_forecast", "plot_gaps"]
 
 
 def plot_forecast(
@@ -129,7 +130,7 @@ def plot_gaps(series: Any, filled: Any, *, truth: Any = None, channel: str | int
     """
     known = read_recording(series, "series")
     count = known.values.shape[1]
-    names = known.names or (["value"] if count == 1 else [f"channel {at}" for at in range(count)])
+    names = _channel_names(known)
     at = position_of("channel", channel, names)
     beside_a_gap = np.convolve(np.isnan(known.values[:, at]), np.ones(3))[1:-1] > 0
     curves = [(known.values[:, at], "known", {"color": "black"})]
@@ -144,3 +145,69 @@ def plot_gaps(series: Any, filled: Any, *, truth: Any = None, channel: str | int
     ax = axes(ax)
     lines = [(ax.plot(values, linewidth=1.2, **style)[0], name) for values, name, style in curves]  # type: ignore[arg-type]
     return finish(ax, "sample", names[at], lines)
+
+
+def plot_anomalies(
+    series: Any, scores: Any, *, threshold: float | None = None, channel: str | int = 0, ax: Any = None
+) -> Axes:
+    """A series, with its anomaly scores below it on a scale of their own.
+
+    Parameters
+    ----------
+    series, scores
+        What `anomaly_score` took, and what it returned. Slice both alike to look at a part.
+    threshold : float, optional
+        Steps with a higher score are marked in the series.
+    channel : name or position
+    ax : matplotlib Axes, optional
+
+    Returns
+    -------
+    Axes
+        Those of the series. The scores are in its `child_axes[0]`.
+
+    Examples
+    --------
+    >>> series = np.sin(np.arange(1000) / 4)
+    >>> series[600] += 1
+    >>> et.plot_anomalies(series, et.anomaly_score(series, 25), threshold=0.1).child_axes[0].get_ylabel()
+    'anomaly score'
+    """
+    recording = read_recording(series, "series")
+    names = _channel_names(recording)
+    at = position_of("channel", channel, names)
+    values, scores = recording.values[:, at], read_channels(scores, "scores", None, 1).values[:, 0]
+    if len(scores) != len(values):
+        raise ValueError(f"scores has {len(scores)} rows and series has {len(values)}. Give the same rows.")
+    if threshold is not None:
+        threshold = check_number("threshold", threshold)
+    ax = axes(ax)
+    ax.plot(values, color="black", linewidth=0.8)
+    below = _panel_below(ax)
+    below.plot(scores, color=BLUE, linewidth=1.2)
+    legend = []
+    if threshold is not None:
+        marked = ax.plot(np.where(scores > threshold, values, np.nan), color=RED, linewidth=1.2)[0]
+        legend = [(marked, f"score above {threshold:.3g}")]
+        below.axhline(threshold, color=RED, linestyle="--", linewidth=0.8)
+    below.set_ylim(bottom=np.nanmin(scores, initial=0))
+    finish(below, "", "anomaly score")
+    return finish(ax, "sample", names[at], legend)
+
+
+def _panel_below(ax: Axes) -> Axes:
+    """Frees the lowest third of the Axes for another scale, so that the plot still takes one place in a grid."""
+    low, high = ax.get_ylim()
+    ticks = [tick for tick in ax.get_yticks() if low <= tick <= high]
+    ax.set(yticks=ticks, ylim=(low - (high - low) / 2, high))
+    ax.yaxis.label.set_y(2 / 3)
+    below = ax.inset_axes((0, 0, 1, 1 / 3), sharex=ax)
+    below.yaxis.tick_right()
+    below.yaxis.set_label_position("right")
+    below.tick_params(bottom=False, labelbottom=False)
+    return below
+
+
+def _channel_names(recording: Recording) -> Sequence[str]:
+    count = recording.values.shape[1]
+    return recording.names or (["value"] if count == 1 else [f"channel {at}" for at in range(count)])

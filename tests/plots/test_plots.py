@@ -1,5 +1,6 @@
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.metrics import confusion_matrix, roc_auc_score
@@ -18,8 +19,6 @@ SERIES = np.sin(np.arange(150) / 2)
 
 
 def forecaster():
-    import pandas as pd
-
     return et.train_forecaster(pd.Series(SERIES[:100], name=HOSTILE), 5, models=et.ridge(), seed=0)
 
 
@@ -41,6 +40,7 @@ PLOTS = {
     "plot_forecast": lambda: (forecaster(), 10),
     "plot_backtest": lambda: (et.backtest(forecaster(), SERIES, 5),),
     "plot_gaps": lambda: (np.where(SERIES > 0.9, np.nan, SERIES), SERIES),
+    "plot_anomalies": lambda: (pd.Series(SERIES, name=HOSTILE), et.anomaly_score(SERIES, 12)),
 }
 
 
@@ -129,3 +129,15 @@ def test_a_second_model_gets_a_colour_and_a_line_in_the_legend(plot):
         plot(et.train(et.knn(), TABLE, LABELS, seed=0), positive=HOSTILE, ax=ax).get_legend().get_lines()[:2]
     )
     assert len(ax.get_legend().get_texts()) == before + 1 and first.get_color() != second.get_color()
+
+
+def test_anomalies_are_marked_where_the_score_passes_the_threshold():
+    scores = np.linspace(0, 1, 150)
+    ax = et.plot_anomalies(pd.DataFrame({"a": -SERIES, HOSTILE: SERIES}), scores, threshold=0.5, channel=HOSTILE)
+    ax.figure.canvas.draw()
+    assert ax.get_ylabel() == HOSTILE
+    assert_allclose(ax.lines[1].get_ydata(), np.r_[np.full(75, np.nan), SERIES[75:]])
+    assert_allclose(ax.child_axes[0].lines[0].get_ydata(), scores)
+    with pytest.raises(ValueError, match="same rows"):
+        et.plot_anomalies(SERIES, scores[1:])
+    et.plot_anomalies(SERIES, np.full(150, np.nan)).figure.canvas.draw()  # a part that lies in a gap
