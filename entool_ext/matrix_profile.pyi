@@ -21,3 +21,18 @@ def join(
     of_columns: np.ndarray,
     checkpoint: Callable[[], None],
 ) -> None: ...
+
+class Cores:
+    def __init__(self, side: Side, stride: int, means: np.ndarray, squares: np.ndarray) -> None: ...
+
+def screen(
+    rows: Cores,
+    row_block: np.ndarray,
+    columns: Cores,
+    column_block: np.ndarray,
+    trivial: np.ndarray | None,
+    of_rows: np.ndarray | None,
+    of_columns: np.ndarray,
+    allowance: float,
+    checkpoint: Callable[[], None],
+) -> bool: ...

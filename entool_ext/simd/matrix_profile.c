@@ -178,3 +178,5 @@ void ET_NAME(follow_diagonals)(const Tile *tile, ptrdiff_t first, ptrdiff_t stop
     if (tile->rows.scales) follow(tile, first, stop, 1);
     else follow(tile, first, stop, 0);
 }
+
+#include "matrix_profile_screen.h"

@@ -32,3 +32,26 @@ ET_DECLARE(int, lane_count, (void));
 ET_DECLARE(void, start_diagonal, (const Tile *, ptrdiff_t row, ptrdiff_t column));
 /* All other cells of these columns. `left` moves from column `first - 1` to column `stop - 1`. */
 ET_DECLARE(void, follow_diagonals, (const Tile *, ptrdiff_t first, ptrdiff_t stop));
+
+/* One side of a tile of one channel, for matrix_profile_screen.h. There are no lanes. Core p starts at sample p, and
+ * lies in windows p - stride + 1 to p. The floats of the columns reach a band's width further at both ends. */
+typedef struct {
+    ptrdiff_t first, count; /* the position of the first window, and the number of windows */
+    Windows windows;
+    double *least;  /* [window]; for the rows, NULL if it is not wanted */
+    float *samples; /* less a constant */
+    float *levels;  /* [core]: its mean times the root of its length; 0 if windows keep their level */
+    float *halves;  /* [core]: half of its sum of squares about that level, less a margin for all rounding */
+    float *limits;  /* [core]: half of the greatest minimum of its windows */
+} Block;
+
+typedef struct {
+    ptrdiff_t window, stride, pieces; /* a core has `pieces` times `stride` samples */
+    Block rows, columns;
+    const double *trivial; /* as in a tile */
+    float *tails;          /* [pieces + 1][band]: room to work in, which ends in a row of zeros */
+} Screen;
+
+ET_DECLARE(int, band_width, (void));
+/* Lower the minima by the band of diagonals from column - row = `diagonal` on. Returns how many bounds failed. */
+ET_DECLARE(ptrdiff_t, screen_band, (const Screen *, ptrdiff_t diagonal));
