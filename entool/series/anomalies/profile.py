@@ -11,9 +11,12 @@ import numpy as np
 
 from entool.runtime.deadlines import checkpoint
 from entool.runtime.pool import chunks, parallel_map
+from entool.series.anomalies.screen import Screen, can_screen
 from entool.series.anomalies.trivial_matches import trivial_matches
-from entool.series.anomalies.windows import Windows, blocks, describe
+from entool.series.anomalies.windows import Windows, blocks, describe, side
 from entool_ext import matrix_profile as kernel
+
+FIRST_SHARE = 1 / 32  # of a reference's blocks; one series starts with each vector of blocks against itself
 
 
 def matrix_profile(values: np.ndarray, window: int, reference: np.ndarray | None, normalize: str) -> np.ndarray:
@@ -36,13 +39,11 @@ def _least_cells(own: Windows, others: Windows, trivial: np.ndarray | None) -> n
     """A job has one vector of blocks as columns. Minima do not round, so the order of the jobs does not matter."""
     column_blocks = blocks(own)
     row_blocks = column_blocks if others is own else blocks(others)
-    rows = _side(others.values, others.means, others.steps, others.scales, 1)
+    rows = side(others.values, others.means, others.steps, others.scales, 1)
     least, lock = np.full(len(own.energies), np.inf), threading.Lock()
 
-    def job(group: slice) -> None:
+    def join(group: slice, wanted: np.ndarray) -> None:
         columns, positions, real = _in_lanes(own, column_blocks[group])
-        # Within one series a cell serves its row as well as its column, so half of the matrix is enough.
-        wanted = row_blocks[: group.stop] if others is own else row_blocks
         with lock:  # what other jobs have found lets the kernel dismiss cells sooner
             of_rows = least.copy() if others is own else None
             of_columns = least.take(positions, mode="clip")
@@ -52,8 +53,32 @@ def _least_cells(own: Windows, others: Windows, trivial: np.ndarray | None) -> n
             if of_rows is not None:
                 np.minimum(least, of_rows, out=least)
 
-    groups = chunks(len(column_blocks), kernel.lanes())
-    parallel_map(job, groups[::-1] if others is own else groups, "windows")
+    def wanted_rows(group: slice) -> np.ndarray:
+        # Within one series a cell serves its row as well as its column, so half of the matrix is enough.
+        return row_blocks[: group.stop] if others is own else row_blocks
+
+    groups = chunks(len(column_blocks), kernel.lanes())[:: -1 if others is own else 1]
+    if not can_screen(own, row_blocks, column_blocks):
+        parallel_map(lambda group: join(group, wanted_rows(group)), groups, "windows")
+        return least
+
+    def first_rows(group: slice) -> slice:
+        return group if others is own else slice(1 + int(FIRST_SHARE * len(row_blocks)))
+
+    # A first pass gives the windows distances for the bounds to beat. The screen and the join round differently, so
+    # which of them gets a tile depends on these alone, and not on how far other jobs have come.
+    parallel_map(lambda group: join(group, row_blocks[first_rows(group)]), groups)
+    screen, first_found = Screen(own, others, trivial), least.copy()
+
+    def finish(group: slice) -> None:
+        found = first_found.copy()
+        left = screen.lower(found, np.delete(wanted_rows(group), first_rows(group), axis=0), column_blocks[group])
+        with lock:
+            np.minimum(least, found, out=least)
+        if len(left):
+            join(group, left)
+
+    parallel_map(finish, groups, "windows")
     return least
 
 
@@ -69,15 +94,8 @@ def _in_lanes(windows: Windows, group: np.ndarray) -> tuple[kernel.Side, np.ndar
         return packed
 
     means, scales = (None if array is None else gathered(array) for array in (windows.means, windows.scales))
-    side = _side(gathered(windows.values, windows.length - 1), means, gathered(windows.steps), scales, len(first))
-    return side, positions, positions < stop
-
-
-def _side(
-    values: np.ndarray, means: np.ndarray | None, steps: np.ndarray, scales: np.ndarray | None, lanes: int
-) -> kernel.Side:
-    means, scales = (None if array is None else array.reshape(len(array), -1) for array in (means, scales))
-    return kernel.Side(values.reshape(len(values), -1), means, steps.reshape(len(steps), -1), scales, lanes)
+    columns = side(gathered(windows.values, windows.length - 1), means, gathered(windows.steps), scales, len(first))
+    return columns, positions, positions < stop
 
 
 def _flat_with_flat_match(own: Windows, others: Windows, trivial: np.ndarray | None) -> np.ndarray:

@@ -59,6 +59,13 @@ def describe(values: np.ndarray, window: int, normalize: str) -> Windows:
     return Windows(values, means, steps, scales, energies)
 
 
+def side(
+    values: np.ndarray, means: np.ndarray | None, steps: np.ndarray, scales: np.ndarray | None, lanes: int
+) -> kernel.Side:
+    means, scales = (None if array is None else array.reshape(len(array), -1) for array in (means, scales))
+    return kernel.Side(values.reshape(len(values), -1), means, steps.reshape(len(steps), -1), scales, lanes)
+
+
 def blocks(windows: Windows) -> np.ndarray:
     """[first, past the last] of the runs of whole windows along which a running sum is safe, the longest first."""
     energies = windows.energies

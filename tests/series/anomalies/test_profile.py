@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from entool.runtime.pool import run
-from entool.series.anomalies import windows
+from entool.series.anomalies import screen, windows
 from entool.series.anomalies.profile import matrix_profile
 from entool_ext import matrix_profile as kernel
 
@@ -97,6 +97,80 @@ def test_long_diagonals_do_not_drift(normalize, monkeypatch):
     some = rng.choice(23_000, 10)
     found = run(lambda: matrix_profile(values, 40, None, normalize))
     assert_allclose(found[some], brute_force(values, 40, None, normalize, only=some), rtol=1e-6)
+
+
+@pytest.fixture
+def screened(monkeypatch):
+    """Lets small tiles be screened, and lists whether each was finished."""
+    monkeypatch.setattr(windows, "_longest_block", lambda count, window: 150)
+    monkeypatch.setattr(screen, "SHORTEST_BLOCK", 1)
+    outcomes, real = [], kernel.screen
+
+    def recorded(*arguments):
+        outcomes.append(real(*arguments))
+        return outcomes[-1]
+
+    monkeypatch.setattr(kernel, "screen", recorded)
+    return outcomes
+
+
+def hard_signal(kind, length, seed):
+    rng = np.random.default_rng(seed)
+    noise, wave = rng.normal(size=length), np.sin(np.arange(length) / 3)
+    signal = {
+        "walk": noise.cumsum(),
+        "near ties": wave + 1e-3 * noise,
+        "offset": noise + 1e8,
+        "ramp": noise + 300 * np.arange(length),
+        "fading": noise * np.logspace(20, -5, length),
+        "tiny": 1e-25 * noise,
+    }.get(kind, noise)
+    if kind == "spikes":
+        signal[rng.choice(length, 4)] = [1e30, -1e11, 1e7, 3e2] * rng.uniform(1, 2, 4)
+    elif kind == "gaps":
+        signal[rng.choice(length, 8)] = np.nan
+    elif kind == "flat":
+        signal[200:700] = 0.3
+    return signal[:, None]
+
+
+@pytest.mark.parametrize("normalize", ["mean", "none"])
+@pytest.mark.parametrize(
+    "kind", ["noise", "walk", "near ties", "offset", "ramp", "fading", "tiny", "spikes", "gaps", "flat"]
+)
+def test_the_screen_dismisses_no_nearest_match(vector_level, normalize, kind, screened, monkeypatch):
+    values, reference = hard_signal(kind, 1500, 0), hard_signal(kind, 800, 1)
+    flats = [(200, 700)] if kind == "flat" else []
+    for window, others in (51, None), (103, reference):
+        expected = brute_force(values, window, others, normalize, flats)
+        for allowance in 1e9, 5:  # never giving up, and doing so within tiles
+            monkeypatch.setattr(screen, "ALLOWANCE", allowance)
+            screened.clear()
+            found = run(lambda: matrix_profile(values, window, others, normalize))  # noqa: B023
+            assert_allclose(found, expected, rtol=1e-6, atol=1e-6 if flats else 0)
+            assert any(screened) or allowance == 5
+
+
+def test_threads_do_not_change_which_tiles_are_screened(screened):
+    values = hard_signal("walk", 6000, 0)
+    alone = run(lambda: matrix_profile(values, 60, None, "mean"), n_jobs=1)
+    outcomes = sorted(screened)
+    screened.clear()
+    assert_array_equal(run(lambda: matrix_profile(values, 60, None, "mean"), n_jobs=3), alone)
+    assert sorted(screened) == outcomes and set(outcomes) == {False, True}
+
+
+def test_the_screen_can_be_stopped_inside_a_tile_and_checks_its_arrays():
+    cores = screen.Screen(*[windows.describe(hard_signal("noise", 20_000, 0), 50, "mean")] * 2, None).rows
+    least, block = np.full(19_951, np.inf), np.array([0, 19_951])
+
+    def stop():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        kernel.screen(cores, block, cores, block, None, None, least, 1e9, stop)
+    with pytest.raises(ValueError, match="do not fit"):
+        kernel.screen(cores, block + 1, cores, block, None, None, least, 1e9, stop)
 
 
 def test_the_kernel_can_be_stopped_inside_a_tile_and_checks_its_arrays():
