@@ -77,11 +77,12 @@ from entool.plots.classification import plot_calibration, plot_confusion, plot_d
 from entool.plots.explanation import plot_curve, plot_explanation, plot_importance, plot_partial_dependence
 from entool.plots.members import plot_correlation, plot_decomposition, plot_members, plot_partitions
 from entool.plots.regression import plot_predictions
-from entool.plots.series import plot_backtest, plot_forecast, plot_gaps
+from entool.plots.series import plot_anomalies, plot_backtest, plot_forecast, plot_gaps
 from entool.plots.survival import plot_survival
 from entool.reporting.report import write_report
 from entool.runtime.version import VERSION
 from entool.runtime.warnings import EntoolWarning
+from entool.series.anomalies.score import anomaly_score
 from entool.series.cases import recordings
 from entool.series.dynamics.dimensions import correlation_dimension, correlation_sum, takens_dimension
 from entool.series.dynamics.lyapunov import lyapunov_exponent
@@ -106,6 +107,7 @@ __all__ = [
     "absolute_loss",
     "aft",
     "aic",
+    "anomaly_score",
     "backtest",
     "bagging",
     "baseline",
@@ -166,6 +168,7 @@ __all__ = [
     "pca",
     "permutation_test",
     "pipeline",
+    "plot_anomalies",
     "plot_backtest",
     "plot_calibration",
     "plot_confusion",
