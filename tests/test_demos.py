@@ -88,8 +88,14 @@ CLAIMS = {
         d.normal.mask.mean() < 0.2,
     ],
     "eeg_by_patient": lambda d: [
-        ascending(0.6, d.accuracy["120 new patients"], d.accuracy["estimate, split by window"]),
-        ascending(0.6, d.accuracy["estimate, split by patient"], d.accuracy["estimate, split by window"]),
+        ascending(0.6, d.accuracy["60 new patients"], d.accuracy["estimate, split by epoch"]),
+        ascending(0.6, d.accuracy["estimate, split by patient"], d.accuracy["estimate, split by epoch"]),
+        d.matter["O1"] > 2 * abs(d.matter["Fz"]),
+    ],
+    "blood_pressure": lambda d: [
+        d.accuracy["ensemble"] > 0.9,
+        d.accuracy["raw samples"] < 0.3,
+        d.accuracy["ensemble"] > max(d.accuracy["interval quantiles"], d.accuracy["signal features"]),
     ],
 }
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypedDict, TypeVar, cast
 
 import numpy as np
@@ -20,6 +21,7 @@ from entool.runtime.report import Report
 
 State = TypeVar("State", bound=Fields)
 
+FEW_COLUMNS = 1000
 EVERY_TASK = TASKS.keys()  # for kinds that hand the data on to other models
 
 
@@ -78,6 +80,7 @@ class Kind(Generic[State]):
     # For a kind that chooses its own members: the views that it can use, the best first.
     wished_views: Callable[[Fields, Data], Sequence[Fields]] | None = None
     reads_what_it_passes: bool = False  # an ensemble that works on the columns of X itself, which a recording lacks
+    inner_width: Callable[[Fields, Data], int] | None = None  # the most columns that it gives the models inside
     seconds: Callable[[Fields], float | None] | None = None  # until its training has to wind up
     # Why these params cannot train on the data that `fit` would get, or None. It is asked before any work starts.
     refusal: Callable[[Fields, Data], str | None] | None = None
@@ -163,6 +166,12 @@ def tables_refusal(what: str, count: float, data: Data) -> str | None:
     )
 
 
+def _as_handed_on(kind: Kind[Any], params: Fields, data: Data) -> Data:
+    """In the shape in which the models inside get recordings. A wide X is not worth a copy, and stays as it is."""
+    width = kind.inner_width(params, data) if kind.inner_width else math.inf
+    return data.with_inputs(data.X[:, : int(width)] if width <= FEW_COLUMNS else data.X)
+
+
 def refusal(model: Model, data: Data) -> str | None:
     """Why this model, or one inside it, cannot train on these data. None if it can."""
     kind, name = kind_of(model), model.kind
@@ -186,6 +195,6 @@ def refusal(model: Model, data: Data) -> str | None:
     own = kind.refusal(model.params, data) if kind.refusal else None
     own = own or tables_refusal(name, kind.tables(model.params, data) if callable(kind.tables) else kind.tables, data)
     if data.schema.recordings and kind.treats_blanks(model.params) != "passed":
-        data = replace(data, schema=data.schema.with_features(int(data.schema.widths[-1])))
+        data = _as_handed_on(kind, model.params, data)
     inner = (refusal(part, data) for part in models_in(model.params) if not part.trained)
     return own or next(filter(None, inner), None)

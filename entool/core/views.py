@@ -22,8 +22,8 @@ from entool.numerics.signals.whole_features import Measures, bands_for, whole_fe
 from entool.runtime import pool
 from entool.runtime.checks import check_memory
 
-# By default, so many features. docs/recordings.md names the data on which more gained nothing.
-USUAL_SIZES = {"shares": 10_000, "runs": 10_000, "contests": 6_000, "interval_quantiles": 5_000, "raw_samples": 2_000}
+# By default, so many features: about as in the papers, but a fifth of MultiRocket's. See docs/recordings.md.
+USUAL_SIZES = {"shares": 10_000, "runs": 10_000, "contests": 6_000, "interval_quantiles": 5_000, "raw_samples": 6_000}
 # Of many recordings there are fewer: a view's usual size holds up to this many, and then its cells stay the same.
 FULL_SIZE_UP_TO, LEAST_SHARE = 1000, 0.1
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +18,9 @@ from entool.runtime import deadlines
 from entool.runtime.cluster import cluster_map
 from entool.runtime.deadlines import OutOfTime, checkpoint, seconds_left
 from entool.runtime.warnings import warn
+
+# A member's fit to recordings takes about as much memory as their views. This keeps many cores within 2 GiB.
+CELLS_AT_ONCE = 120_000_000
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,8 @@ def attempt(data: Data, job: MemberFit) -> Outcome:
 
 
 def fit_members(data: Data, jobs: Sequence[MemberFit], label: str) -> list[Outcome]:
-    return cluster_map(attempt, data, jobs, label)
+    at_once = max(2, CELLS_AT_ONCE // data.X.size) if data.schema.recordings else math.inf
+    return cluster_map(attempt, data, jobs, label, at_once)
 
 
 def report_failures(outcomes: Sequence[Outcome]) -> list[str]:

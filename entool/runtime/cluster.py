@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextvars
+import math
 import time
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -19,17 +20,22 @@ Shared = TypeVar("Shared")
 
 
 def cluster_map(
-    function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item], label: str | None = None
+    function: Callable[[Shared, Item], Result],
+    shared: Shared,
+    items: Iterable[Item],
+    label: str | None = None,
+    at_once: float = math.inf,
 ) -> list[Result]:
     """`[function(shared, item) for item in items]`.
 
     `function` is defined at the top of a module, and `shared`, the items and the results can be pickled.
+    `at_once` is as in `parallel_map`. A cluster decides that by itself.
     """
     this_run, jobs = pool.current_run.get(), list(items)
     if this_run is None:
-        return pool.run(lambda: cluster_map(function, shared, jobs, label))
+        return pool.run(lambda: cluster_map(function, shared, jobs, label, at_once))
     if this_run.client is None or len(jobs) < 2:
-        return pool.parallel_map(lambda item: function(shared, item), jobs, label)
+        return pool.parallel_map(lambda item: function(shared, item), jobs, label, at_once)
     advance = this_run.progress.expect(label, len(jobs))
     remote = partial(_as_a_worker, function, time.time() + seconds_left())
     replies = scatter_and_map(this_run.client, remote, shared, jobs, advance)

@@ -8,6 +8,7 @@ so a result does not depend on `n_jobs`.
 from __future__ import annotations
 
 import contextvars
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable
@@ -122,24 +123,35 @@ def run(
     return result
 
 
-def parallel_map(function: Callable[[Item], Result], items: Iterable[Item], label: str | None = None) -> list[Result]:
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], label: str | None = None, at_once: float = math.inf
+) -> list[Result]:
     """`[function(item) for item in items]` on the free cores. Jobs start in order, so put the dear ones first.
 
-    The first labelled map of a run, and later ones with its label, drive the progress bar.
+    The first labelled map of a run, and later ones with its label, drive the progress bar. `at_once` limits how many
+    of these jobs run together, for their memory; their own maps may still use the other cores.
     """
     this_run, jobs = current_run.get(), list(items)
     if this_run is None:
-        return run(lambda: parallel_map(function, jobs, label))
+        return run(lambda: parallel_map(function, jobs, label, at_once))
     if len(jobs) == 1 and label is None:
         checkpoint()
         return [function(jobs[0])]
-    return _Map(this_run, function, jobs, this_run.progress.expect(label, len(jobs))).finished()
+    return _Map(this_run, function, jobs, this_run.progress.expect(label, len(jobs)), at_once).finished()
 
 
 class _Map:
     """The jobs of one `parallel_map`, which its own thread and any helpers take in turn."""
 
-    def __init__(self, this_run: Run, function: Callable[[Any], Any], jobs: list[Any], advance: Callable[[], None]):
+    def __init__(
+        self,
+        this_run: Run,
+        function: Callable[[Any], Any],
+        jobs: list[Any],
+        advance: Callable[[], None],
+        at_once: float,
+    ):
+        self.at_once = at_once
         self.run, self.function, self.advance = this_run, function, advance
         self.waiting = list(enumerate(jobs))[::-1]
         self.results: list[Any] = [None] * len(jobs)
@@ -167,7 +179,7 @@ class _Map:
                 return
             try:
                 checkpoint()
-                if self.waiting and _claim_core(self.run):
+                if self.waiting and 1 + len(self.helpers) < self.at_once and _claim_core(self.run):
                     self.helpers.append(_start(self._help_out))
                 self.results[index] = self.function(job)
                 self.advance()

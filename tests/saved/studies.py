@@ -63,7 +63,22 @@ def crossing_hazards():
     return et.crosstrain(inputs, outcome, [et.tree()], partitions=3, task="survival", keep_rows=False, seed=0)
 
 
+def as_recordings(inputs):
+    """Two channels of a wave whose shape follows the first two inputs, with the last two as covariates."""
+    time = np.linspace(0, 1, 24)[:, None]
+    waves = np.sin(7 * time * np.array([1, 2]) + inputs[:, None, :2]) + time * inputs[:, None, :2]
+    return et.recordings(waves, 50, covariates=inputs[:, 2:])
+
+
+def every_view():
+    convolutions = [et.convolutions(pooling, 200) for pooling in ("shares", "runs", "contests")]
+    others = [et.interval_quantiles(100), et.signal_features(), et.covariate_share()]
+    models = [et.pipeline(convolutions, et.ridge()), et.pipeline(others, et.ridge(scaling="none")), et.ridge()]
+    return et.train(et.cv_ensemble(models, partitions=2), as_recordings(HOLED), Y, seed=0)
+
+
 STUDIES = {
+    "recordings": every_view,
     "survival": lambda: of_task("survival", TIMES, et.aft(), et.pipeline([et.select_inputs(2)], et.cox())),
     "crossing_hazards": crossing_hazards,
     "counts": lambda: of_task("count", COUNTS),
@@ -96,6 +111,7 @@ def findings(model):
     new = rows(5, 1)[0].round(3)
     new[0, 1] = np.nan
     new, known = (as_table(new), as_table(X)) if model.trained and model.schema.categories else (new, X)
+    new, known = (as_recordings(new), as_recordings(X)) if model.trained and model.schema.recordings else (new, known)
     y = TWO if np.size(model.classes) == 2 else THREE if model.classes is not None else Y
     y = {"survival": TIMES, "count": COUNTS, "ordinal": GRADES}.get(model.schema and model.schema.task, y)
     questions = {

@@ -41,6 +41,7 @@ def crosstrain(
     """Train a mixed population on several partitions, keep what tests best, and average.
 
     This is ``train(crosstraining(models, ...), X, y, ...)``. It needs no tuning: start with ``crosstrain(X, y)``.
+    For signals, X is ``recordings(signals, fs)``.
 
     Parameters
     ----------

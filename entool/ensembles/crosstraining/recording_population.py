@@ -1,4 +1,4 @@
-"""The default population for recordings: each member sees them in another way. docs/recordings.md gives the reasons."""
+"""The default population for recordings: members see them in several ways. docs/recordings.md gives the reasons."""
 
 from __future__ import annotations
 
@@ -53,6 +53,8 @@ def for_recordings(data: Data, more: bool) -> Offer:
     samples = next((step for step in reversed(fitted) if step["step"] == "raw_samples"), _samples(data))
     together = [view for view in (SHARES, RUNS, CONTESTS, QUANTILES) if view in fitted]
     offered = _with_covariates(data) if data.schema.n_inputs > 1 else []
+    if FEATURES not in fitted:  # a time limit has cut the views short, and may leave no time for a factorization
+        offered.append((pipeline(OUTLINE, extra_trees(64)), True))
     offered += _of_the_signals(data, samples, together, more)
     return [(model, suits) for model, suits in offered if all(view in fitted for view in views_of(model.params))]
 
@@ -78,10 +80,10 @@ def _of_the_signals(data: Data, samples: Fields, together: Sequence[Fields], mor
         (pipeline(QUANTILES, boosted_extra_trees()), few_outputs and more),
         (pipeline(CONTESTS, ridge()), True),
         (pipeline([QUANTILES, ranks()], ridge()), True),
-        (pipeline(RUNS, ridge()), more or not short),
+        (pipeline(RUNS, ridge()), True),
         (pipeline(SHARES, lda() if classes else ridge()), True),
         (pipeline([SHARES, pca(-(-count // 4))], cox()), curves),
-        (pipeline([SHARES, pca(count)], smooth), few_outputs and (more or not classes)),
+        (pipeline([SHARES, pca(count)], smooth), few_outputs),
         (pipeline(together, ridge()), short and len(together) > 1),
     ]
 

@@ -16,6 +16,7 @@ from entool.core.evaluation import coefficients_of, evaluate_model, floor_of
 from entool.core.fitting import CALIBRATION_SPLITS, fit_model
 from entool.core.model import CoreState, Fields, Model, as_member, check_model, models_in, untrained, with_core
 from entool.core.registry import EVERY_TASK, KINDS, Change, Fitted, Kind
+from entool.core.views import RAW_SAMPLES, spans_of
 from entool.learners.compose.recording_steps import VIEW_STEPS
 from entool.learners.compose.steps import STEPS, check_steps, follow_snv_and_pca
 from entool.learners.inner_validation import held_out_path
@@ -174,12 +175,25 @@ def coefficients(state: PipelineState, n_columns: int) -> np.ndarray | None:
     return table
 
 
+def _first_width(params: Fields, data: Data) -> int:
+    """As users count columns."""
+    spans = spans_of(data.schema, views(params) or [RAW_SAMPLES])[1:] if data.schema.recordings else ()
+    return int(data.schema.of_covariates.positions.sum()) + sum(end - first for first, end in spans)
+
+
+def inner_width(params: Fields, data: Data) -> int:
+    width = _first_width(params, data)
+    for step in _steps_on_columns(params):
+        width = STEPS[step["step"]].width(step, width)
+    return width
+
+
 def refusal(params: Fields, data: Data) -> str | None:
     if not data.schema.recordings and (name := next(_steps_for_recordings(Model("pipeline", params)), None)):
         return f"{name} is a step for recordings, and X is a table. If its rows are signals, pass recordings(X)."
     if data.schema.n_inputs == 1 and any(step["step"] == "covariate_share" for step in params["steps"]):
         return "covariate_share needs covariates. Give recordings(..., covariates=), or leave the step out."
-    width = int(data.schema.positions.sum())
+    width = _first_width(params, data)
     for step in _steps_on_columns(params):
         if step["step"] == "take_columns" and max(step["columns"]) >= width:
             return f"take_columns asks for column {max(step['columns'])}, and there are only {width}, counted from 0."
@@ -200,6 +214,7 @@ KINDS["pipeline"] = Kind(
     eps=True,
     blanks=blanks,
     views=views,
+    inner_width=inner_width,
     refusal=refusal,
     coefficients=coefficients,
     changed=changed,

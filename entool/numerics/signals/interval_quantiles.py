@@ -15,7 +15,8 @@ from entool.numerics.signals.batch import Batch
 DEPTH, SAMPLES_FOR_A_QUANTILE, SMOOTHED_OVER = 6, 4, 5  # the paper's
 N_FORMS = 4
 FEWEST_QUANTILES = 3  # of an interval, on average. For fewer features than that allows, the shortest intervals go
-MOST_POINTS = 4096  # of a longer recording, evenly spaced samples stand for all
+# Evenly spaced samples stand for all of a long recording: so many for each feature, within these limits.
+POINTS_FOR_A_FEATURE, POINTS = 32, (256, 4096)
 
 
 class Intervals(TypedDict):
@@ -26,7 +27,8 @@ class Intervals(TypedDict):
 
 def plan_intervals(length: int, n_channels: int, n_features: int) -> Intervals:
     """For at most about so many features."""
-    points, each = min(length, MOST_POINTS), n_features / (N_FORMS * n_channels)
+    each = n_features / (N_FORMS * n_channels)
+    points = min(length, int(np.clip(POINTS_FOR_A_FEATURE * each, *POINTS)))
     depth = min(DEPTH, points.bit_length())
     while depth > 1 and FEWEST_QUANTILES * sum(map(_count, range(depth))) > each:
         depth -= 1
