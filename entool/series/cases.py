@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.gate.columns import name_row
+from entool.core.gate.magnitudes import LARGEST, SMALLEST
 from entool.core.gate.recordings import Recordings
 from entool.core.gate.tables import as_frame, open_table
 from entool.numerics.signals.batch import Batch, Signals, batches_of
@@ -16,7 +17,7 @@ from entool.runtime import pool
 from entool.runtime.checks import check_flag, check_number
 from entool.runtime.masks import unmasked
 from entool.runtime.messages import listing
-from entool.series.recordings import LARGEST, read_recording, warn_if_transposed
+from entool.series.recordings import read_recording, warn_if_transposed
 from entool_ext.convolutions import LONGEST
 
 __all__ = ["recordings"]
@@ -143,6 +144,12 @@ def _survey(signals: Signals, first: int) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError(
             f"The recording in {name_row(first + row)} holds {batch.values[row, channel, time]} at sample {time} of "
             f"channel {channel}. Values must be finite and below {LARGEST:g} in size; mark missing ones as NaN."
+        )
+    largest = np.fmax.reduce(np.abs(batch.values), axis=(1, 2))
+    if (tiny := (largest > 0) & (largest < SMALLEST)).any():
+        raise ValueError(
+            f"The recording in {name_row(first + int(tiny.argmax()))} holds only values below {SMALLEST:g} in size, "
+            "whose squares vanish. Rescale the recordings."
         )
     known = (~np.isnan(batch.values)).sum(axis=2).max(axis=1)
     if (short := known < FEWEST_SAMPLES // 2).any():

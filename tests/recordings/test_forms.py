@@ -97,6 +97,7 @@ def with_value(value, where=(3, 5, 1)):
         (with_value(np.nan, 4), {}, "row 4 .* 0 samples"),
         ([np.zeros((50, 2)), np.zeros((50, 3))], {}, "Recording 1 has 3 channels"),
         (frames(SIGNALS[:1]) + frames(SIGNALS[:1], ["I"]), {}, "Recording 1 has the channels"),
+        (SIGNALS * 1e-200, {}, "squares vanish"),
         (SIGNALS, {"fs": 0}, "fs"),
         (SIGNALS, {"covariates": np.zeros(29)}, "29 rows for 30"),
         (np.broadcast_to(0.0, (1, 2**24 + 1)), {}, "the limit"),

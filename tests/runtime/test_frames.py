@@ -11,7 +11,7 @@ Y = X[:, 0] + RNG.normal(size=60)
 
 def test_every_result_has_a_frame():
     lacking = {kind.__name__ for kind in Reported.__subclasses__() if not hasattr(kind, "to_frame")}
-    assert lacking == {"Model", "NeighbourIndex"}  # which are no results
+    assert lacking == {"Model", "NeighbourIndex", "Recordings"}  # which are no results
 
 
 def test_the_frames_hold_the_results():
