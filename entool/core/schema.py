@@ -32,7 +32,10 @@ class Layout(TypedDict):
     usual: int
     longest: int
     sizes: np.ndarray  # each channel's usual standard deviation
-    size_range: tuple[float, float]  # that of the largest channel
+    size_range: np.ndarray  # (2, channels)
+    ever_flat: np.ndarray  # masks of the channels
+    ever_absent: np.ndarray
+    labels: tuple[str, ...] | None  # of the samples, if they were the columns of a frame
     views: tuple[FittedView, ...]
 
 

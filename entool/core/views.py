@@ -114,7 +114,11 @@ def viewed(schema: Schema, covariates: np.ndarray, signals: Signals) -> np.ndarr
 
 
 def batch_in(layout: Layout, signals: Signals) -> Batch:
-    return Batch.of(signals, layout["longest"] if layout["aligned"] else 1)
+    """A channel that was never flat in training counts as absent where it is."""
+    batch = Batch.of(signals, layout["longest"] if layout["aligned"] else 1)
+    dead = (np.fmax.reduce(batch.values, axis=2) == np.fmin.reduce(batch.values, axis=2)) & ~layout["ever_flat"]
+    batch.values[dead] = np.nan
+    return batch
 
 
 def spans_of(schema: Schema, steps: Sequence[Fields]) -> Spans:

@@ -16,8 +16,10 @@ from entool.core.views import OUTLINE, RAW_SAMPLES, VIEWS, batch_in, viewed
 from entool.numerics.signals.batch import batches_of
 from entool.runtime import pool
 from entool.runtime.deadlines import seconds_left
+from entool_ext.scaling import moments
 
 TIME_SHARE = 0.4  # of what is left of a time limit. The models need the rest
+PROBED = 8  # recordings, on which each view is timed
 
 
 def views_read_by(model: Model) -> Sequence[Fields] | None:
@@ -53,13 +55,16 @@ def _with_views(data: Data, needed: Sequence[Fields], wished: Sequence[Fields]) 
     layout, signals = data.schema.recordings, data.signals
     assert layout is not None and signals is not None
     batches, views, seconds = batches_of(signals), [], 0.0
-    allowed = TIME_SHARE * seconds_left() * min(pool.threads(), len(batches))
-    probe = batch_in(layout, signals[:1] if np.isinf(allowed) else signals[batches[0]])
+    probe = batch_in(layout, signals[batches[0]][: 1 if np.isinf(seconds_left()) else PROBED])
+    work = sum(signal.size for signal in signals) / len(layout["sizes"]) / probe.lengths.sum()  # in such probes
     for step in _distinct([OUTLINE, *needed, *wished]):
+        optional = step not in (OUTLINE, *needed, *wished[:1])
+        if optional and seconds > TIME_SHARE * seconds_left():
+            break
         learned, start = VIEWS[step["step"]].learn(step, signals, layout), time.monotonic()
         width = VIEWS[step["step"]].apply(learned, probe).shape[1]
-        cost = (time.monotonic() - start) * len(batches)
-        if seconds + cost <= allowed or step in (OUTLINE, *needed, *wished[:1]):
+        cost = (time.monotonic() - start) * work / min(pool.threads(), len(batches))
+        if not optional or seconds + cost <= TIME_SHARE * seconds_left():
             views.append(FittedView(step=step, learned=learned, width=width, fill=None))
             seconds += cost
     X = viewed(replace(data.schema, recordings={**layout, "views": tuple(views)}), data.X, signals)
@@ -75,9 +80,7 @@ def _distinct(steps: Sequence[Fields]) -> list[Fields]:
 
 def _filled_with_means(columns: np.ndarray) -> np.ndarray:
     """Returns the means. A mark for each undefined feature would be thousands of copies of one fact."""
-    means = columns.mean(axis=0)
-    for at in np.flatnonzero(np.isnan(means)).tolist():
-        blank = np.isnan(columns[:, at])
-        means[at] = 0 if blank.all() else columns[~blank, at].mean()
-        columns[blank, at] = means[at]
+    means, _, missing = moments(columns, np.ones(len(columns)))
+    if missing:
+        np.copyto(columns, means, where=np.isnan(columns))
     return means

@@ -21,6 +21,7 @@ from entool.runtime.report import Reported
 from entool.series.features.table import Features
 
 LONGEST_NAME = 63
+SPELLED_OUT = str.maketrans({"\u00b5": "u", "\u03bc": "u", "ß": "ss"})  # without its mu, a microvolt would be a volt
 LEGAL_NAME = re.compile(rf"[A-Za-z][A-Za-z0-9_]{{0,{LONGEST_NAME - 1}}}")
 KEYWORD = re.compile(
     "break|case|catch|classdef|continue|else|elseif|end|for|function|global|if|otherwise|parfor|persistent|return|spmd|"
@@ -61,7 +62,9 @@ def _struct(parts: Iterable[tuple[Any, Any]]) -> Struct:
 
 def _legal(name: str) -> str:
     if not LEGAL_NAME.fullmatch(name):
-        letters = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+        letters = "".join(
+            c for c in unicodedata.normalize("NFKD", name.translate(SPELLED_OUT)) if not unicodedata.combining(c)
+        )
         name = re.sub(r"[^A-Za-z0-9]+", "_", letters).strip("_")
     return (name if name[:1].isalpha() and not KEYWORD.fullmatch(name) else f"x{name}")[:LONGEST_NAME]
 

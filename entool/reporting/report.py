@@ -215,7 +215,7 @@ def _add_importance(page: Page, model: Model, data: Data | None) -> None:
     if data is None or len(data) < 2:
         page.paragraph("That needs rows: the model's record of its own, or X and y.")
         return
-    result = importance_on(model, data, None, SHUFFLES, Context(0))
+    result = importance_on(model, data, None, 1 if data.schema.recordings else SHUFFLES, Context(0))
     page.table(report_of(result))
     page.figure(partial(plot_importance, result, PLOTTED_INPUTS), "Permutation importance, with standard errors.")
 

@@ -10,7 +10,7 @@ import numpy as np
 from entool.core.gate.columns import name_row
 from entool.core.gate.magnitudes import LARGEST, SMALLEST
 from entool.core.gate.recordings import Recordings
-from entool.core.gate.tables import as_frame, open_table
+from entool.core.gate.tables import as_frame, index_of, open_table, warn_if_misaligned
 from entool.numerics.signals.batch import Batch, Signals, batches_of
 from entool.numerics.signals.families import FEWEST_SAMPLES
 from entool.runtime import pool
@@ -63,7 +63,14 @@ def recordings(
     fs = None if fs is None else check_number("fs", fs, 0, strict=True)
     channels_first = check_flag("channels_first", channels_first)
     items = _as_list(data)
-    signals, names = (_of_array(data, channels_first), None) if items is None else _of_list(items, channels_first)
+    names = labels = None
+    if items is not None:
+        signals, names = _of_list(items, channels_first)
+    elif hasattr(data, "columns"):
+        rows = read_recording(data if index_of(data) is None else data.reset_index(drop=True), "data")
+        signals, labels = _of_array(rows.values, channels_first), rows.names
+    else:
+        signals = _of_array(data, channels_first)
     remedy = "Leave channels_first out." if channels_first else "For their order, pass channels_first=True."
     warn_if_transposed([signal.shape[::-1] for signal in signals], remedy)
     if (longest := max(signal.shape[1] for signal in signals)) > LONGEST:
@@ -72,7 +79,9 @@ def recordings(
         raise ValueError(f"covariates has {count:,} rows for {len(signals):,} recordings. Give one row for each.")
     surveys = pool.parallel_map(lambda rows: _survey(signals[rows], rows.start), batches_of(signals))
     lengths, sizes = map(np.concatenate, zip(*surveys, strict=True))
-    return Recordings(signals, fs, names, lengths, sizes, covariates)
+    warn_if_misaligned(data=data, covariates=covariates)
+    index = index_of(covariates) if index_of(data) is None else index_of(data)
+    return Recordings(signals, fs, names, lengths, sizes, covariates, pandas_index=index, labels=labels)
 
 
 def _as_list(data: Any) -> list[Any] | None:
@@ -89,7 +98,7 @@ def _as_list(data: Any) -> list[Any] | None:
 
 
 def _of_array(data: Any, channels_first: bool) -> Signals:
-    array = read_recording(data, "data").values if hasattr(data, "columns") else np.asarray(unmasked(data))
+    array = np.asarray(unmasked(data))
     if array.ndim not in (2, 3) or not array.size:
         single = " A single recording goes in a list." if array.ndim == 1 else ""
         raise ValueError(f"data has the shape {array.shape}. {FORMS}{single}")
@@ -157,4 +166,5 @@ def _survey(signals: Signals, first: int) -> tuple[np.ndarray, np.ndarray]:
             f"The recording in {name_row(first + int(short.argmax()))} has {known[short][0]} samples that are not NaN, "
             f"and needs {FEWEST_SAMPLES // 2}. Leave it out. In a 2-D array each row is one recording."
         )
-    return batch.lengths, np.sqrt(np.square(batch.centered).sum(axis=2) / batch.lengths[:, None])
+    sizes = np.sqrt(np.square(batch.centered).sum(axis=2) / batch.lengths[:, None])
+    return batch.lengths, np.where(batch.absent, np.nan, sizes)

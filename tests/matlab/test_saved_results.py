@@ -4,6 +4,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.io
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.io import loadmat
 
@@ -98,8 +99,8 @@ def test_frames_keep_names_text_blanks_and_dates(library, saved):
         "stay": [datetime.timedelta(minutes=2), None],
     }
     struct = saved((module.table if library == "pyarrow" else module.DataFrame)(columns))
-    assert struct["original_names"] == {"Gro_e_cm": "Größe (cm)"}
-    assert_array_equal([struct["Gro_e_cm"], struct["stay"]], [[170, np.nan], [120, np.nan]])
+    assert struct["original_names"] == {"Grosse_cm": "Größe (cm)"}
+    assert_array_equal([struct["Grosse_cm"], struct["stay"]], [[170, np.nan], [120, np.nan]])
     assert (struct["sex"][0], len(struct["sex"][1]), struct["seen"][0]) == ("f", 0, "2020-01-02T03:00:00")
 
 
@@ -115,3 +116,8 @@ def test_what_has_no_names_stays_a_matrix(saved):
     assert_array_equal(saved(pd.DataFrame(np.eye(2))), np.eye(2))
     assert_array_equal(saved(X["dose"]), X["dose"])
     assert list(saved(X.mean())["index"]) == list(X)
+
+
+def test_a_microvolt_does_not_become_a_volt(tmp_path):
+    ml.save(tmp_path / "units.mat", table=pd.DataFrame({"\u00b5V": [1.0], "Größe": [2.0]}))
+    assert scipy.io.loadmat(tmp_path / "units.mat")["table"].dtype.names[:2] == ("uV", "Grosse")

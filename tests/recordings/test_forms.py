@@ -77,6 +77,19 @@ def test_channels_of_frames_match_by_name():
     assert_allclose(et.predict_proba(model, swapped), et.predict_proba(model, et.recordings(SIGNALS)))
 
 
+def test_a_frame_of_spectra_keeps_its_index_and_its_columns():
+    spectra = pd.DataFrame(SIGNALS[:, :, 1], index=np.arange(30) ** 2, columns=np.arange(850, 898))
+    clinic = pd.DataFrame({"age": np.arange(30.0) % 7, "ill": ILL}, index=spectra.index)[::-1]
+    with pytest.warns(et.EntoolWarning, match="data and covariates have different pandas indexes"):
+        et.recordings(spectra, covariates=clinic[["age"]])
+    with pytest.warns(et.EntoolWarning, match="X and y have different pandas indexes"):
+        et.train(et.lda(), et.recordings(spectra), clinic["ill"])
+    model = et.train(et.lda(), et.recordings(spectra), ILL)
+    assert_array_equal(*(et.predict_proba(model, et.recordings(own)) for own in (spectra, spectra.iloc[:, ::-1])))
+    with pytest.warns(et.EntoolWarning, match="named otherwise"):
+        et.predict(model, et.recordings(spectra.set_axis(spectra.columns + 2, axis=1)))
+
+
 def with_value(value, where=(3, 5, 1)):
     signals = SIGNALS.copy()
     signals[where] = value
@@ -137,8 +150,10 @@ def test_new_recordings_must_be_like_those_of_training(new, message):
     ("new", "message"),
     [
         (SIGNALS * 1000, "units"),
-        (SIGNALS / 1000, "units"),
-        (SIGNALS[:, :30], "30 samples"),
+        (SIGNALS * [1, 0.001], "channel1.*units"),
+        (SIGNALS * [1, 0], "channel1.*flat or missing"),
+        (SIGNALS * [np.nan, 1], "channel0.*flat or missing"),
+        (SIGNALS[:, :47], "47 samples"),
         (np.tile(SIGNALS, (2, 1)), "96"),
     ],
 )

@@ -64,6 +64,23 @@ def test_importance_of_sets_and_of_recordings_of_any_length():
     assert found["early"] > 0.5 * found["all"] > 5 * abs(found["late"])
 
 
+def test_stretches_owe_no_importance_to_baselines():
+    rng = np.random.default_rng(0)
+    y, band = rng.random(120), np.exp(-(((np.arange(100) - 62) / 2) ** 2))
+    cases = et.recordings(0.1 * y[:, None] * band + rng.normal(0, 0.002, (120, 100)) + rng.normal(3, 0.5, (120, 1)))
+    found = et.importance(et.train(et.pls(), cases[:80], y[:80]), cases[80:], y[80:], stretches=4)
+    assert found["samples 50 to 74"] == pytest.approx(2 * y[80:].var(), rel=0.4)
+    assert np.abs(found.values[[1, 2, 4]]).max() < 0.01 * found["samples 50 to 74"]
+
+
+@pytest.mark.parametrize("dead", [0, np.nan])
+def test_a_dead_lead_leaves_a_model_unsure(dead):
+    signals, ill = bursts(100, channels=2)
+    model = et.train(et.pipeline([et.convolutions(), et.interval_quantiles()], et.ridge()), et.recordings(signals), ill)
+    with pytest.warns(et.EntoolWarning, match="flat or missing"):
+        assert 0.3 < et.predict_proba(model, et.recordings(bursts(40, 1, channels=2)[0] * [1, dead]))[:, 1].mean() < 0.7
+
+
 def test_saving_stripping_and_reporting(study, tmp_path):
     model, cases, ill = study
     for kept in model, et.strip(model):

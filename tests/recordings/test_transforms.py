@@ -77,6 +77,8 @@ def test_convolutions_equal_their_definition(pooling, every_level):
         ]
         for signal in signals
     ]
+    expected = np.array(expected)
+    expected[3, banks["gains"][:, 2] != 0] = np.nan
     assert_allclose(found, expected, atol=1e-4)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -15,7 +15,9 @@ from entool.analysis.inspection.unseen_rows import Scorers, scorers_for, trainin
 from entool.analysis.records import labelled_rows
 from entool.core.changed_inputs import changed_outputs
 from entool.core.data import Context, Data
+from entool.core.evaluation import evaluate_model
 from entool.core.model import Model
+from entool.core.prediction import row_chunks
 from entool.core.registry import Change
 from entool.core.training import context_for
 from entool.numerics.statistics import mean_and_stderr
@@ -95,7 +97,7 @@ def importance(
     repeats : int
         Shuffles of each input.
     stretches : int
-        Into how many equal stretches of time recordings are cut. They are faded in, so that the cuts do not show.
+        Into how many equal stretches of time recordings are cut. Each is moved to its new baseline, and faded in.
     weights : (rows,) numbers, optional
     groups : (rows,) labels, optional
         The standard errors go by these. Training rows keep the groups and the order that they were trained with.
@@ -198,17 +200,24 @@ def _rises_of_parts(
     """The same for recordings, whose features all change together."""
     scored = scored[:: 1 + len(scored) // MOST_RECORDINGS]
     repeats = min(repeats, max(1, round(SHUFFLED_RECORDINGS / len(scored))))
-    before = _losses(scorers, data, scored, [], [])[0]
-    own_scorers, own = replace(scorers, shares=scorers.shares[scored]), data.take(scored)
+    shares = scorers.shares[scored] / scorers.shares[scored].sum(axis=1, keepdims=True)
+    patterns, pattern_of_model = np.unique(shares.T > 0, axis=0, return_inverse=True)
 
-    def after(part: Part, donors: np.ndarray) -> np.ndarray:
-        changed = replace(own, X=with_part_from(data, part, scored, donors))
-        return _losses(own_scorers, changed, np.arange(len(scored)), [], [])[0]
+    def losses(X: np.ndarray) -> np.ndarray:
+        outputs = np.zeros((len(X), data.n_outputs))
+        for number, judging in enumerate(map(np.flatnonzero, patterns)):
+            for rows in (judging[block] for block in row_chunks(len(judging), X.shape[1])):
+                own = X[rows]
+                for at in np.flatnonzero(pattern_of_model == number).tolist():
+                    outputs[rows] += shares[rows, at, None] * evaluate_model(scorers.models[at], own)
+        return data.task.row_losses(outputs, data.y[scored])
+
+    before = losses(data.X[scored])
 
     def rise(at: int) -> tuple[float, float]:
         rng = context.child(1, at).rng
-        mean = np.mean([after(parts[at], rng.permutation(len(data))[scored]) for _ in range(repeats)], axis=0)
-        return mean_and_stderr(mean - before, data.weights[scored], data.units[scored])
+        shuffled = (with_part_from(data, parts[at], scored, rng.permutation(len(data))[scored]) for _ in range(repeats))
+        return mean_and_stderr(sum(map(losses, shuffled)) / repeats - before, data.weights[scored], data.units[scored])
 
     return pool.parallel_map(rise, range(len(parts)), "importance")
 

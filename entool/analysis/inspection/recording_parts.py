@@ -83,10 +83,15 @@ def _spliced(own: np.ndarray, donor: np.ndarray, part: Part) -> np.ndarray:
         fade = FADE * min(after - first for first, after in part.stretches)
         shares = np.clip(0.5 + inside / (2 * fade), 0, 1) * np.ones(length)
         at = np.flatnonzero(shares)
-        theirs = _around(donor, (start + end) / 2, length)[:, at]
+        theirs = _around(donor, (start + end) / 2, length)
+        theirs = theirs[:, at] + _mean_where_known((own - theirs)[:, shares == 0])  # or a baseline would make a bump
         mixed[:, at] = np.where(shares[at] < 1, shares[at] * theirs + (1 - shares[at]) * mixed[:, at], theirs)
     mixed[part.channels] = _around(donor, 0.0, length)[part.channels]
     return own if np.isnan(mixed).all() else mixed
+
+
+def _mean_where_known(values: np.ndarray) -> np.ndarray:
+    return np.nansum(values, axis=1, keepdims=True) / np.maximum(np.isfinite(values).sum(axis=1, keepdims=True), 1)
 
 
 def _merged(stretches: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:

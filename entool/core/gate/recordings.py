@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from entool.core.gate.columns import name_row
-from entool.core.gate.tables import Table, index_of, open_table
+from entool.core.gate.tables import Table, open_table
 from entool.core.schema import RECORDING, Layout
 from entool.numerics.signals.batch import Signals
 from entool.runtime.messages import counted, listing
@@ -41,9 +41,11 @@ class Recordings(Reported):
     fs: float | None
     names: tuple[str, ...] | None
     lengths: np.ndarray
-    sizes: np.ndarray  # (recordings, channels): standard deviations, which are 0 for a flat or an absent channel
+    sizes: np.ndarray  # (recordings, channels): standard deviations, 0 for a flat channel and NaN for an absent one
     covariates: Any = None  # as they were given
     covariate_rows: np.ndarray | None = None  # if these recordings are some of those
+    pandas_index: Any = None  # of the data or of the covariates
+    labels: tuple[str, ...] | None = None  # of the samples, if they were the columns of a frame
 
     def __len__(self) -> int:
         return len(self.signals)
@@ -57,7 +59,7 @@ class Recordings(Reported):
         return channel_names(self.names, self.sizes.shape[1])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
-        raise TypeError("Recordings are no array. Give one call of recordings(...) as X, or some of it: cases[rows].")
+        raise TypeError("Recordings are no array, and serve only as X: one call of recordings(...), or cases[rows].")
 
     def __getitem__(self, key: Any) -> Recordings:
         rows = np.atleast_1d(np.arange(len(self))[key])
@@ -69,6 +71,7 @@ class Recordings(Reported):
             lengths=self.lengths[rows],
             sizes=self.sizes[rows],
             covariate_rows=rows if self.covariate_rows is None else self.covariate_rows[rows],
+            pandas_index=None if self.pandas_index is None else self.pandas_index[rows],
         )
 
     def opened_covariates(self) -> np.ndarray | Table | None:
@@ -87,11 +90,6 @@ class Recordings(Reported):
             return replace(whole, values=whole.values[rows])
 
         return Table((len(rows), opened.width), opened.names, column)
-
-    def covariates_index(self) -> Any:
-        """That of a pandas table of covariates, or None."""
-        index = index_of(self.covariates)
-        return index if index is None or self.covariate_rows is None else index[self.covariate_rows]
 
     def _report(self) -> Report:
         shortest, longest = (self.lengths.min(), self.lengths.max()) if len(self) else (0, 0)
@@ -117,26 +115,33 @@ def layout_of(training: Recordings) -> Layout:
     """Without any views yet."""
     lengths, longest = training.lengths, int(training.lengths.max())
     aligned = bool(np.mean(lengths >= (1 - ALIGNED_SLACK) * longest) >= ALIGNED_SHARE)
-    alive = [own[own > 0] if own.any() else np.ones(1) for own in training.sizes.T]
+    alive = [own[own > 0] for own in training.sizes.T]
     return Layout(
         fs=training.fs,
         names=training.names,
         aligned=aligned,
-        shortest=longest if aligned else int(lengths.min()),
+        shortest=min(longest, int(_padded_lengths(training).min())) if aligned else int(lengths.min()),
         usual=longest if aligned else int(np.median(lengths)),
         longest=longest,
-        sizes=np.array([np.median(own) for own in alive]),
-        size_range=_rounded_outwards(training.sizes.max(axis=1)),
+        sizes=np.array([np.median(own) if len(own) else 1.0 for own in alive]),
+        size_range=np.array(list(map(_rounded_outwards, alive))).T,
+        ever_flat=np.any(training.sizes == 0, axis=0),
+        ever_absent=np.any(np.isnan(training.sizes), axis=0),
+        labels=training.labels,
         views=(),
     )
 
 
+def _padded_lengths(recordings: Recordings) -> np.ndarray:
+    """Whoever marks an end as missing knows of it."""
+    return np.array([signal.shape[1] for signal in recordings.signals])
+
+
 def _rounded_outwards(sizes: np.ndarray) -> tuple[float, float]:
     """To powers of two, lest they be single patients' values."""
-    alive = sizes[sizes > 0]
-    if not len(alive):
+    if not len(sizes):
         return 0.0, math.inf
-    return 2.0 ** math.floor(math.log2(alive.min())), 2.0 ** math.ceil(math.log2(alive.max()))
+    return 2.0 ** math.floor(math.log2(sizes.min())), 2.0 ** math.ceil(math.log2(sizes.max()))
 
 
 def matching_signals(layout: Layout, new: Any, far_rows_expected: bool) -> Signals:
@@ -157,19 +162,35 @@ def matching_signals(layout: Layout, new: Any, far_rows_expected: bool) -> Signa
             f"have {len(new.channels):,} ({listing(new.channels)}). Give the same channels, with NaN for one that was "
             "not recorded. Time comes before channels, unless channels_first=True."
         )
+    if by_name and new.channels != wanted:
+        order = [new.channels.index(name) for name in wanted]
+        new = replace(new, signals=[signal[order] for signal in new.signals], sizes=new.sizes[:, order], names=wanted)
     if not far_rows_expected:
         _warn_of_other_lengths(layout, new)
         _warn_of_other_units(layout, new)
-    if not by_name or new.channels == wanted:
+        _warn_of_dead_channels(layout, new)
+    return _by_labels(layout["labels"], new)
+
+
+def _by_labels(labels: Sequence[str] | None, new: Recordings) -> Signals:
+    """The columns of a frame of spectra match by name, as those of a table do."""
+    if labels is None or new.labels is None or len(labels) != len(new.labels) or tuple(labels) == new.labels:
         return new.signals
-    order = [new.channels.index(name) for name in wanted]
-    return [signal[order] for signal in new.signals]
+    places = {label: at for at, label in enumerate(new.labels)}
+    if absent := [label for label in labels if label not in places]:
+        warn(
+            f"The samples of these recordings are named otherwise than in training, which had {listing(absent)}, and "
+            "are matched by position. If that is meant, pass data.to_numpy()."
+        )
+        return new.signals
+    return [signal[:, [places[label] for label in labels]] for signal in new.signals]
 
 
 def _warn_of_other_lengths(layout: Layout, new: Recordings) -> None:
     slack = 1 + 2 * ALIGNED_SLACK if layout["aligned"] else OTHER_LENGTH
-    padded = np.array([signal.shape[1] for signal in new.signals])  # whoever marks an end as missing knows of it
-    if (odd := (padded * slack < layout["shortest"]) | (new.lengths > slack * layout["longest"])).any():
+    if layout["shortest"] == layout["longest"]:
+        slack = 1
+    if (odd := (_padded_lengths(new) * slack < layout["shortest"]) | (new.lengths > slack * layout["longest"])).any():
         warn(
             f"The recording in {name_row(int(odd.argmax()))} has {new.lengths[odd][0]:,} samples, and the model was "
             f"trained on {extent_of(layout)}, so its outputs may be wrong. Cut new recordings as the training ones "
@@ -178,10 +199,21 @@ def _warn_of_other_lengths(layout: Layout, new: Recordings) -> None:
 
 
 def _warn_of_other_units(layout: Layout, new: Recordings) -> None:
-    (least, most), sizes = layout["size_range"], new.sizes.max(axis=1, initial=0)
+    (least, most), sizes = layout["size_range"], new.sizes
     if (odd := (sizes > OTHER_UNITS * most) | ((sizes > 0) & (sizes * OTHER_UNITS < least))).any():
+        row, at = np.argwhere(odd)[0].tolist()
         warn(
-            f"The recording in {name_row(int(odd.argmax()))} has a standard deviation of {sizes[odd][0]:.3g}, and "
-            f"those of training lay between {least:.3g} and {most:.3g}, so its outputs may be wrong. Check the "
-            "units, and make any code for 'missing' NaN."
+            f"{new.channels[at]!r} has a standard deviation of {sizes[row, at]:.3g} in {name_row(row)}, and in "
+            f"training between {least[at]:.3g} and {most[at]:.3g}, so the outputs may be wrong. Check the units, and "
+            "make any code for 'missing' NaN."
+        )
+
+
+def _warn_of_dead_channels(layout: Layout, new: Recordings) -> None:
+    missing = np.isnan(new.sizes) | ((new.sizes == 0) & ~layout["ever_flat"])
+    if (odd := missing & ~layout["ever_absent"] & np.isfinite(layout["size_range"][1])).any():
+        row, at = np.argwhere(odd)[0].tolist()
+        warn(
+            f"{new.channels[at]!r} is flat or missing in {name_row(row)}, as it never was in training. It counts as "
+            "an average one, so if it matters the outputs say little. Check the lead."
         )

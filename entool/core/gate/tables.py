@@ -94,8 +94,8 @@ def index_of(given: Any) -> Any:
     """The index of a pandas frame or series, and None for anything else."""
     if isinstance(given, PLAIN):
         return None
-    if hasattr(type(given), "covariates_index"):  # recordings
-        return given.covariates_index()
+    if hasattr(type(given), "pandas_index"):  # recordings
+        return given.pandas_index
     import narwhals as nw
 
     pandas = nw.dependencies.is_pandas_dataframe(given) or nw.dependencies.is_pandas_series(given)

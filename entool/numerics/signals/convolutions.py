@@ -102,9 +102,11 @@ def _in_units(batch: Batch, sizes: np.ndarray) -> np.ndarray:
 
 
 def convolved(banks: Banks, batch: Batch) -> np.ndarray:
-    """(recordings, features). Gaps are bridged, and times within them are not pooled. An absent channel is flat."""
+    """(recordings, features). Times within gaps are not pooled. A bank that reads an absent channel gives NaN."""
     signals = _in_units(batch, banks["sizes"]).astype(np.float32)
-    gaps = None if batch.gaps is None else (batch.gaps & ~batch.absent[:, :, None]).view(np.uint8)
+    gaps = None if batch.gaps is None else batch.gaps.view(np.uint8)
     arrays = banks["gains"], banks["sweeps"], banks["weights"], banks["biases"]
-    features = pooled(signals, batch.lengths, gaps, *arrays, POOLINGS[banks["pooling"]]).reshape(len(batch), -1)
+    features = pooled(signals, batch.lengths, gaps, *arrays, POOLINGS[banks["pooling"]])
+    features[batch.absent @ (banks["gains"] != 0).T] = np.nan
+    features = features.reshape(len(batch), -1)
     return np.sqrt(features) if banks["pooling"] == "contests" else features  # the root evens out the spread of counts

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from entool.core.gate.recordings import OTHER_UNITS
 from entool.runtime.warnings import warn
 from entool.series.anomalies.windows import moments
 from entool.series.recordings import LARGEST, Recording, is_several, read_channels, read_recording
@@ -75,11 +76,15 @@ def standardized(values: np.ndarray, reference: np.ndarray | None, window: int) 
     high = np.max([np.nanmax(signal, axis=0) for signal in signals], axis=0)
     # Unlike a mean, the point of the range nearest to zero makes no value larger, and so takes no digits from any.
     offset = np.clip(0, low, high)
-    spread = np.full(len(offset), np.nan)
-    for signal in signals:
-        if np.isnan(spread).any():  # a channel that is flat in the reference takes its unit from the series
-            spread = np.where(np.isnan(spread), _usual_spread(signal, window), spread)
-    spread[np.isnan(spread)] = 1
+    spreads = [_usual_spread(signal, window) for signal in signals]
+    ratios = spreads[-1] / spreads[0]
+    if (odd := (ratios > OTHER_UNITS) | (ratios < 1 / OTHER_UNITS)).any():
+        warn(
+            f"Channel {odd.argmax()} of the series usually varies {ratios[odd][0]:.3g} times as much as that of the "
+            "reference, so all windows score about alike. Give both in the same units."
+        )
+    # A channel that is flat in the reference takes its unit from the series.
+    spread = np.nan_to_num(np.where(np.isnan(spreads[0]), spreads[-1], spreads[0]), nan=1)
     if (wild := (high - low) / spread > LARGEST).any():
         raise ValueError(
             f"The range of channel {wild.argmax()} is over {LARGEST:g} times its usual variation, which is too much "

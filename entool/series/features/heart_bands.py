@@ -38,8 +38,18 @@ def band_powers(rr: np.ndarray, ends: np.ndarray, bands: Bands) -> dict[str, flo
     grid, found = np.arange(times[0], times[-1], 1 / fs), []
     for part in pool.chunks(len(series), 1 + CHUNK_CELLS // len(grid)):
         even = CubicSpline(times, series[part], axis=1, bc_type="natural")(grid)
-        found.append(measures.band_powers(*measures.spectrum(even, fs, segment), knowable))
+        frequencies, spectra = measures.spectrum(even, fs, segment)
+        found.append(measures.band_powers(frequencies, spectra * _spline_amends(frequencies / beat_rate), knowable))
     return powers | {name: np.concatenate([own[name] for own in found]).mean() for name in knowable}
+
+
+def _spline_amends(cycles_a_beat: np.ndarray) -> np.ndarray:
+    """Of a wave of v cycles a beat, a cubic spline keeps the amplitude 3 sinc(v)^4 / (2 + cos 2 pi v).
+
+    That halves the power of fast breathing at a slow heart rate. What lies beyond v = 1/2 are only the wave's images.
+    """
+    v = np.minimum(cycles_a_beat, 0.5)
+    return np.where(cycles_a_beat <= 0.5, ((2 + np.cos(2 * np.pi * v)) / (3 * np.sinc(v) ** 4)) ** 2, 0)
 
 
 def _shortest(low: float, high: float) -> float:

@@ -152,3 +152,9 @@ def test_refusals_name_their_cause(arguments, message):
 def test_an_unknown_normalization_is_refused():
     with pytest.raises(ValueError, match="zscore"):
         et.anomaly_score(wave(), 40, normalize="z-score")
+
+
+def test_a_reference_in_other_units_warns():
+    series = np.sin(np.arange(500) / 4)
+    with pytest.warns(et.EntoolWarning, match="0.001 times as much"):
+        et.anomaly_score(series / 1000, 25, series)

@@ -157,3 +157,9 @@ def test_beats_too_slow_for_the_bands():
 def test_mistakes_are_named(call, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
         call()
+
+
+@pytest.mark.parametrize(("mean", "hertz"), [(1.0, 0.25), (1.0, 0.38), (1.2, 0.3), (1.2, 0.38)])
+def test_fast_breathing_at_a_slow_heart_rate_keeps_its_power(mean, hertz):
+    rr = mean + 0.02 * np.sin(2 * np.pi * hertz * mean * np.arange(300))
+    assert et.hrv_features(rr)["hf"][0] == pytest.approx(200, rel=0.05)
