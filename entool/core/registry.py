@@ -21,7 +21,7 @@ from entool.runtime.report import Report
 
 State = TypeVar("State", bound=Fields)
 
-FEW_COLUMNS = 1000
+FEW_COLUMNS = 1000  # up to here, a copy of X for a check costs nothing beside a fit
 EVERY_TASK = TASKS.keys()  # for kinds that hand the data on to other models
 
 

@@ -11,7 +11,8 @@ from entool.core.gate import misreading
 from entool.core.gate.categories import plain_category
 from entool.core.gate.columns import Column, Labels, as_labels, as_numbers, name_row, positions_among
 from entool.core.gate.magnitudes import refuse_huge
-from entool.core.gate.recordings import Recordings, matching_signals
+from entool.core.gate.new_recordings import matching_signals
+from entool.core.gate.recordings import Recordings
 from entool.core.gate.tables import Table, index_of, of_array, of_columns, open_table, title
 from entool.core.gate.training_inputs import spread_out
 from entool.core.gate.wild_values import warn_of_far_rows

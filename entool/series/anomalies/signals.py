@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.gate.recordings import OTHER_UNITS
+from entool.core.gate.new_recordings import OTHER_UNITS
 from entool.runtime.warnings import warn
 from entool.series.anomalies.windows import moments
 from entool.series.recordings import LARGEST, Recording, is_several, read_channels, read_recording
