@@ -50,8 +50,8 @@ class Data:
     reduction: Reduction | None = None
     origin: Origin | None = None
     wild: np.ndarray | None = None  # a mask of the rows whose y the gate has named as a mistake
-    signals: Signals | None = None  # each row's recording, until a kind gets its views
-    recorded: slice | None = None  # from then on, the columns that came from the recording
+    signals: Signals | None = None  # each row's recording. Fits read only the views, so `take` drops these
+    recorded: slice | None = None  # once a kind has its views, the columns that came from the recording
 
     def __post_init__(self) -> None:
         for name in ("X", "y", "weights"):
@@ -175,7 +175,7 @@ class Data:
             reduction = reduction._replace(strata=reduction.strata[rows])
         per_row: dict[str, Any] = {
             "X": self.X[rows] if spans is None else within_spans(self.X, spans, rows),
-            "signals": None if self.signals is None else [self.signals[at] for at in rows],
+            "signals": None,
             "y": self.y[rows],
             "weights": weights / weights.mean(),
             "rows": self.rows[rows],

@@ -68,9 +68,7 @@ class CoreState(NamedTuple):
     encoding: Encoding | None = None  # goes with `fill`
     floor: np.ndarray | None = None  # for each output 0, if it is never negative, or else -inf
     recalibrations: tuple[Fields, ...] = ()  # from `recalibrate`, in turn: a "slope" and "offsets"
-    spans: Spans | None = (
-        None  # of recordings' X, the covariates and the views that the kind reads. `fill` is for those
-    )
+    spans: Spans | None = None  # the covariates and the views of recordings that it reads. `fill` is for those
 
 
 _SHARED: dict[str, Any] = {"core": CoreState(), "record": Record()}  # the defaults, which hold nothing to freeze

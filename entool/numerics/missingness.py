@@ -33,3 +33,9 @@ def telling_blanks(X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndar
     common = counts >= max(FEWEST_BLANKS, COMMON_SHARE * n_rows)
     place = np.argsort(np.argsort(-np.where(common, chi2.round(6), -1), kind="stable"))
     return clear | (common & (place < max(FEWEST_COLUMNS, n_rows // ROWS_OF_A_COLUMN)))
+
+
+def bridged(values: np.ndarray) -> np.ndarray:
+    """With straight lines across NaN."""
+    known = np.flatnonzero(~np.isnan(values))
+    return np.interp(np.arange(len(values)), known, values[known])

@@ -148,13 +148,14 @@ def _one(item: Any, name: str, channels_first: bool) -> tuple[np.ndarray, tuple[
 def _survey(signals: Signals, first: int) -> tuple[np.ndarray, np.ndarray]:
     """The lengths and sizes of recordings that can be used."""
     batch = Batch.of(signals)
-    if (wild := np.abs(batch.values) > LARGEST).any():
+    magnitudes = np.abs(batch.values)
+    if (wild := magnitudes > LARGEST).any():
         row, channel, time = np.argwhere(wild)[0].tolist()
         raise ValueError(
             f"The recording in {name_row(first + row)} holds {batch.values[row, channel, time]} at sample {time} of "
             f"channel {channel}. Values must be finite and below {LARGEST:g} in size; mark missing ones as NaN."
         )
-    largest = np.fmax.reduce(np.abs(batch.values), axis=(1, 2))
+    largest = np.fmax.reduce(magnitudes, axis=(1, 2))
     if (tiny := (largest > 0) & (largest < SMALLEST)).any():
         raise ValueError(
             f"The recording in {name_row(first + int(tiny.argmax()))} holds only values below {SMALLEST:g} in size, "

@@ -64,10 +64,10 @@ def with_part_from(data: Data, part: Part, rows: np.ndarray, donors: np.ndarray)
     layout, signals = data.schema.recordings, data.signals
     assert layout is not None and signals is not None
     whole = len(set(part.channels)) == len(layout["sizes"])
-    X = data.X[donors if whole else rows]
     covariates = data.X[rows, : data.schema.first_columns[-1]]
     covariates[:, part.columns] = data.X[np.ix_(donors, np.array(part.columns, dtype=np.intp))]
     if whole or not (part.channels or part.stretches):
+        X = data.X[donors if whole else rows]
         X[:, : covariates.shape[1]] = covariates
         return X
     pairs = ([batch_in(layout, [signals[at]]).values[0] for at in pair] for pair in zip(rows, donors, strict=True))

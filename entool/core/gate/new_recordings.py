@@ -60,7 +60,8 @@ def _by_labels(labels: Sequence[str] | None, new: Recordings) -> Signals:
             "are matched by position. If that is meant, pass data.to_numpy()."
         )
         return new.signals
-    return [signal[:, [places[label] for label in labels]] for signal in new.signals]
+    order = [places[label] for label in labels]
+    return [signal[:, order] for signal in new.signals]
 
 
 def _warn_of_other_lengths(layout: Layout, new: Recordings) -> None:

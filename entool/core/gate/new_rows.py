@@ -54,10 +54,6 @@ class LazyRecordings:
     def __len__(self) -> int:
         return len(self.signals)
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self), len(self.schema.input_of_column)
-
     def __getitem__(self, rows: slice) -> np.ndarray:
         return viewed(self.schema, self.covariates[rows], self.signals[rows])
 

@@ -63,9 +63,13 @@ def _components(data: Data) -> int:
     return max(1, min(COMPONENTS, len(data) // ROWS_FOR_A_COMPONENT))
 
 
+def _has_few_outputs(data: Data) -> bool:
+    return data.schema.classes is None or data.n_outputs <= MOST_OUTPUTS_OF_RBF
+
+
 def _of_the_signals(data: Data, samples: Fields, together: Sequence[Fields], more: bool) -> Offer:
     classes, values, curves = data.schema.classes is not None, data.task.quantities, data.schema.task == "survival"
-    few_outputs = not classes or data.n_outputs <= MOST_OUTPUTS_OF_RBF
+    few_outputs = _has_few_outputs(data)
     short, count = len(data) <= MOST_FOR_ALL_VIEWS, _components(data)
     shrinkage, smooth = 0 if data.indicators else None, rbf("gaussian", widths="one")
     return [
@@ -91,7 +95,7 @@ def _of_the_signals(data: Data, samples: Fields, together: Sequence[Fields], mor
 def _with_covariates(data: Data) -> Offer:
     """Every member gets them, but among thousands of features they count for little."""
     alone, halved = [OUTLINE, covariate_share(1)], covariate_share(0.5)
-    few_outputs = data.schema.classes is None or data.n_outputs <= MOST_OUTPUTS_OF_RBF
+    few_outputs = _has_few_outputs(data)
     components = pca(data.schema.n_inputs + _components(data) // 2, standardize=False)
     return [
         (pipeline(alone, ridge()), True),

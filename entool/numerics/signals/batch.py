@@ -8,6 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from entool.numerics.missingness import bridged
+
 # Enough recordings to pay for a call of NumPy, and few enough values that the copies of a transform stay small.
 BATCH_RECORDINGS, BATCH_CELLS = 64, 250_000
 
@@ -66,9 +68,8 @@ class Batch:
             return self.values
         values = self.values.copy()
         for row, channel in np.argwhere(self.gaps.any(axis=2)).tolist():
-            own, missing = values[row, channel, : self.lengths[row]], self.gaps[row, channel, : self.lengths[row]]
-            known = np.flatnonzero(~missing)
-            own[missing] = np.interp(np.flatnonzero(missing), known, own[known]) if len(known) else 0
+            own = values[row, channel, : self.lengths[row]]
+            own[:] = 0 if self.absent[row, channel] else bridged(own)
         return values
 
     @cached_property

@@ -25,6 +25,7 @@ from typing import TypedDict
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from entool.numerics.scaling import FARTHEST
 from entool.numerics.signals.batch import Batch, Signals
 from entool_ext.convolutions import BANK, BIASES_OF_A_KERNEL, FEATURES_OF_A_BANK, RIVALS, TAPS, Pooling, pooled
 
@@ -35,7 +36,6 @@ MOST_MIXED = 9  # channels, as in MiniRocket
 # A bias is one of the outputs, which recur exactly where a signal is flat or quantized. Rounding must not decide.
 NUDGE = 1e-4
 MOST_FOR_A_BIAS = 2048  # outputs
-LARGEST = 1e12  # in usual sizes, so that sums stay finite in single precision
 
 
 class Banks(TypedDict):
@@ -98,7 +98,7 @@ def _biases(signal: np.ndarray, sweep: np.ndarray, weights: np.ndarray, levels: 
 
 
 def _in_units(batch: Batch, sizes: np.ndarray) -> np.ndarray:
-    return np.clip(batch.centered / sizes[:, None], -LARGEST, LARGEST)
+    return np.clip(batch.centered / sizes[:, None], -FARTHEST, FARTHEST)
 
 
 def convolved(banks: Banks, batch: Batch) -> np.ndarray:

@@ -11,7 +11,8 @@ from entool.runtime.deadlines import checkpoint
 from entool.runtime.pool import run
 from entool.runtime.warnings import warn
 from entool.series.anomalies.profile import matrix_profile
-from entool.series.anomalies.signals import bridged, count_whole_windows, read_reference, read_series, standardized
+from entool.series.anomalies.signals import bridged, read_reference, read_series, standardized
+from entool.series.delay_vectors import whole_windows
 
 __all__ = ["anomaly_score"]
 
@@ -145,7 +146,7 @@ def _check_size(values: np.ndarray, window: int, reference: np.ndarray | None) -
 
 
 def _check_gaps(name: str, values: np.ndarray, window: int, names: tuple[str, ...] | None) -> None:
-    if count_whole_windows(values, window):
+    if len(whole_windows(values, window)):
         return
     if (empty := np.isnan(values).all(axis=0)).any() and not empty.all():
         channel = repr(names[empty.argmax()]) if names else empty.argmax()

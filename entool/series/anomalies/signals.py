@@ -64,11 +64,6 @@ def bridged(values: np.ndarray, window: int) -> np.ndarray:
     return result
 
 
-def count_whole_windows(values: np.ndarray, window: int) -> int:
-    gaps = np.flatnonzero(np.r_[True, np.isnan(values).any(axis=1), True])
-    return int(np.maximum(np.diff(gaps) - window, 0).sum())
-
-
 def standardized(values: np.ndarray, reference: np.ndarray | None, window: int) -> tuple[np.ndarray, np.ndarray | None]:
     """Both in units of each channel's usual standard deviation within a window, which spikes and drift do not move."""
     signals = [values] if reference is None else [reference, values]

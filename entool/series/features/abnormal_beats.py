@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from entool.series.features.beats import FEWEST_BEATS, bridged
+from entool.numerics.missingness import bridged
+from entool.series.features.beats import FEWEST_BEATS
 
 
 class Limit(NamedTuple):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from entool.numerics.missingness import bridged
 from entool.series.recordings import Recording, is_several, read_recordings
 
 FEWEST_BEATS = 5
@@ -22,12 +23,6 @@ class Beats:
     def ends(self) -> np.ndarray:
         """The time at which each interval ends. One whose duration is lost lasts as long as its neighbours."""
         return np.cumsum(np.where(np.isnan(self.durations), bridged(self.normal), self.durations))
-
-
-def bridged(values: np.ndarray) -> np.ndarray:
-    """With straight lines across NaN."""
-    known = np.flatnonzero(~np.isnan(values))
-    return np.interp(np.arange(len(values)), known, values[known])
 
 
 def read_beats(intervals: Any) -> list[Beats]:

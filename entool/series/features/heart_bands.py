@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from entool.numerics.missingness import bridged
 from entool.numerics.signals import measures
 from entool.numerics.signals.measures import Bands
 from entool.runtime import pool
-from entool.series.features.beats import bridged
 from entool.series.features.imputation import completions
 
 BANDS = {"vlf": (0.003, 0.04), "lf": (0.04, 0.15), "hf": (0.15, 0.4)}

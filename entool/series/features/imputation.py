@@ -11,8 +11,8 @@ from collections import deque
 
 import numpy as np
 
+from entool.numerics.missingness import bridged
 from entool.numerics.signals.measures import autoregression
-from entool.series.features.beats import bridged
 
 HIGHEST_ORDER, VALUES_FOR_A_TERM = 16, 8  # enough to resolve a slow wave and breathing, yet few for a short window
 SETTLING = 60  # rounds before the first draw, times the missing share. Enough for unbiased powers in simulation.

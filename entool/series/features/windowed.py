@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from entool.core.gate.recordings import channel_names
 from entool.numerics.signals.families import (
     FAMILIES,
     FEWEST_SAMPLES,
@@ -98,7 +99,7 @@ def window_features(
     pairs = zip(recordings, starts, strict=True)
     jobs = [(one.values, own[part]) for one, own in pairs for part in pool.chunks(len(own), 1 + CHUNK_CELLS // length)]
     chunks = pool.run(lambda: pool.parallel_map(of_chunk, jobs), n_jobs=n_jobs)
-    channels = recordings[0].names or [f"channel{at}" for at in range(n_channels)]
+    channels = channel_names(recordings[0].names, n_channels)
     names = [name if n_channels == 1 else f"{channel}_{name}" for channel in channels for name in chunks[0][0]]
     values = np.vstack([np.column_stack([column for own in chunk for column in own.values()]) for chunk in chunks])
     numbers = np.repeat(np.arange(len(starts)), list(map(len, starts)))
