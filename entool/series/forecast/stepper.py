@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -18,22 +18,15 @@ from entool.learners.linear.ridge import ridge
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
 from entool.series.forecast.layout import Layout, as_rows
-from entool.series.forecast.trend_and_period import TrendAndPeriod, allowed_range
+from entool.series.forecast.dropouts import ORDER, bridged, longest_dropout
+from entool.series.forecast.seasonal.decomposition import Adjustment
+from entool.series.forecast.training_series import TrainingSeries
+from entool.series.forecast.trend_and_period import allowed_range, floor_of
 from entool.series.forecast.windows import WindowedModel
 from entool.series.timeline import Timeline, sample
 
 MOST_CELLS = 3_000_000  # of one table of windows
 CHUNK_CELLS = 1_000_000
-NOT_FROM_TABLES = "A forecaster learns from a series, not from X and y. Use train_forecaster, and backtest to judge it."
-
-
-@dataclass(frozen=True)
-class TrainingSeries:
-    """What every member of one forecaster learns from."""
-
-    timeline: Timeline
-    layout: Layout
-    traits: TrendAndPeriod
 
 
 class StepperState(TypedDict):
@@ -42,10 +35,15 @@ class StepperState(TypedDict):
     span: int
     block: int
     parts: Sequence[Fields]  # one for each set of channels that share a model
+    bridge: NotRequired[np.ndarray]  # from fit_bridge. Without it, gaps are bridged by lines
+    season: NotRequired[Fields]  # period, multiplied, span and floor, if it works on the series without its season
 
 
-def train_stepper(training: TrainingSeries, candidate: WindowedModel, origins: np.ndarray, context: Context) -> Model:
-    """Learn from the windows at these origins."""
+def train_stepper(training: TrainingSeries, candidate: WindowedModel, context: Context) -> Model:
+    floor, season = training.traits.limits["floor"], training.season
+    if candidate.season:
+        training = training.adjusted(candidate.season == "multiplied")
+    origins = training.origins(candidate.span, candidate.block)
     layout, everything = training.layout, tuple(range(training.layout.channels))
     parts = []
     if candidate.model is not None:
@@ -59,8 +57,16 @@ def train_stepper(training: TrainingSeries, candidate: WindowedModel, origins: n
             plans.append(([ridge()], layout.others, everything))  # these have to be continued too, if only roughly
         parts = [_train_part(training, candidate, origins, *plan, context.child(at)) for at, plan in enumerate(plans)]
     state = StepperState(
-        layout=vars(layout), limits=training.traits.limits, span=candidate.span, block=candidate.block, parts=parts
+        layout=vars(layout),
+        limits=training.traits.limits,
+        span=candidate.span,
+        block=candidate.block,
+        parts=parts,
+        bridge=training.bridge,
     )
+    if candidate.season:
+        multiplied = candidate.season == "multiplied"
+        state["season"] = {"period": season.period, "multiplied": multiplied, "span": season.span, "floor": floor}
     info = {"name": candidate.name, "rows": len(origins)}
     return Model("stepper", vars(candidate), state, layout.schema(candidate.span), info)
 
@@ -143,19 +149,38 @@ def _features(part: Mapping[str, Any], window: np.ndarray, known: np.ndarray) ->
     return np.hstack([as_rows(some) for some in columns]), anchor
 
 
-def trajectories(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndarray:
+def stepper_trajectories(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndarray:
     """(rows, steps, targets) that follow the (rows, time, channels) past, given the (rows, steps, known) future."""
+    if "season" not in state:
+        return _stepped(state, past, future)
+    season, target = state["season"], list(state["layout"]["target"])
+    adjusted = past[:, -max(season["span"], state["span"]) :].copy()
+    floor = floor_of(season, adjusted)[:, :, target]
+    adjustments = [Adjustment.of(adjusted[:, :, at], season["period"], season["multiplied"]) for at in target]
+    for at, adjustment in zip(target, adjustments, strict=True):
+        adjusted[:, :, at] = adjustment.removed(adjusted[:, :, at])
+    paths = _stepped(state, adjusted, future)
+    return np.maximum(np.stack([one.restored(paths[:, :, at]) for at, one in enumerate(adjustments)], axis=2), floor)
+
+
+def _stepped(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndarray:
     span, block, limits = state["span"], state["block"], state["limits"]
+    if np.isnan(past[:, -span:]).any():
+        longest = longest_dropout(state["layout"]["horizon"])
+        slopes = state.get("bridge", np.zeros((past.shape[2], ORDER)))
+        past = bridged(past[:, -(span + longest + ORDER) :], slopes, longest)
     target, known, steps = list(state["layout"]["target"]), list(state["layout"]["known"]), future.shape[1]
     path = np.empty((len(past), span + steps + block - 1, past.shape[2]))
     path[:, :span], path[:, span:] = past[:, -span:], past[:, -1:]  # what no part predicts persists
     path[:, span : span + steps, known] = future
     low, high = (bound[:, None] for bound in allowed_range(limits, path[:, :span]))
     allowance = np.arange(1, steps + block)[:, None] * limits["slope"]
+    lowest = floor_of(limits, path[:, :span])
     for done in range(0, steps if state["parts"] else 0, block):
         checkpoint()
         window, coming = path[:, done : done + span], path[:, done + span : done + span + block]
-        floor, ceiling = low - allowance[done : done + block], high + allowance[done : done + block]
+        floor = np.maximum(low - allowance[done : done + block], lowest)
+        ceiling = high + allowance[done : done + block]
         for part in state["parts"]:
             X, anchor = _features(part, window, coming[:, :, known])
             change = np.asarray(sum(evaluate_model(stage, X) for stage in part["stages"]))
@@ -163,19 +188,3 @@ def trajectories(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndar
             values = anchor + change.reshape(len(X), block, len(at)) * part["units"]
             coming[:, :, at] = np.minimum(np.maximum(values, floor[:, :, at]), ceiling[:, :, at])
     return path[:, span : span + steps, target]
-
-
-def evaluate(state: StepperState, X: np.ndarray) -> np.ndarray:
-    if np.isnan(X).any():
-        raise ValueError("A forecaster's windows cannot hold NaN. Use fill_gaps on the series first.")
-    return as_rows(trajectories(state, *Layout(**state["layout"]).unpack(X)))
-
-
-def refuse_tables(*arguments: Any, **params: Any) -> NoReturn:
-    """Stands in for the constructor and the fit of the kinds that only `train_forecaster` makes."""
-    raise ValueError(NOT_FROM_TABLES)
-
-
-KINDS["stepper"] = Kind(
-    refuse_tables, refuse_tables, evaluate, StepperState, blanks="passed", refusal=lambda *_: NOT_FROM_TABLES
-)

@@ -28,12 +28,14 @@ def trend_and_period(timeline: Timeline, layout: Layout) -> TrendAndPeriod:
     slope = np.array([_trend(channel[~np.isnan(channel)]) for channel in longest.T])
     ranges = [np.fmax.reduce(recording) - np.fmin.reduce(recording) for recording in timeline.recordings]
     extent = np.fmax.reduce(ranges)
+    lowest = np.nanmin(values, axis=0)
     limits = {
-        "low": np.nanmin(values, axis=0),
+        "low": lowest,
         "high": np.nanmax(values, axis=0),
         "extent": extent,
         "margin": (MARGIN_WITH_KNOWN if layout.known else MARGIN) * extent,
         "slope": TREND_ALLOWANCE * slope,
+        "floor": np.where(lowest >= 0, 0, -np.inf),
     }
     spread = np.nanstd(np.concatenate([one - _mean(one) for one in timeline.recordings]), axis=0)
     return TrendAndPeriod(
@@ -46,11 +48,16 @@ def allowed_range(limits: Mapping[str, np.ndarray], past: np.ndarray) -> tuple[n
 
     They hold the window and the training data, as far as one recording's extent reaches from the window.
     """
-    lowest, highest = past.min(axis=1), past.max(axis=1)
+    lowest, highest = np.fmin.reduce(past, axis=1), np.fmax.reduce(past, axis=1)
     low = np.clip(limits["low"], lowest - limits["extent"], lowest)
     high = np.clip(limits["high"], highest, highest + limits["extent"])
     margin = np.maximum(limits["margin"], MARGIN * (highest - lowest))
     return low - margin, high + margin
+
+
+def floor_of(limits: Mapping[str, np.ndarray], past: np.ndarray) -> np.ndarray:
+    """(rows, 1, channels): 0 where neither the training data nor the window are ever negative, and otherwise -inf."""
+    return np.where((past < 0).any(axis=1, keepdims=True), -np.inf, limits.get("floor", -np.inf))
 
 
 def _mean(values: np.ndarray) -> np.ndarray:

@@ -28,6 +28,7 @@ class WindowedModel:
     residual: bool = False  # the model learns what a linear one leaves
     rows: int = 12_000  # the most windows that it trains on
     alone: bool = False  # each target has its own model, which reads that channel and the known ones
+    season: str = ""  # "added" or "multiplied": it works on the series without a season of that form
     label: str = ""  # a short name for the model
 
     @property
@@ -52,6 +53,7 @@ class WindowedModel:
             (f"period {self.period}", self.period > 0),
             (f"from {self.anchor}", self.anchor != "level"),
             ("own channel", self.alone),
+            (f"{self.season} season", bool(self.season)),
         ]
         return ", ".join(trait for trait, applies in traits if applies)
 

@@ -1,0 +1,1 @@
+"""Seasons and trends: their length, their shape, and the members that continue them."""
