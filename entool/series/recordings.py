@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,15 @@ from entool.core.gate.tables import as_frame
 from entool.runtime.masks import unmasked
 from entool.runtime.messages import listing
 from entool.runtime.warnings import warn
-from entool.series.spacing import check_index, check_times
+from entool.series.dates.axes import Axis, find_axis, recordings_in
+from entool.series.dates.clock import Clock
+from entool.series.dates.placing import even_clock
 
 LARGEST = 1e100  # squares of sums of such values are still finite
+LONG_TABLE = (
+    "If it tells patients apart, index the table by it and the time, as in set_index([{column!r}, 'time']), or pass "
+    "a list with one frame for each."
+)
 
 
 @dataclass(frozen=True)
@@ -22,6 +28,8 @@ class Recording:
     values: np.ndarray  # (time, channels), with NaN where a value is missing
     names: tuple[str, ...] | None  # of a frame's channels
     flat: bool  # whether it was given as (time,)
+    clock: Clock = Clock()
+    label: Any = None  # its key in a (patient, time) index
 
 
 def is_several(series: Any) -> bool:
@@ -60,25 +68,39 @@ def read_channels(series: Any, name: str, names: Sequence[str] | None, count: in
             raise ValueError(f"{name} must be one recording, not a list of {len(series)}. Make one call for each.")
         series = series[0]
     recording = read_recording(series, name, names)
+    check_channels(recording, name, names, count)
+    return recording
+
+
+def check_channels(recording: Recording, name: str, names: Sequence[str] | None, count: int) -> None:
     if recording.values.shape[1] != count:
         expected = f" ({listing(names)})" if names else ""
         raise ValueError(
             f"{name} has {recording.values.shape[1]} channels, and {count} are needed{expected}. "
             "Rows are time, and columns are channels."
         )
-    return recording
 
 
 def read_recording(series: Any, name: str, wanted: Sequence[str] | None = None) -> Recording:
-    """`wanted` picks a frame's columns, in that order."""
+    """One recording whose rows are in order and evenly spaced. `wanted` picks a frame's columns, in that order."""
+    axis = find_axis(as_frame(series), name)
+    if axis.keys and len(found := recordings_in(series.index, axis.keys, name)) > 1:
+        raise ValueError(
+            f"The MultiIndex of {name} holds {len(found):,} recordings ({listing((label for label, _ in found), 3)}). "
+            f"Part them first: [part for _, part in table.groupby(level={list(axis.keys)}, sort=False)]."
+        )
+    recording = read_values(series, name, wanted, axis)
+    return recording if axis.stamps is None else replace(recording, clock=even_clock(axis.stamps, axis.title))
+
+
+def read_values(series: Any, name: str, wanted: Sequence[str] | None, axis: Axis) -> Recording:
+    """The channels, row by row as they were given."""
     import narwhals as nw
 
     table = as_frame(series)
     names: tuple[str, ...] | None = None
-    if isinstance(table, nw.DataFrame | nw.Series) and (index := nw.maybe_get_index(table)) is not None:
-        check_index(index, name)
     if isinstance(table, nw.DataFrame):
-        values, names = _frame_values(table, name, wanted)
+        values, names = _frame_values(table, name, wanted, axis)
     elif isinstance(table, nw.Series):
         values, names = _column_values(table, name), (str(table.name),) if table.name else None
     else:
@@ -98,27 +120,23 @@ def read_recording(series: Any, name: str, wanted: Sequence[str] | None = None) 
     return Recording(matrix, names, values.ndim == 1)
 
 
-def is_time(column: Any) -> bool:
-    """Whether a narwhals column is a time axis, and so no channel."""
-    return bool(column.dtype.is_temporal())
-
-
-def _frame_values(frame: Any, name: str, wanted: Sequence[str] | None) -> tuple[np.ndarray, tuple[str, ...]]:
-    columns = {str(column.name): column for column in frame.iter_columns()}
-    for label in [label for label, column in columns.items() if is_time(column)]:
-        check_times(columns.pop(label).to_numpy(), f"The time column {label!r} of {name}")
+def _frame_values(
+    frame: Any, name: str, wanted: Sequence[str] | None, axis: Axis
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    columns = {str(column.name): column for column in frame.iter_columns() if str(column.name) not in axis.columns}
     names = tuple(columns if wanted is None else wanted)
     if absent := [label for label in names if label not in columns]:
         raise ValueError(f"{name} lacks the channels {listing(absent)}. It has {listing(columns)}.")
-    values = [_column_values(columns[label], f"Channel {label!r} of {name}") for label in names]
+    values = [_column_values(columns[label], f"Channel {label!r} of {name}", label) for label in names]
     return np.array(values).reshape(len(names), len(frame)).T, names
 
 
-def _column_values(column: Any, name: str) -> np.ndarray:
+def _column_values(column: Any, name: str, label: str | None = None) -> np.ndarray:
     import narwhals as nw
 
     if not (column.dtype.is_numeric() or column.dtype == nw.Boolean):
-        raise TypeError(f"{name} must hold numbers, not {column.dtype}. Convert it, or leave it out.")
+        hint = "" if label is None else f" {LONG_TABLE.format(column=label)}"
+        raise TypeError(f"{name} must hold numbers, not {column.dtype}. Convert it, or leave it out.{hint}")
     return np.asarray(column.cast(nw.Float64).to_numpy(), dtype=float)
 
 
@@ -132,22 +150,3 @@ def _array_values(series: Any, name: str) -> np.ndarray:
     if values is None:
         raise TypeError(f"{expected}, not {'None' if series is None else array.dtype}.")
     return values
-
-
-def with_values(series: Any, values: np.ndarray) -> Any:
-    """New (time, channels) values in the form of the user's recording: its shape, or its frame's index and names."""
-    import narwhals as nw
-
-    table = as_frame(series)
-    if isinstance(table, nw.Series):
-        return _refilled(table, values[:, 0]).to_native()
-    if not isinstance(table, nw.DataFrame):
-        return values.reshape(np.shape(series))
-    channels = [column for column in table.iter_columns() if not is_time(column)]
-    return table.with_columns(map(_refilled, channels, values.T)).to_native()
-
-
-def _refilled(column: Any, values: np.ndarray) -> Any:
-    import narwhals as nw
-
-    return column.cast(nw.Float64).scatter(np.arange(len(values)), values)

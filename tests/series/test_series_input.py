@@ -40,10 +40,10 @@ def test_even_indexes_are_accepted(index):
         pl.DataFrame({"when": DAYS.delete(40).to_numpy(), "x": WAVE}),
     ],
 )
-def test_uneven_indexes_are_refused(series):
-    for call in quick, et.fill_gaps:
+def test_readers_of_given_rows_refuse_uneven_indexes(series):
+    for call in lambda: et.window_features(series, 1, 20), lambda: et.anomaly_score(series, 8):
         with pytest.raises(ValueError, match="uneven"):
-            call(series)
+            call()
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

@@ -12,10 +12,12 @@ from entool.core.training import context_for
 from entool.numerics.ensemble_weights import convex_weights
 from entool.numerics.statistics import reciprocal
 from entool.runtime import pool
+from entool.series.dates.grid import put_on_grid
+from entool.series.dates.restoring import restored
 from entool.series.gaps.artificial_gaps import trial_rounds
 from entool.series.gaps.fillers import Fillers
 from entool.series.gaps.signal import Gap, Signal, rows_of
-from entool.series.recordings import is_several, read_recordings, with_values
+from entool.series.recordings import is_several
 
 __all__ = ["fill_gaps"]
 
@@ -30,14 +32,15 @@ def fill_gaps(series: Any, seed: int | None = None, *, n_jobs: int | None = None
     Parameters
     ----------
     series : array or frame, (time,) or (time, channels), or a list of them
-        Evenly spaced values. The recordings of a list share what is learned, but no window spans two of them.
+        With timestamps, absent rows are gaps too. The recordings of a list, or of a (patient, time) index, share what
+        is learned, but no window spans two of them.
     seed, n_jobs, progress
         As in `train`.
 
     Returns
     -------
     array or frame, or a list of them
-        A copy in the form of `series`, whose known values are untouched.
+        A copy in the form of `series`, whose known values and stamps are untouched. Absent rows are inserted.
 
     Examples
     --------
@@ -46,16 +49,21 @@ def fill_gaps(series: Any, seed: int | None = None, *, n_jobs: int | None = None
     >>> et.fill_gaps(series, seed=0)[98:101].round(2)
     array([0.87, 1.  , 0.87])
     """
-    recordings, context = read_recordings(series), context_for(seed)
+    gridded = put_on_grid(series, "series")
+    recordings = [part.recording for item in gridded for part in item.parts]
+    context = context_for(seed)
     for number, recording in enumerate(recordings):
         if (empty := np.isnan(recording.values).all(axis=0)).any():
             at = int(empty.argmax())
             channel = "" if recording.flat else f" in channel {recording.names[at] if recording.names else at!r}"
-            name = f"Recording {number}" if len(recordings) > 1 else "series"
+            key = number if recording.label is None else recording.label
+            name = f"Recording {key!r}" if len(recordings) > 1 else "series"
             raise ValueError(f"{name} has no known value{channel}, so there is nothing to fill from. Leave it out.")
     values = [recording.values for recording in recordings]
     filled = pool.run(lambda: _fill_recordings(values, context), n_jobs=n_jobs, progress=progress, long=True)
-    return list(map(with_values, series, filled)) if is_several(series) else with_values(series, filled[0])
+    remaining = iter(filled)
+    results = [restored(item, [next(remaining) for _ in item.parts]) for item in gridded]
+    return results if is_several(series) else results[0]
 
 
 def _fill_recordings(recordings: Sequence[np.ndarray], context: Context) -> list[np.ndarray]:

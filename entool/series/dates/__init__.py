@@ -1,0 +1,1 @@
+"""Timestamps: where the rows of a series lie in time."""
