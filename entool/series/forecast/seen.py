@@ -1,7 +1,7 @@
 """Finding the training recordings inside a series, without keeping their values.
 
 A mark is a 16-bit hash of a run of rows. The run holds more information than that, so many runs share each hash and
-none can be read back. One matching mark therefore means little, but several at the right distances place a recording.
+a mark does not tell which it was. One match therefore means little, but several at the right distances place a piece.
 """
 
 from __future__ import annotations
@@ -15,13 +15,13 @@ from scipy.special import bdtrc
 __all__ = ["end_of_seen", "marks_of"]
 
 HASHES = 2**16
-RUN_BITS = 24  # the least information in a marked run
+RUN_BITS = 24  # the least information in a marked run: 8 bits more than its hash can tell
 RUN_LENGTHS = (4, 8, 16, 32, 64, 128, 256)
 END_MARKS, MIDDLE_MARKS = 32, 128  # at each end and between them; a mark takes 6 bytes
 CELLS_IN_A_STEP = 256  # coarse enough for a file with six digits, and fine enough to tell noise from other noise
 CHANCE = 1e-4  # of a false find in one search
 LEAST_SHARE = 0.05  # of the marks that must match. With a fifth of the rows changed, 17% of the runs of 8 are left
-NEARLY = 0.8
+NEARLY = 0.8  # of the best count, to be as good. It leaves room for a few edited rows
 
 
 class Piece(NamedTuple):

@@ -1,4 +1,5 @@
 import io
+import struct
 
 import numpy as np
 import pytest
@@ -102,6 +103,20 @@ def test_one_of_many_patients_in_a_long_series():
     assert end_of_seen(marks, long) == 0
     long[150_001:150_201] = patients[77]
     assert end_of_seen(marks, long) == 150_201
+
+
+def test_saved_hashes_equal_those_of_plain_integer_arithmetic():
+    def mixed(word):
+        for shift, factor in [(30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)]:
+            word %= 2**64
+            word = (word ^ word >> shift) * factor
+        return word
+
+    x = [3.0, -41.0, 59.0, 265.0]
+    a, b, c, d = (mixed(1 + int.from_bytes(struct.pack(">d", 4 * value), "big")) for value in x)
+    marks = marks_of([table(x)])
+    assert marks["grid"].tolist() == [1 / 4]
+    assert marks["hashes"].tolist() == [mixed(3 * mixed(3 * a + b) + mixed(3 * c + d)) % 2**16]
 
 
 def test_marks_are_small():
