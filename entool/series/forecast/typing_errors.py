@@ -23,7 +23,7 @@ PAST, BOTH_SIDES = np.array([-1, -2, -3, -4, -5]), np.array([-1, 1, -2, 2, -3, 3
 
 FAR = 4  # a factor; the mildest slip, 1199 for 199, is one of 6
 FEWEST_VALUES = 12  # fewer say too little about the jumps that a channel makes
-# These four were set on the M1, M3 and tourism series and on ECGs thinned to one sample a peak.
+# With these four, under 0.2% of the M1, M3 and tourism series are flagged, and no ECG thinned to one sample a peak.
 STEP_MARGIN = 4  # times the channel's largest step
 RATIO_MARGIN = 2.5  # times its largest step in logarithms
 LEAST_SLACK, MOST_SLACK = 0.2, 0.45  # in logarithms, between a repaired value and its neighbours
@@ -117,7 +117,7 @@ def _errors_from_the_past(channel: Channel, usual: Usual) -> np.ndarray:
     # A first row has only the usual level to go by, and another patient may well start far from that.
     judged = ~np.isnan(around[:, 0]) | (values > FAR / 2 * usual.high) | (values < 2 / FAR * usual.low)
     around = np.where(np.isnan(around), usual.level, around)
-    slipped = judged & _is_lone(values, around, 1) & _is_slip(values, around[:, :1], usual)
+    slipped = judged & _breaks_a_calm(values, around) & _is_slip(values, around[:, :1], usual)
     return np.append(codes.rows[_is_stray_code(codes.values, beside, usual)], plain.rows[at[slipped]])
 
 
@@ -127,10 +127,7 @@ def _errors_in_hindsight(channel: Channel) -> np.ndarray:
     beside = _beside_codes(codes, plain)
     stray = np.ones(len(beside), dtype=bool)
 
-    at = _leaps(plain)
-    around = plain.take(at[:, None] + BOTH_SIDES, plain.owners[at, None])
-    lone = _is_lone(plain.values[at], around, 2)
-    at, around = at[lone], around[lone]
+    at, neighbours = _lone_values(plain)
 
     # Errors would hide each other, so all suspects are left out of what is usual. Each one that is cleared goes back
     # in and raises the bar for the others: one R peak that no slip explains clears them all.
@@ -138,10 +135,10 @@ def _errors_in_hindsight(channel: Channel) -> np.ndarray:
     while len(suspects):
         usual = _usual(channel.only(~np.isin(channel.rows, suspects)))
         stray &= _is_stray_code(codes.values, beside, usual)
-        slipped = _is_slip(plain.values[at], around[:, :2], usual)
+        slipped = _is_slip(plain.values[at], neighbours, usual)
         if slipped.all() and _is_a_habit(plain.rows[at], len(plain.rows)):
             slipped[:] = False
-        at, around = at[slipped], around[slipped]
+        at, neighbours = at[slipped], neighbours[slipped]
         remaining = np.append(codes.rows[stray], plain.rows[at])
         if len(remaining) == len(suspects):
             break
@@ -181,10 +178,27 @@ def _is_far(values: np.ndarray, others: np.ndarray) -> np.ndarray:
     return (ratio > FAR) | (ratio < 1 / FAR)
 
 
-def _is_lone(values: np.ndarray, around: np.ndarray, adjacent: int) -> np.ndarray:
-    """Far from the adjacent values, and from most around it, which a right value beside wrong ones is not."""
-    near = ~np.isnan(around) & ~_is_far(values[:, None], around)
-    return ~near[:, :adjacent].any(axis=1) & (2 * near.sum(axis=1) < np.isfinite(around).sum(axis=1))
+def _breaks_a_calm(values: np.ndarray, past: np.ndarray) -> np.ndarray:
+    """Far from the last value, which was like half of those before it, and so no error, upstroke or zero crossing."""
+    alike = np.abs(np.log(past[:, 1:] / past[:, :1])) < np.log(FAR / 2)
+    return _is_far(values, past[:, 0]) & (alike.mean(axis=1) >= 0.5)
+
+
+def _lone_values(channel: Channel) -> tuple[np.ndarray, np.ndarray]:
+    """The positions of values that stand apart, singly or in twos, and the (positions, 2) values on either side."""
+    leaps = _leaps(channel)
+    chosen = np.zeros(len(channel.values) + 1, dtype=bool)
+    chosen[leaps] = chosen[leaps + 1] = True
+    at = np.flatnonzero(chosen[:-1] & (channel.values != 0))
+    around = channel.take(at[:, None] + BOTH_SIDES, channel.owners[at, None])
+    known = ~np.isnan(around)
+    near = known & ~_is_far(channel.values[at, None], around)
+    # A right value between two wrong ones is far from both, but near most of the others.
+    single = ~near[:, :2].any(axis=1) & (2 * near.sum(axis=1) < known.sum(axis=1))
+    # Two at an end of the recording may be a new level.
+    paired = (near.sum(axis=1) == 1) & known[:, :4].all(axis=1)
+    lone = single | paired
+    return at[lone], np.where(near[:, :2], around[:, 2:4], around[:, :2])[lone]
 
 
 def _is_slip(values: np.ndarray, beside: np.ndarray, usual: Usual) -> np.ndarray:

@@ -96,6 +96,12 @@ def test_a_channel_that_crosses_zero():
     assert flagged(x) == flagged(x, clean) == [30, 95, 125]
 
 
+def test_two_slips_in_a_row_are_found_in_hindsight():
+    clean = temperature(np.random.default_rng(0))
+    assert flagged(np.where(np.isin(T, [50, 51, 170]), 10 * clean, clean)) == [50, 51, 170]
+    assert flagged(np.where(T >= 238, 10 * clean, clean)) == []
+
+
 def test_a_run_of_codes():
     clean = glucose(np.random.default_rng(0))
     x = np.where((T >= 20) & (T < 26), -999, clean)
