@@ -23,10 +23,11 @@ PAST, BOTH_SIDES = np.array([-1, -2, -3, -4, -5]), np.array([-1, 1, -2, 2, -3, 3
 
 FAR = 4  # a factor; the mildest slip, 1199 for 199, is one of 6
 FEWEST_VALUES = 12  # fewer say too little about the jumps that a channel makes
-# With these four, under 0.2% of the M1, M3 and tourism series are flagged, and no ECG thinned to one sample a peak.
+# With these four, hindsight flags under 0.2% of the M1, M3 and tourism series, and no thinned MIT-BIH ECG.
 STEP_MARGIN = 4  # times the channel's largest step
 RATIO_MARGIN = 2.5  # times its largest step in logarithms
 LEAST_SLACK, MOST_SLACK = 0.2, 0.45  # in logarithms, between a repaired value and its neighbours
+SAME_BEAT = 1.2  # the factor within which the heights of regular beats lie, and their intervals
 SMOOTH = 0.06  # a step over the level. Poisson counts below 1,500 are rougher, and 5-minute glucose is smoother
 
 
@@ -136,7 +137,7 @@ def _errors_in_hindsight(channel: Channel) -> np.ndarray:
         usual = _usual(channel.only(~np.isin(channel.rows, suspects)))
         stray &= _is_stray_code(codes.values, beside, usual)
         slipped = _is_slip(plain.values[at], neighbours, usual)
-        if slipped.all() and _is_a_habit(plain.rows[at], len(plain.rows)):
+        if slipped.all() and _is_a_habit(plain.rows[at], plain.values[at], len(plain.rows), usual):
             slipped[:] = False
         at, neighbours = at[slipped], neighbours[slipped]
         remaining = np.append(codes.rows[stray], plain.rows[at])
@@ -204,7 +205,7 @@ def _lone_values(channel: Channel) -> tuple[np.ndarray, np.ndarray]:
 def _is_slip(values: np.ndarray, beside: np.ndarray, usual: Usual) -> np.ndarray:
     """Whether each value jumps as nothing else in its channel does, and has a repair that fits the values beside it."""
     size = np.fmin.reduce(np.abs(beside), axis=1)
-    by_ratio = _log_jump(values, beside) > RATIO_MARGIN * usual.largest_log_step
+    by_ratio = (values > 0) & (_log_jump(values, beside) > RATIO_MARGIN * usual.largest_log_step)
     # Near zero any peak is ten times something, so the neighbours must stand clear of the noise.
     by_step = (np.abs(values) - size > STEP_MARGIN * usual.largest_step) & (size > 3 * usual.step)
     at = np.flatnonzero(by_ratio | by_step)
@@ -239,8 +240,13 @@ def _repairs(values: np.ndarray) -> np.ndarray:
     return np.hstack([values[:, None] / SHIFTS, undoubled])
 
 
-def _is_a_habit(rows: np.ndarray, length: int) -> bool:
-    """Too many for accidents, or a season apart. The limit is 3 in 60 values, 6 in 1,000 and 128 in a million."""
-    gaps = np.diff(rows)
-    seasonal = len(gaps) > 0 and np.isin(gaps, CALENDAR_PERIODS).all() and length < (len(rows) + 1) * gaps.max()
-    return bool(seasonal or len(rows) > 3 + np.sqrt(length) / 8)
+def _is_a_habit(rows: np.ndarray, values: np.ndarray, length: int, usual: Usual) -> bool:
+    """Whether these suspects are too many or too regular for accidents."""
+    if len(rows) > 3 + np.sqrt(length) / 8:  # 3 in 60 values, 6 in 1,000 and 128 in a million
+        return True
+    gaps, heights = np.diff(rows), np.abs(values)
+    if not len(gaps) or length >= (len(rows) + 1) * gaps.max():  # a rhythm would have gone on
+        return False
+    beats = gaps.max() < SAME_BEAT * gaps.min() and heights.max() < SAME_BEAT * heights.min()
+    # In a smooth channel all slips are equally high, and a beat of just ten times the level is the odder story.
+    return bool(np.isin(gaps, CALENDAR_PERIODS).all() or (beats and not usual.log_step < 2 * SMOOTH))

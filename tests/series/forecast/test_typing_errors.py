@@ -40,6 +40,7 @@ SLIPS = {
 CLEAN = {
     "R peaks": lambda rng: rng.normal(0.05, 0.03, 240) + (T % 30 == 7) * rng.normal(1, 0.1, 240),
     "two beats": lambda rng: rng.normal(rng.uniform(-0.3, 0.05), 0.03, 60) + (T[:60] % 30 == 7),
+    "beats of ten times the baseline": lambda rng: rng.normal(0.1, 0.01, 90) + (T[:90] % 30 == 7),
     "spike train": lambda rng: rng.normal(1, 0.02, 240) + 9 * (T % 20 == 3),
     "level shift": lambda rng: temperature(rng) * np.where(rng.integers(2, 238) > T, 1, 10),
     "outbreak": lambda rng: rng.poisson(20 + 2000 * np.exp(-np.abs(T - rng.integers(240)))),
