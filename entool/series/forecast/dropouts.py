@@ -96,15 +96,3 @@ def _across(earlier: np.ndarray, end: np.ndarray, slopes: np.ndarray, length: in
     covariance = np.convolve(moved[-1], moved[-1, ::-1])[: length + 1]
     path = earlier[:, -1:] + moved[:-1]
     return (path + np.outer(end - path[:, -1], covariance / covariance[-1]))[:, :-1]
-
-
-def too_gappy(windows: np.ndarray, longest: int) -> np.ndarray:
-    """Which (rows, time, channels) windows cannot be bridged.
-
-    Gaps of more than `longest` rows may fill at most half of a window, and none of its last `longest` rows.
-    """
-    missing = np.isnan(windows)
-    if not missing.any():
-        return np.zeros(len(windows), dtype=bool)
-    lost = ((gap_lengths(missing) > longest) | missing.all(axis=1, keepdims=True)).any(axis=2)
-    return lost[:, -longest:].any(axis=1) | (lost.mean(axis=1) > 0.5)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
@@ -19,44 +19,62 @@ from entool.ensembles.combination import combined
 from entool.ensembles.leaderboard import leaderboard
 from entool.ensembles.member_fits import report_failures
 from entool.runtime import pool
-from entool.runtime.checks import check_count
+from entool.runtime.checks import check_count, check_flag, check_number
 from entool.runtime.report import Report
-from entool.series.forecast.blocked_validation import BlockedValidation
+from entool.series.dates.clock import Clock
+from entool.series.dates.grid import read_on_grid
 from entool.series.forecast.intervals import learn_widths
-from entool.series.forecast.layout import Layout, as_rows, layout_of
+from entool.series.forecast.layout import Layout, layout_of
+from entool.series.forecast.members import NOT_FROM_TABLES, refuse_tables, rows_needed, rows_read, train_member
+from entool.series.forecast.outlooks import reach, silent_rows
+from entool.series.forecast.partitions import blocked_partitions, is_short, rolling_partitions, too_short
 from entool.series.forecast.search import longest_span, search, shortest_span
-from entool.series.forecast.stepper import NOT_FROM_TABLES, TrainingSeries, refuse_tables, train_stepper
-from entool.series.forecast.trend_and_period import trend_and_period
-from entool.series.forecast.windows import PERSISTENCE
-from entool.series.recordings import read_recordings
-from entool.series.timeline import Timeline
+from entool.series.forecast.seasonal.periods import Season, find_season
+from entool.series.forecast.seen import marks_of
+from entool.series.forecast.situations import learn_situations, recent_errors
+from entool.series.forecast.summary import record_of, report, results
+from entool.series.forecast.training_series import TrainingSeries
+from entool.series.forecast.typing_errors import usual_values
+from entool.series.forecast.typos import without_typos
+from entool.series.forecast.validation import Validation
 
 __all__ = ["train_forecaster"]
 
 FEWEST_FORECASTS = 12  # whole ones, window and horizon, that the series must hold
 LEAST_HISTORY = 8
-OPENING = 12  # rows by which `backtest` recognizes a training recording
-SHOWN_LOSERS = 4
+FEWEST_SEASONAL_ROWS = 8
+SEASONAL_WEIGHT = 0.25  # with more than this on members that read a season, a history must hold a whole cycle
+CHOICES = {"models": None, "dim": None, "delay": None, "period": None, "resist_typos": False}  # as in the oldest files
 
 
 class ForecasterState(TypedDict):
     layout: Fields  # the fields of a Layout
-    span: int
+    span: int  # the most rows that a member reads
     recent: np.ndarray  # the end of the series, which `forecast` continues
     widths: Fields
-    openings: Sequence[tuple[str, int]]  # each recording's fingerprint and length
     exposed: int  # the time points that can be read back
+    needed: NotRequired[int]  # the last rows that must be observed or bridged. Without it, the span
+    fewest: NotRequired[int]  # the rows of the shortest history
+    situations: NotRequired[Fields]  # without them, every history has the same widths
+    recent_errors: NotRequired[np.ndarray]  # those at the end of the series
+    bridge: NotRequired[np.ndarray]
+    clock: NotRequired[Fields]  # those of a Clock whose row 0 follows the series
+    usual: NotRequired[Mapping[str, np.ndarray]]  # without it, no value is taken for a typing error
+    marks: NotRequired[Mapping[str, np.ndarray]]  # by which `backtest` recognizes the training data
+    openings: NotRequired[Sequence[tuple[str, int]]]  # in place of marks: each recording's fingerprint and length
 
 
 def train_forecaster(
     series: Any,
     horizon: int,
     *,
+    period: float | None = None,
     target: Any = None,
     known: Any = (),
     models: Any = None,
     dim: int | None = None,
     delay: int | None = None,
+    resist_typos: bool = True,
     seed: int | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
@@ -64,29 +82,38 @@ def train_forecaster(
     """Train an ensemble that continues a time series.
 
     Models of several kinds, on windows of several lengths, forecast held-out stretches of the series. Their errors
-    over all the steps give convex weights, and those with a weight are trained again on the whole series.
+    over all the steps give convex weights, which stay near equal among good members if the series is short. Those with
+    a weight are trained again on the whole series.
 
     Parameters
     ----------
     series : array or frame, (time,) or (time, channels), or a list of them
-        Evenly spaced values. A list is several recordings. No window spans two of them, or a NaN.
+        Values in time order, or with timestamps. NaN and absent times are gaps. A list, or a (patient, time) index, is
+        several recordings, and no window spans two of them.
     horizon : int
         The number of steps to be good at. `forecast` can go further.
+    period : float, optional
+        The season's length in steps, such as 12 for months, or 1 for none. By default it is found from the dates or the
+        values. Two full cycles are needed.
     target : name or number of a channel, or a list of them, optional
         The channels to forecast. By default all that are not `known`. The rest are inputs from the past.
     known : name or number of a channel, or a list of them
         Channels whose future the caller of `forecast` supplies, such as meals or doses.
     models : Model or list of Models, optional
-        The learners, of any kinds. By default linear, neighbour, kernel, network and tree models, and persistence.
+        The learners, of any kinds. By default linear, neighbour, kernel, network and tree models, and persistence. A
+        short or seasonal series also gets exponential smoothing, a structural model and seasonal naive.
     dim, delay : int, optional
         Every member reads `dim` values that lie `delay` apart. By default each finds its own window.
+    resist_typos : bool
+        Name values such as 370 for 37.0 in a warning, and treat them as missing, here and in later histories.
     seed, n_jobs, progress
         As in `train`.
 
     Returns
     -------
     Model
-        ``info["span"]`` is the length of history that it needs, and ``info["leaderboard"]`` lists what was tried.
+        ``info["span"]`` is the length of history that it reads, ``info["period"]`` the season's length or 1, and
+        ``info["leaderboard"]`` lists what was tried.
 
     Examples
     --------
@@ -95,134 +122,129 @@ def train_forecaster(
     >>> et.forecast(model, 3).round(2)
     array([-0.87, -1.  , -0.87])
     """
-    recordings = read_recordings(series)
+    recordings = read_on_grid(series)
     layout = layout_of(recordings[0], target, known, check_count("horizon", horizon))
     choices = {
         "models": None if models is None else check_models(models),
         "dim": None if dim is None else check_count("dim", dim),
         "delay": None if delay is None else check_count("delay", delay),
+        "period": None if period is None else check_number("period", period, 1),
+        "resist_typos": check_flag("resist_typos", resist_typos),
     }
-    timeline = Timeline([recording.values for recording in recordings])
-    context = context_for(seed)
+    values = without_typos(recordings, layout, "series", "own" if resist_typos else None)
+    clock, context = recordings[-1].clock, context_for(seed)
     trained = pool.run(
-        lambda: fit_forecaster(timeline, layout, choices, context), n_jobs=n_jobs, progress=progress, long=True
+        lambda: fit_forecaster(values, clock, layout, choices, context), n_jobs=n_jobs, progress=progress, long=True
     )
     return as_asked(trained)
 
 
-def fit_forecaster(timeline: Timeline, layout: Layout, choices: Fields, context: Context) -> Model:
-    """Below the gate. `choices` holds models, dim and delay."""
-    least = shortest_span(choices["dim"], choices["delay"])
-    _check_length(timeline, layout, least)
-    training = TrainingSeries(timeline, layout, trend_and_period(timeline, layout))
-    # A short series cannot spare whole horizons for its tests and gaps, so it is judged on the first steps.
-    steps = min(layout.horizon, max(1, int(np.count_nonzero(timeline.ahead)) // 8))
-    validation = BlockedValidation(
-        training, least if choices["dim"] else longest_span(training, steps, least), steps, context.child(0)
-    )
-    search(validation, choices["models"], choices["dim"], choices["delay"])
+def fit_forecaster(
+    recordings: Sequence[np.ndarray], clock: Clock, layout: Layout, choices: Fields, context: Context
+) -> Model:
+    """Below the gate. `clock` is the last recording's, and `choices` holds the CHOICES."""
+    if (empty := np.all([np.isnan(recording).all(axis=0) for recording in recordings], axis=0)).any():
+        raise ValueError(
+            f"The series has no value at all in {layout.labels[empty.argmax()]!r}. Leave that channel out."
+        )
+    season = Season()  # whoever fixes the window gets no longer one unasked
+    if choices["period"] or not choices["dim"]:
+        season = find_season([one[:, layout.target] for one in recordings], choices["period"], clock.seasons)
+    training = TrainingSeries.of(recordings, layout, season)
+    validation = _searched(training, choices, context.child(0))
     dropped = report_failures(validation.outcomes)
 
     weights = validation.weights()
     candidates = [entry.candidate for entry, weight in zip(validation.entries, weights, strict=True) if weight > 0]
-    span = max(least, min(LEAST_HISTORY, validation.span), *(candidate.span for candidate in candidates))
-
-    def on_everything(at: int) -> Model:
-        origins = timeline.origins(candidates[at].span, candidates[at].block)
-        return replace(
-            train_stepper(training, candidates[at], origins, context.child(1, at)), schema=layout.schema(span)
-        )
-
-    members = pool.parallel_map(on_everything, range(len(candidates)), "forecaster")
+    members = pool.parallel_map(
+        lambda at: train_member(training, candidates[at], context.child(1, at)), range(len(candidates)), "forecaster"
+    )
     errors = validation.held_out_errors()
-    state: ForecasterState = {
-        "layout": vars(layout),
-        "span": span,
-        "recent": timeline.recordings[-1][-span:],
-        "widths": learn_widths(validation, errors, weights),
-        "openings": [(fingerprint(recording), len(recording)) for recording in timeline.recordings],
-        # One window holds many time points, so a member with any windows gives the whole series away.
-        "exposed": len(timeline) if any(map(stored_rows, members)) else span,
-    }
+    state = _state(validation, members, weights, errors, clock)
+    if choices["resist_typos"]:
+        state["usual"] = usual_values(recordings)
+    schema = layout.schema(state["span"])
     info = {
-        "rows": len(timeline),
-        "span": span,
+        "rows": len(training.timeline),
+        "span": state["span"],
+        "period": season.period,
         "seed": context.seed,
         "dropped": dropped,
-        "leaderboard": _leaderboard(validation, weights),
-        "error": _shown(validation, np.square(errors / validation.unit).mean()),
-        "gap": validation.span + validation.steps,
-        "judged_steps": validation.steps,
+        **results(validation, weights, errors),
     }
     params = {"horizon": layout.horizon, "target": layout.target, "known": layout.known, **choices}
-    core = combined(members, weights[weights > 0])
-    return Model("forecaster", params, state, layout.schema(span), info, core, _record(validation, errors, span))
+    core = combined([replace(member, schema=schema) for member in members], weights[weights > 0])
+    return Model("forecaster", params, state, schema, info, core, record_of(validation, errors, state["span"]))
 
 
-def _check_length(timeline: Timeline, layout: Layout, span: int) -> None:
-    if (empty := np.isnan(timeline.values).all(axis=0)).any():
-        raise ValueError(
-            f"The series has no value at all in {layout.labels[empty.argmax()]!r}. Leave that channel out."
-        )
+def _searched(training: TrainingSeries, choices: Fields, context: Context) -> Validation:
+    """The partitions that suit the series' length, with all candidates tested on them."""
+    timeline, layout, season = training.timeline, training.layout, training.season
+    least, short = shortest_span(choices["dim"], choices["delay"]), is_short(training)
+    seasonal = season.evident or (short and season.period > 1)
+    own_choice = choices["models"] or choices["dim"] or layout.known
+    rolling = short and (seasonal or not own_choice)
+    if not (seasonal and len(timeline) >= FEWEST_SEASONAL_ROWS):
+        _check_length(training, least)
+    # Blocks of a short series cannot spare whole horizons for their tests and gaps, so they judge the first steps.
+    steps = min(layout.horizon, max(1, int(np.count_nonzero(timeline.ahead)) // 8))
+    span = least if choices["dim"] else longest_span(training, steps, least)
+    if rolling:
+        steps, partitions = min(layout.horizon, len(timeline) // 2), rolling_partitions(training, span)
+    else:
+        lead = min(2 * season.period, int(np.median(timeline.age + timeline.left)) // 2) if seasonal else 0
+        partitions = blocked_partitions(training, span, steps, lead)
+    if not partitions:
+        raise too_short(training, span, steps)
+    validation = Validation(training, partitions, least, span, steps, rolling, context)
+    search(validation, choices["models"], choices["dim"], choices["delay"], seasonal)
+    if not validation.outcomes:
+        raise too_short(training, span, steps)
+    return validation
+
+
+def _check_length(training: TrainingSeries, span: int) -> None:
+    timeline, horizon = training.timeline, training.layout.horizon
     longest = int(timeline.ahead.max())
-    if longest < span + layout.horizon or len(timeline.origins(span, layout.horizon)) < FEWEST_FORECASTS:
-        remedy = "Close its gaps with fill_gaps" if np.isnan(timeline.values).any() else "Give a longer series"
+    if longest < span + horizon or len(timeline.origins(span, horizon)) < FEWEST_FORECASTS:
+        remedy = "Give a longer series" if timeline.whole.all() else "Close its gaps with fill_gaps"
         raise ValueError(
-            f"The series is too short for a horizon of {layout.horizon} and windows of {span} values: at least "
-            f"{span + layout.horizon + FEWEST_FORECASTS - 1} values in a row are needed, and it has {longest}. "
-            f"{remedy}, or choose a smaller horizon, dim or delay."
+            f"The series is too short for a horizon of {horizon} and windows of {span} values: at least "
+            f"{span + horizon + FEWEST_FORECASTS - 1} values in a row are needed, and it has {longest}. "
+            f"{remedy}, or choose a smaller horizon, dim or delay. With a period, two full cycles are enough."
         )
 
 
-def fingerprint(recording: np.ndarray) -> str:
-    """Of a recording's first rows. It tells recordings apart without keeping their values."""
-    opening = np.nan_to_num(recording[:OPENING]).astype("<f4") + 0  # adding 0 turns -0.0 into 0.0
-    return hashlib.sha256(opening.tobytes()).hexdigest()[:16]
-
-
-def _shown(validation: BlockedValidation, score: float) -> float:
-    """The RMSE of one target, and for several that over the naive forecast's."""
-    return float(np.sqrt(score) * (validation.unit[0] if len(validation.unit) == 1 else 1))
-
-
-def _leaderboard(validation: BlockedValidation, weights: np.ndarray) -> list[dict[str, Any]]:
-    names = [entry.candidate.name for entry in validation.entries]
-    errors = np.array([_shown(validation, entry.score) for entry in validation.entries])
-    return leaderboard(names, np.arange(len(names)), errors, np.ones(len(names)), weights)
-
-
-def _record(validation: BlockedValidation, errors: np.ndarray, span: int) -> Record:
-    """What `out_of_train` and its like read. A row is an origin, and the partitions are those of the longest window."""
-    timeline, layout, origins = validation.training.timeline, validation.training.layout, validation.origins
-    partitions = Partitions(*np.zeros((2, len(timeline), len(validation.blocks)), dtype=bool))
-    for at, block in enumerate(validation.blocks):
-        partitions.test[block, at] = True
-        partitions.training[validation.training_origins(validation.span, validation.steps, block), at] = True
-    if validation.steps < layout.horizon:
-        return Record(partitions=partitions)
-    X = layout.pack(timeline.past(origins, span), timeline.future(origins, layout.horizon, layout.known))
-    y, schema = as_rows(validation.truth), layout.schema(span)
-    data = Data(X, y, np.ones(len(y)), origins, len(timeline), schema, groups=validation.runs(len(y)))
-    return Record(rows_to_keep(data), y + as_rows(errors), partitions)
-
-
-def report(model: Model) -> Report:
-    info, layout = model.info, Layout(**(model.state or {})["layout"])
-    board = info["leaderboard"]
-    losers = [entry for entry in board if not entry["kept"]]
-    hidden = [entry for entry in losers[SHOWN_LOSERS:] if entry["name"] != PERSISTENCE]
-    rows = [(entry["name"], entry["error"], f"{entry['weight']:.2f}") for entry in board if entry not in hidden]
-    measure = "test RMSE" if len(layout.target) == 1 else "test RMSE / naive"
-    targets, known = (", ".join(layout.labels[at] for at in role) for role in (layout.target, layout.known))
-    notes = [f"{len(hidden)} more without weight are in info['leaderboard']."] if hidden else []
-    notes.append(
-        f"Forecasts {'the series' if layout.flat else targets} with a horizon of {layout.horizon}, "
-        f"from the last {info['span']} values{f' and the future of {known}' if known else ''}."
-    )
-    if info["judged_steps"] < layout.horizon:
-        notes.append(f"The series is short, so the tests cover the first {info['judged_steps']} steps.")
-    notes += [f"Dropped {cause}" for cause in info["dropped"]]
-    return Report("", ("member", measure, "weight"), [("ensemble", info["error"], "1.00"), *rows], notes)
+def _state(
+    validation: Validation, members: Sequence[Model], weights: np.ndarray, errors: np.ndarray, clock: Clock
+) -> ForecasterState:
+    training, states = validation.training, [member.state or {} for member in members]
+    timeline, last = training.timeline, training.timeline.as_observed[-1]
+    needed = max(validation.least, min(LEAST_HISTORY, validation.span), *map(rows_needed, states))
+    span = max(needed, *map(rows_read, states))
+    of_seasons = weights[weights > 0] @ [rows_read(state) > rows_needed(state) for state in states]
+    situations, factors = learn_situations(validation, errors, weights, needed)
+    state: ForecasterState = {
+        "layout": vars(training.layout),
+        "span": span,
+        "needed": needed,
+        "fewest": max(needed, training.season.period if of_seasons > SEASONAL_WEIGHT else 1),
+        "recent": last[-span:],
+        "widths": learn_widths(validation, errors / factors, weights),
+        "situations": situations,
+        "bridge": training.bridge,
+        "clock": vars(clock.shifted(len(last))),
+        "marks": marks_of(timeline.as_observed),
+        "exposed": len(timeline),
+    }
+    window = last[None, -reach(state) :]
+    state["recent_errors"] = recent_errors(window[:, : len(window[0]) - silent_rows(window, training.layout)[0]], situations)
+    if np.isnan(last[-needed:]).any():
+        state["recent"] = window[0]
+    # One window holds many time points, so a member with any windows gives the whole series away.
+    if not any(map(stored_rows, members)):
+        state["exposed"] = len(state["recent"])
+    return state
 
 
 KINDS["forecaster"] = Kind(

@@ -1,23 +1,21 @@
-"""forecast and forecast_interval."""
+"""forecast, forecast_interval and forecast_frame."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from entool.analysis.inspection.decomposition import member_shares
-from entool.core.model import Fields, Model, check_model, check_trained
+from entool.core.model import Fields, Model
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_memory, check_number
-from entool.runtime.messages import listing
-from entool.series.forecast.intervals import half_widths
-from entool.series.forecast.layout import Layout
-from entool.series.forecast.stepper import trajectories
-from entool.series.recordings import read_channels
-from entool.series.timeline import Timeline
+from entool.runtime.frames import DataFrame, pandas_for
+from entool.series.forecast.histories import History, check_forecaster, read_futures, read_histories, read_history
+from entool.series.forecast.outlooks import continued
+from entool.series.recordings import is_several
 
-__all__ = ["forecast", "forecast_interval"]
+__all__ = ["forecast", "forecast_frame", "forecast_interval"]
 
 
 def forecast(model: Model, steps: int, history: Any = None, *, future: Any = None) -> np.ndarray:
@@ -31,9 +29,11 @@ def forecast(model: Model, steps: int, history: Any = None, *, future: Any = Non
         It may exceed the model's horizon.
     history : array or frame, optional
         The series to continue, with all the channels of the training series. Its last ``model.info["span"]`` rows are
-        read. By default the training series, or the last of its recordings.
+        read, and dropouts in them are bridged. The forecast follows its last row, even if that is NaN. By default the
+        training series, or the last of its recordings.
     future : array or frame, (steps, known channels), optional
-        The coming values of the channels that were named as `known`, in that order or by name.
+        The coming values of the channels that were named as `known`, in that order or by name. If it and the history
+        have dates, its rows are taken by date.
 
     Returns
     -------
@@ -49,10 +49,7 @@ def forecast(model: Model, steps: int, history: Any = None, *, future: Any = Non
     array([100., 101.])
     """
     state, layout = check_forecaster(model)
-    steps = check_count("steps", steps)
-    check_memory(32 * steps * layout.channels, f"A forecast of {steps:,} steps", "Ask for fewer steps.")
-    past, known = _past(state, layout, history)[None], _known_future(layout, steps, future)[None]
-    return layout.shaped(pool.run(lambda: mean_trajectories(model, past, known))[0])
+    return layout.shaped(continue_histories(model, steps, [read_history(state, history)], future)[0, 0])
 
 
 def forecast_interval(
@@ -60,8 +57,9 @@ def forecast_interval(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Bounds around `forecast` that hold the true value at each step with the chance `level`.
 
-    Each step's width is a quantile of that step's errors on held-out stretches of the training series. Past the horizon
-    it grows as the errors of longer held-out forecasts did.
+    Each step's width is a quantile of that step's errors on held-out stretches of the training series, times a factor
+    for this history: its recent errors, those after similar histories, and the members' spread. If the series was never
+    negative, neither is the lower bound.
 
     Parameters
     ----------
@@ -83,64 +81,69 @@ def forecast_interval(
     True
     """
     state, layout = check_forecaster(model)
-    level = check_number("level", level, 0, 1, strict=True)
+    _, low, high = continue_histories(model, steps, [read_history(state, history)], future, check_level(state, level))
+    return layout.shaped(low[0]), layout.shaped(high[0])
+
+
+def forecast_frame(
+    model: Model, steps: int, history: Any = None, *, level: float = 0.9, future: Any = None
+) -> DataFrame:
+    """The forecast and its interval, as a pandas table that is indexed by time.
+
+    Parameters
+    ----------
+    model, steps, level
+        As in `forecast_interval`.
+    history, future
+        As in `forecast`, but they may be several recordings: a list, or a table with a (patient, time) index.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns are ``forecast``, ``low`` and ``high``, under each target's name if there are several targets. The
+        index continues the history's, or counts on from its rows. For several recordings it is (recording, time).
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> months = pd.date_range("2020-01-01", periods=36, freq="MS")
+    >>> visits = pd.Series(np.where(months.month == 2, 80.0, 50.0), months)
+    >>> et.forecast_frame(et.train_forecaster(visits, 3, seed=0), 3).round()
+                forecast   low  high
+    2023-01-01      50.0  50.0  50.0
+    2023-02-01      80.0  80.0  80.0
+    2023-03-01      50.0  50.0  50.0
+    """
+    state, layout = check_forecaster(model)
+    pandas, level = pandas_for("forecast_frame"), check_level(state, level)
+    histories = read_histories(state, history)
+    results = continue_histories(model, steps, histories, future, level)
+    columns = ["forecast", "low", "high"]
+    if len(layout.target) > 1:
+        columns = pandas.MultiIndex.from_product([[layout.labels[at] for at in layout.target], columns])
+    tables = [
+        pandas.DataFrame(own.reshape(len(own), -1), one.clock.times(np.arange(len(own))), columns)
+        for one, own in zip(histories, np.moveaxis(results, 0, -1), strict=True)
+    ]
+    levels = [name for name in getattr(getattr(history, "index", None), "names", ()) if name != tables[0].index.name]
+    if len(tables) == 1 and not is_several(history) and not levels:
+        return tables[0]
+    return pandas.concat(tables, keys=[one.label for one in histories], names=levels or None)
+
+
+def check_level(state: Fields, level: Any) -> float:
     if "widths" not in state:
         raise ValueError("A single member has no intervals. Pass the forecaster that train_forecaster returned.")
-    middle = forecast(model, steps, history, future=future)
-    half = layout.shaped(half_widths(state["widths"], len(middle), level))
-    return middle - half, middle + half
+    return check_number("level", level, 0, 1, strict=True)
 
 
-def check_forecaster(model: Any) -> tuple[Fields, Layout]:
-    if check_model(model).kind not in ("forecaster", "stepper"):
-        raise ValueError(f"This {model.kind} is no forecaster. Make one with train_forecaster(series, horizon).")
-    state = check_trained(model)[0]
-    return state, Layout(**state["layout"])
-
-
-def member_trajectories(model: Model, past: np.ndarray, future: np.ndarray) -> np.ndarray:
-    """(rows, members, steps, targets)"""
-    paths = np.stack([trajectories(check_trained(m)[0], past, future) for m in model.members or (model,)], axis=1)
-    if not np.isfinite(paths).all():
-        raise ValueError("A member has no finite forecast from this history. Check its last rows for wild values.")
-    return paths
-
-
-def mean_trajectories(model: Model, past: np.ndarray, future: np.ndarray) -> np.ndarray:
-    """(rows, steps, targets)"""
-    return (member_trajectories(model, past, future) * member_shares(model)[:, None, None]).sum(axis=1)
-
-
-def _past(state: Fields, layout: Layout, history: Any) -> np.ndarray:
-    span, name = state["span"], "The training series" if history is None else "history"
-    if history is None and "recent" not in state:
-        raise ValueError("This model does not hold the end of its training series. Pass the series as history.")
-    values = state["recent"] if history is None else read_channels(history, name, layout.names, layout.channels).values
-    if len(values) < span:
-        raise ValueError(
-            f"{name} is too short: this forecaster needs the last {span} values, and there are {len(values)}. "
-            "Pass a longer history, or train with a smaller dim."
-        )
-    if np.isnan(values[-span:]).any():
-        raise ValueError(
-            f"{name} has a NaN near its end: this forecaster needs the last {span} values, and only the last "
-            f"{Timeline([values[-span:]]).last_stretch} are complete. Pass fill_gaps(series) as history."
-        )
-    return values[-span:]
-
-
-def _known_future(layout: Layout, steps: int, future: Any) -> np.ndarray:
-    labels = [layout.labels[at] for at in layout.known]
-    if not labels:
-        if future is not None:
-            raise ValueError("future is given, but no channel is known. Name its channels in train_forecaster(known=).")
-        return np.empty((steps, 0))
-    needed = f"future must hold the next {steps} values of the known channels {listing(labels)}"
-    if future is None:
-        raise ValueError(f"{needed}, and it is missing. Pass future=, with the shape ({steps}, {len(labels)}).")
-    values = read_channels(future, "future", labels if layout.names else None, len(labels)).values
-    if len(values) < steps:
-        raise ValueError(f"{needed}, and it has {len(values)} rows.")
-    if np.isnan(values[:steps]).any():
-        raise ValueError(f"{needed}, and row {np.argwhere(np.isnan(values))[0, 0]} has a NaN. Write 0 for no dose.")
-    return values[:steps]
+def continue_histories(
+    model: Model, steps: Any, histories: Sequence[History], future: Any, level: float | None = None
+) -> np.ndarray:
+    """(histories, steps, targets) forecasts, and with a level their low and high bounds, along a first axis."""
+    state, layout = check_forecaster(model)
+    steps = check_count("steps", steps)
+    cells = steps * len(histories) * layout.channels * (len(model.members) + 10)
+    check_memory(32 * cells, f"A forecast of {steps:,} steps", "Ask for fewer steps.")
+    windows, known = np.array([one.window for one in histories]), read_futures(state, future, steps, histories)
+    return pool.run(lambda: continued(model, windows, known, level, histories[0].recent))

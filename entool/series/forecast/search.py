@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,8 +15,9 @@ from entool.learners.linear.ridge import ridge
 from entool.learners.neighbours.knn import knn
 from entool.learners.neural.mlp import mlp
 from entool.learners.trees.extra_trees import extra_trees
-from entool.series.forecast.blocked_validation import BlockedValidation
-from entool.series.forecast.stepper import TrainingSeries
+from entool.series.forecast.smoother import SEASONAL_NAIVE, SMOOTHING, STRUCTURAL, THETA_METHOD, SmoothingModel, structural_periods
+from entool.series.forecast.training_series import TrainingSeries
+from entool.series.forecast.validation import Validation
 from entool.series.forecast.windows import WindowedModel
 
 LONGEST_SPAN, LONGEST_WITH_PERIOD = 128, 1000
@@ -26,6 +28,7 @@ RECENT = 12  # lags that a long window keeps apart
 TAPER = 1.5
 MOST_DIRECT_VALUES = 200  # steps x targets
 KERNEL_ROWS = 1400
+NONLINEAR_WINDOWS = 40  # fewer cannot show a curve, and the first partition of a short series has no more
 
 
 def shortest_span(dim: int | None, delay: int | None) -> int:
@@ -44,9 +47,10 @@ def longest_span(training: TrainingSeries, steps: int, least: int) -> int:
 class Menu:
     """The windows and the steps that suit one series, within what the user fixed."""
 
-    validation: BlockedValidation
+    validation: Validation
     dim: int | None
     delay: int
+    seasonal: bool
 
     def windows(self, base: WindowedModel, dims: Iterable[int]) -> list[WindowedModel]:
         most = (self.validation.span - 1) // self.delay + 1
@@ -81,24 +85,63 @@ class Menu:
     def leader(self) -> str:
         return min(self.validation.entries, key=lambda entry: entry.score).candidate.name
 
+    @property
+    def forms(self) -> tuple[str, ...]:
+        """Of a season. It can only multiply values that are never negative."""
+        training = self.validation.training
+        positive = (training.traits.limits["floor"][list(training.layout.target)] == 0).all()
+        return ("added", "multiplied") if positive else ("added",)
+
+    def adjusted(self, base: WindowedModel) -> list[WindowedModel]:
+        """The model on the series without its season. That may wander where the season hid it."""
+        if not self.seasonal:
+            return []
+        training = self.validation.training
+        wanders = training.adjusted(False).traits.wanders[list(training.layout.target)].any()
+        anchors = ("last",) if wanders else ("level", "last")
+        bases = [replace(base, season=form, anchor=anchor) for form in self.forms for anchor in anchors]
+        return [candidate for one in bases for candidate in self.windows(one, LINEAR_DIMS[:2])]
+
     def best_of(self, candidates: Sequence[WindowedModel]) -> WindowedModel:
+        """Of those that have enough windows to train on, or else the first."""
         entered = [entry.candidate.name for entry in self.validation.entries]
-        fresh = {candidate.name: candidate for candidate in candidates if candidate.name not in entered}
+        fresh = {one.name: one for one in candidates if one.name not in entered and self.validation.can_train(one)}
         entries = self.validation.enter(list(fresh.values()))
-        return min(entries, key=lambda entry: entry.score).candidate if entries else candidates[0]
+        return fresh[min(entries, key=lambda entry: entry.score).candidate.name] if entries else candidates[0]
+
+    def score(self, candidate: WindowedModel) -> float:
+        return next((one.score for one in self.validation.entries if one.candidate.name == candidate.name), math.inf)
 
 
-def search(validation: BlockedValidation, models: Sequence[Model] | None, dim: int | None, delay: int | None) -> None:
-    menu = Menu(validation, dim, delay or 1)
+def search(
+    validation: Validation, models: Sequence[Model] | None, dim: int | None, delay: int | None, seasonal: bool
+) -> None:
+    menu = Menu(validation, dim, delay or 1, seasonal)
     for model in models or ():
         _try_windows(menu, model)
     if models is None:
+        if seasonal or validation.rolling:
+            validation.enter(_smoothers(menu))
         _try_defaults(menu)
+
+
+def _smoothers(menu: Menu) -> list[SmoothingModel]:
+    season, multiplied = menu.validation.training.season, "multiplied" in menu.forms
+    period = season.period
+    forms = (False, True) if multiplied and period > 1 else (False,)
+    candidates = [SmoothingModel(SMOOTHING, form, period) for form in forms]
+    candidates.append(SmoothingModel(THETA_METHOD, forms[-1], period))
+    if period > 1:
+        candidates.append(SmoothingModel(SEASONAL_NAIVE, period=period))
+    if period == 1 or structural_periods(season.periods):
+        candidates.append(SmoothingModel(STRUCTURAL, multiplied, period))
+    return candidates
 
 
 def _try_windows(menu: Menu, model: Model) -> None:
     anchored = [WindowedModel(model, anchor=anchor) for anchor in menu.anchors("last")]
-    best = menu.best_of([candidate for base in anchored for candidate in menu.windows(base, LINEAR_DIMS)])
+    candidates = [candidate for base in anchored for candidate in menu.windows(base, LINEAR_DIMS)]
+    best = menu.best_of(candidates + menu.adjusted(WindowedModel(model)))
     if kind_of(model).outputs in (True, "each quantity"):  # the others would need a fit for each step
         menu.best_of([replace(best, block=menu.direct)])
 
@@ -112,7 +155,20 @@ def _try_defaults(menu: Menu) -> None:
     if layout.channels > 1 + len(layout.known):
         candidates += [replace(candidate, alone=True) for candidate in candidates[1:]]
     line = menu.best_of(candidates)
+    adjusted = menu.best_of(menu.adjusted(WindowedModel(ridge(), alone=line.alone)) or [line])
+    if adjusted.season:
+        menu.best_of([menu.long(replace(adjusted, block=direct))])
+    if not menu.validation.can_train(WindowedModel(ridge(), span=line.span), NONLINEAR_WINDOWS):
+        return
+    _try_nonlinear(menu, line)
+    if menu.score(adjusted) < menu.score(line):
+        base = replace(adjusted, block=direct)
+        kernel = menu.windows(replace(base, model=rbf(widths="one"), rows=KERNEL_ROWS), [10])
+        menu.best_of([*kernel, *(menu.long(replace(base, model=model)) for model in (mlp(), extra_trees(64)))])
 
+
+def _try_nonlinear(menu: Menu, line: WindowedModel) -> None:
+    direct = menu.direct
     analogues = WindowedModel(
         knn(NEIGHBOURS, weighting="biweight", metric="none"), label="knn", taper=TAPER, block=direct, alone=line.alone
     )

@@ -165,6 +165,7 @@ def stepper_trajectories(state: Fields, past: np.ndarray, future: np.ndarray) ->
 
 def _stepped(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndarray:
     span, block, limits = state["span"], state["block"], state["limits"]
+    lowest = floor_of(limits, past[:, -span:])
     if np.isnan(past[:, -span:]).any():
         longest = longest_dropout(state["layout"]["horizon"])
         slopes = state.get("bridge", np.zeros((past.shape[2], ORDER)))
@@ -175,7 +176,6 @@ def _stepped(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndarray:
     path[:, span : span + steps, known] = future
     low, high = (bound[:, None] for bound in allowed_range(limits, path[:, :span]))
     allowance = np.arange(1, steps + block)[:, None] * limits["slope"]
-    lowest = floor_of(limits, path[:, :span])
     for done in range(0, steps if state["parts"] else 0, block):
         checkpoint()
         window, coming = path[:, done : done + span], path[:, done + span : done + span + block]

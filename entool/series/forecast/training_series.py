@@ -89,7 +89,7 @@ class TrainingSeries:
             window = max(2, min(USUAL_WINDOW, len(timeline) // 8, int(closed.ahead.max()) // 3))
             if len(timeline.origins(window, 1)) < ENOUGH_WHOLE * len(closed.origins(window, 1)):
                 timeline = closed
-        return cls(timeline, layout, trend_and_period(timeline, layout), season, bridge)
+        return cls(timeline, layout, trend_and_period(timeline, layout, timeline.observed), season, bridge)
 
     def origins(self, span: int, steps: int) -> np.ndarray:
         """Those whose windows share no value with the windows of the tested origins."""

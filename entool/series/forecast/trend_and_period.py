@@ -23,12 +23,13 @@ class TrendAndPeriod:
     limits: Mapping[str, np.ndarray]  # for `allowed_range`
 
 
-def trend_and_period(timeline: Timeline, layout: Layout) -> TrendAndPeriod:
+def trend_and_period(timeline: Timeline, layout: Layout, observed: np.ndarray) -> TrendAndPeriod:
+    """`observed` is the timeline's values without the bridged ones."""
     values, longest = timeline.values, max(timeline.recordings, key=len)
     slope = np.array([_trend(channel[~np.isnan(channel)]) for channel in longest.T])
     ranges = [np.fmax.reduce(recording) - np.fmin.reduce(recording) for recording in timeline.recordings]
     extent = np.fmax.reduce(ranges)
-    lowest = np.nanmin(values, axis=0)
+    lowest = np.nanmin(observed, axis=0)
     limits = {
         "low": lowest,
         "high": np.nanmax(values, axis=0),

@@ -42,7 +42,7 @@ def find_season(recordings: Sequence[np.ndarray], given: float | None, calendar:
     if given is None:
         found, evident = _from_values(recordings, [period for period in calendar if 2 * period <= longest])
     else:
-        found, evident = [given] if given > 1 else [], given > 1
+        found, evident = [given] if round(given) > 1 else [], round(given) > 1
     periods = tuple(YEARS.get(int(period), period) if period in calendar else period for period in found)
     slowest = round(max(periods, default=1))
     wanted = max(USUAL_ROWS, min(SPAN_CYCLES * slowest, SPAN_ROWS), FEWEST_CYCLES * round(min(periods, default=1)))
