@@ -75,9 +75,10 @@ from entool.numerics.loss_functions import (
 from entool.numerics.neighbours import nn_prepare, nn_search, range_search
 from entool.plots.classification import plot_calibration, plot_confusion, plot_decision_curve, plot_roc
 from entool.plots.explanation import plot_curve, plot_explanation, plot_importance, plot_partial_dependence
+from entool.plots.forecasts import plot_backtest, plot_forecast
 from entool.plots.members import plot_correlation, plot_decomposition, plot_members, plot_partitions
 from entool.plots.regression import plot_predictions
-from entool.plots.series import plot_anomalies, plot_backtest, plot_forecast, plot_gaps
+from entool.plots.series import plot_anomalies, plot_gaps
 from entool.plots.survival import plot_survival
 from entool.reporting.report import write_report
 from entool.runtime.version import VERSION
@@ -95,7 +96,7 @@ from entool.series.features.table import pool_windows
 from entool.series.features.windowed import window_features
 from entool.series.forecast.backtest import backtest, forecast_windows
 from entool.series.forecast.forecaster import train_forecaster
-from entool.series.forecast.forecasting import forecast, forecast_interval
+from entool.series.forecast.forecasting import forecast, forecast_frame, forecast_interval
 from entool.series.gaps.fill import fill_gaps
 from entool.storage.files import load, save
 
@@ -139,6 +140,7 @@ __all__ = [
     "extra_trees",
     "fill_gaps",
     "forecast",
+    "forecast_frame",
     "forecast_interval",
     "forecast_windows",
     "forest",

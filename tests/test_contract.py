@@ -12,7 +12,7 @@ from entool.core.gate.admission import admit
 from entool.core.registry import KINDS, refusal
 
 # The first is a constant by design, and the others learn from a series.
-CONSTANTS, FROM_SERIES = {"baseline", "constant"}, {"forecaster", "stepper"}
+CONSTANTS, FROM_SERIES = {"baseline", "constant"}, {"forecaster", "smoother", "stepper"}
 OF_OTHER_TASKS = {"cox", "aft", "proportional_odds"}  # tests/core/tasks/test_every_kind.py has their contract
 NAMES = sorted(name for name, kind in KINDS.items() if kind.built_in and name not in FROM_SERIES | OF_OTHER_TASKS)
 every_kind = pytest.mark.parametrize("name", NAMES)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,63 +9,22 @@ import numpy as np
 from entool.core.model import Model, check_trained
 from entool.core.training import context_for
 from entool.runtime import pool
-from entool.runtime.checks import check_count, check_flag, check_memory
-from entool.runtime.frames import DataFrame, frame
-from entool.runtime.masks import unmasked
-from entool.runtime.report import Report, Reported
-from entool.series.forecast.forecaster import fingerprint, fit_forecaster
-from entool.series.forecast.forecasting import check_forecaster, mean_trajectories
+from entool.runtime.checks import check_count, check_flag, check_memory, check_number
+from entool.runtime.warnings import warn
+from entool.series.forecast.backtest_result import Backtest
+from entool.series.forecast.dropouts import longest_dropout
+from entool.series.forecast.forecaster import CHOICES, fit_forecaster
+from entool.series.forecast.histories import check_forecaster, fewest_rows
 from entool.series.forecast.layout import Layout, as_rows
-from entool.series.recordings import read_channels
-from entool.series.timeline import Timeline
+from entool.series.forecast.origins import TestedSeries
+from entool.series.forecast.outlooks import continued, reach, too_gappy
+from entool.series.forecast.seasonal.decomposition import seasonal_naive
 
 __all__ = ["backtest", "forecast_windows"]
 
 CHUNK_ORIGINS, CHUNK_CELLS = 256, 500_000
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Backtest(Reported):
-    """What `backtest` returns. Its arrays have a last axis for the targets, unless the series is 1-D."""
-
-    origins: np.ndarray
-    forecasts: np.ndarray
-    truth: np.ndarray
-    errors: np.ndarray
-    naive_errors: np.ndarray
-    series: np.ndarray
-    names: tuple[str, ...]
-
-    @property
-    def rmse(self) -> np.ndarray:
-        """At each step."""
-        return np.sqrt(np.square(self.errors).mean(axis=0))
-
-    @property
-    def naive_rmse(self) -> np.ndarray:
-        return np.sqrt(np.square(self.naive_errors).mean(axis=0))
-
-    def to_frame(self) -> DataFrame:
-        """A pandas table with a row for each origin, step (from 1) and target."""
-        shape = (*self.errors.shape[:2], len(self.names))
-        origin, step, target = np.indices(shape).reshape(3, -1)
-        labels = [self.origins[origin], step + 1, np.array(self.names)[target]]
-        values = [part.ravel() for part in (self.forecasts, self.truth, self.errors, self.naive_errors)]
-        names = ["origin", "step", "target", "forecast", "truth", "error", "naive_error"]
-        return frame(dict(enumerate([*labels, *values])), names, 3)
-
-    def _report(self) -> Report:
-        steps = self.errors.shape[1]
-        squares = np.square([self.rmse, self.naive_rmse]).reshape(2, steps, -1)
-        rows = []
-        for at, name in enumerate(self.names):
-            prefix = f"{name}, " if len(self.names) > 1 else ""
-            for step in sorted({1, (steps + 1) // 2, steps}):
-                rows.append((f"{prefix}step {step}", *np.sqrt(squares[:, step - 1, at])))
-            rows.append((f"{prefix}all steps", *np.sqrt(squares[:, :, at].mean(axis=1))))
-        first, last = self.origins.min(), self.origins.max()
-        title = f"Backtest of {steps} steps from {len(self.origins):,} origins, {first} to {last}"
-        return Report(title, ("", "RMSE", "naive RMSE"), rows)
+MANY_SKIPPED = 0.25
+NAIVE_CYCLES = 3  # how far back seasonal naive looks for a known value
 
 
 def backtest(
@@ -77,6 +34,7 @@ def backtest(
     origins: Any = None,
     *,
     refit: bool = False,
+    level: float = 0.9,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Backtest:
@@ -86,23 +44,29 @@ def backtest(
     ----------
     model : Model
         From `train_forecaster`.
-    series : array or frame
-        One recording: the training series with its continuation, or a new one. It supplies the known channels' future.
+    series : array or frame, or a list of them
+        The training series with its continuation, or new recordings. It supplies the known channels' future.
     steps : int
-    origins : int or list of positions, optional
-        Origin t sees ``series[:t]``. By default all after the training data that have no NaN nearby; a count spreads
-        that many evenly over those. Positions inside the training data need `refit`.
+    origins : int, or list of positions or times, optional
+        Origin t sees ``series[:t]``, with absent times counted as rows. By default all after the training data that
+        have no long gap just before them; a count spreads that many evenly over those. A list holds for each
+        recording. Origins inside the training data need `refit`.
     refit : bool
-        Train a new forecaster on ``series[:t]`` for each origin, with the model's settings and seed.
+        For each origin, train anew on its own recording's ``series[:t]``, with the model's settings and seed.
+    level : float
+        That of the intervals.
     n_jobs, progress
         As in `train`.
 
     Returns
     -------
     Backtest
-        ``origins``, and the (origins, steps) arrays ``forecasts``, ``truth``, ``errors`` (forecasts minus truth) and
-        ``naive_errors``. ``rmse`` and ``naive_rmse`` have one value for each step. ``series`` holds the targets' values
-        and ``names`` their names. Unless the series is 1-D, the arrays have a last axis for the targets.
+        ``origins`` and the number of each one's ``recording``. The (origins, steps) arrays ``forecasts``, ``low``,
+        ``high``, ``truth``, ``errors`` (forecasts minus truth), ``naive_errors`` and ``seasonal_naive_errors``, which
+        are the naive ones if ``period`` is 1. Errors are NaN where the truth is missing. ``rmse``, ``naive_rmse``,
+        ``seasonal_naive_rmse`` and ``coverage`` have one value for each step, over the ``scored`` origins. ``skipped``
+        counts those left out for gaps. ``series`` holds the targets' values, recording after recording, and ``names``
+        their names. Unless the series is 1-D, the arrays have a last axis for the targets.
 
     Examples
     --------
@@ -116,31 +80,55 @@ def backtest(
     steps, refit = check_count("steps", steps), check_flag("refit", refit)
     if model.kind != "forecaster":
         raise ValueError("A single member does not know its training data. Pass what train_forecaster returned.")
-    recording = read_channels(series, "series", layout.names, layout.channels)
-    timeline, trained = Timeline([recording.values]), _training_length(model, recording.values)
-    origins = _origins(timeline, origins, state["span"], steps, trained)
-    if not refit and origins.min() < trained:
+    level, period = check_number("level", level, 0, 1, strict=True), model.info.get("period", 1)
+    test = TestedSeries.read(state, series)
+    timeline = test.timeline
+    origins, usable, skipped = test.origins(origins, steps)
+    if not refit and (seen := test.seen(origins)).any():
+        trained = test.trained[test.recording_of(origins[seen][0])]
         raise ValueError(
-            f"Origin {origins.min()} lies inside the training data, which end at {trained}, so the model has seen what "
-            f"follows it. Pass refit=True, or origins from {trained} on."
+            f"{test.name(origins[seen][0])} lies inside the training data, which end at {trained}, so the model has "
+            f"seen what follows it. Pass refit=True, or origins from {trained} on."
         )
-    check_memory(40 * len(origins) * steps * layout.channels, "This backtest", "Ask for fewer origins or steps.")
+    check_memory(100 * len(origins) * steps * layout.channels, "This backtest", "Ask for fewer origins or steps.")
 
     def from_origins(chunk: slice) -> np.ndarray:
         at = origins[chunk]
-        used = _refitted(model, layout, recording.values[: at[0]]) if refit else model
-        return mean_trajectories(used, timeline.past(at, used.info["span"]), timeline.future(at, steps, layout.known))
+        used = _refitted(model, test, at[0]) if refit else model
+        windows = timeline.windows(at, reach(check_trained(used)[0]))
+        bounded = continued(used, windows, timeline.future(at, steps, layout.known), level)
+        return np.array([*bounded, _naive(test, at, steps, 1), _naive(test, at, steps, period)])
 
-    size = 1 if refit else max(1, min(CHUNK_ORIGINS, CHUNK_CELLS // ((state["span"] + steps) * layout.channels)))
-    chunks = pool.chunks(len(origins), size)
+    cells = (max(reach(state), NAIVE_CYCLES * period) + steps) * layout.channels
+    chunks = pool.chunks(len(origins), 1 if refit else max(1, min(CHUNK_ORIGINS, CHUNK_CELLS // cells)))
     parts = pool.run(
         lambda: pool.parallel_map(from_origins, chunks, "backtest"), n_jobs=n_jobs, progress=progress, long=refit
     )
-    targets = recording.values[:, layout.target]
-    forecasts, truth = np.concatenate(parts), timeline.future(origins, steps, layout.target)
-    arrays = forecasts, truth, forecasts - truth, targets[origins - 1, None] - truth, targets
-    names = tuple(layout.labels[at] for at in layout.target) if layout.names or not layout.flat else ("series",)
-    return Backtest(origins, *map(layout.shaped, arrays), names)  # type: ignore[call-arg, arg-type]
+    if skipped > MANY_SKIPPED * (skipped + usable):
+        warn(
+            f"{skipped:,} origins are left out and {usable:,} remain, as the others' history or known channels "
+            "have too long a gap. Write 0 for no dose, or train with a smaller dim."
+        )
+    forecasts, low, high, naive, seasonal = layout.shaped(np.concatenate(parts, axis=1))
+    truth = layout.shaped(timeline.truth(origins, steps, layout.target))
+    return Backtest(
+        origins=timeline.age[origins],
+        forecasts=forecasts,
+        truth=truth,
+        errors=forecasts - truth,
+        naive_errors=naive - truth,
+        series=layout.shaped(timeline.observed[:, layout.target]),
+        names=tuple(layout.labels[at] for at in layout.target) if layout.names or not layout.flat else ("series",),
+        seasonal_naive_errors=seasonal - truth,
+        period=period,
+        low=low,
+        high=high,
+        level=level,
+        recording=test.recording_of(origins),
+        skipped=skipped,
+        _labels=[recording.label for recording in test.recordings],
+        _clocks=[recording.clock for recording in test.recordings],
+    )
 
 
 def forecast_windows(model: Model, series: Any, origins: Any = None) -> tuple[np.ndarray, np.ndarray]:
@@ -149,12 +137,13 @@ def forecast_windows(model: Model, series: Any, origins: Any = None) -> tuple[np
     Parameters
     ----------
     model, series, origins
-        As in `backtest`, but positions may lie inside the training data.
+        As in `backtest`, but they may lie inside the training data, and have no NaN just before or after them.
 
     Returns
     -------
     X : ndarray, (origins, inputs)
         The last ``model.info["span"]`` rows before each origin, oldest first, and then the known channels' future.
+        Rows before the start of the series are NaN.
     y : ndarray, (origins, horizon * targets)
         The values that follow, step by step.
 
@@ -166,59 +155,33 @@ def forecast_windows(model: Model, series: Any, origins: Any = None) -> tuple[np
     >>> bool(np.isclose(E, E_bar - A_bar))
     True
     """
-    layout = check_forecaster(model)[1]
+    state, layout = check_forecaster(model)
     span = (check_trained(model)[1].n_inputs - layout.schema(0).n_inputs) // layout.channels
-    values = read_channels(series, "series", layout.names, layout.channels).values
-    timeline = Timeline([values])
-    origins = _origins(timeline, origins, span, layout.horizon, _training_length(model, values))
+    test = TestedSeries.read(state, series)
+    timeline, origins = test.timeline, test.origins(origins, layout.horizon, whole=True)[0]
     check_memory(24 * len(origins) * (span + layout.horizon) * layout.channels, "These windows", "Give fewer origins.")
-    X = layout.pack(timeline.past(origins, span), timeline.future(origins, layout.horizon, layout.known))
-    return X, as_rows(timeline.future(origins, layout.horizon, layout.target))
+    X = layout.pack(timeline.windows(origins, span), timeline.future(origins, layout.horizon, layout.known))
+    return X, as_rows(timeline.truth(origins, layout.horizon, layout.target))
 
 
-def _refitted(model: Model, layout: Layout, past: np.ndarray) -> Model:
-    choices = {name: model.params[name] for name in ("models", "dim", "delay")}
-    timeline = Timeline([past])
+def _refitted(model: Model, test: TestedSeries, origin: int) -> Model:
+    timeline, layout = test.timeline, Layout(**test.state["layout"])
+    choices = {name: model.params.get(name, default) for name, default in CHOICES.items()}
+    past, clock = (
+        timeline.observed[origin - timeline.age[origin] : origin],
+        test.recordings[int(test.recording_of(origin))].clock,
+    )
     try:
-        refitted = fit_forecaster(timeline, layout, choices, context_for(model.info.get("seed")))
+        refitted = fit_forecaster([past], clock, layout, choices, context_for(model.info.get("seed")))
     except ValueError as error:
-        raise ValueError(f"No forecaster can be trained for origin {len(past)}. {error}") from None
-    if timeline.last_stretch < refitted.info["span"]:
-        raise ValueError(f"Origin {len(past)} needs {refitted.info['span']} values before it without a NaN.")
+        raise ValueError(f"{test.name(origin)} allows no forecaster to be trained. {error}") from None
+    state = check_trained(refitted)[0]
+    if too_gappy(state, timeline.windows(np.array([origin]), reach(state)))[0]:
+        raise ValueError(f"{test.name(origin)} needs {fewest_rows(state)} values before it without long gaps.")
     return refitted
 
 
-def _training_length(model: Model, values: np.ndarray) -> int:
-    """Where the training data end in this recording, which may share their first or their last rows. Otherwise 0."""
-    state, opening = check_trained(model)[0], fingerprint(values)
-    if lengths := [length for known, length in state.get("openings", ()) if known == opening]:
-        return max(lengths)
-    if "recent" not in state:
-        return 0
-    ends = np.arange(len(state["recent"]), len(values) + 1)
-    for age, row in enumerate(state["recent"][::-1], 1):
-        ends = ends[np.isclose(values[ends - age], row, rtol=1e-9, atol=0, equal_nan=True).all(axis=1)]
-    return int(ends[0]) if len(ends) else 0
-
-
-def _origins(timeline: Timeline, given: Any, span: int, steps: int, trained: int) -> np.ndarray:
-    possible = timeline.origins(span, steps)
-    if given is None or isinstance(given, Real):
-        count = None if given is None else check_count("origins", given)
-        later = possible[possible >= trained]
-        if not len(later):
-            reason = f"the {trained} that the model trained on" if trained else f"a history of {span}"
-            raise ValueError(
-                f"series is too short: it has {len(timeline)} values, and {steps} without NaN are needed after "
-                f"{reason}. Give a longer series, or positions as origins (with refit=True inside the training data)."
-            )
-        return later[np.linspace(0, len(later) - 1, min(count or len(later), len(later))).astype(int)]
-    positions = np.asarray(unmasked(given))
-    if positions.ndim != 1 or not len(positions) or positions.dtype.kind not in "iu":
-        raise TypeError("origins must be a count, or a list of whole numbers that are positions in the series.")
-    if (unusable := ~np.isin(positions, possible)).any():
-        raise ValueError(
-            f"Origin {positions[unusable][0]} needs {span} values before it and {steps} from it on, all without NaN. "
-            f"The series has {len(timeline)} values."
-        )
-    return positions.astype(np.intp)
+def _naive(test: TestedSeries, origins: np.ndarray, steps: int, period: int) -> np.ndarray:
+    """(origins, steps, targets): the latest known values at each step's phase."""
+    windows = test.timeline.windows(origins, NAIVE_CYCLES * period + longest_dropout(test.state["layout"]["horizon"]))
+    return np.stack([seasonal_naive(windows[:, :, at], period, steps) for at in test.state["layout"]["target"]], axis=2)

@@ -108,5 +108,7 @@ class Backtest(Reported):
         if unknown := np.isnan(self.truth).mean():
             notes.append(f"{unknown:.1%} of the true values are missing, and are not scored.")
         if self.skipped:
-            notes.append(f"{self.skipped:,} origins are left out, as their history or known channels have too long a gap.")
+            notes.append(
+                f"{self.skipped:,} origins are left out, as their history or known channels have too long a gap."
+            )
         return notes

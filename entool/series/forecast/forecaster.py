@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 
-from entool.core.data import Context, Data
+from entool.core.data import Context
 from entool.core.model import Fields, Model, check_models
-from entool.core.record import Partitions, Record
 from entool.core.registry import KINDS, Kind
 from entool.core.stripping import as_asked, stored_rows
-from entool.core.training import context_for, rows_to_keep
+from entool.core.training import context_for
 from entool.ensembles.combination import combined
-from entool.ensembles.leaderboard import leaderboard
 from entool.ensembles.member_fits import report_failures
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_flag, check_number
-from entool.runtime.report import Report
 from entool.series.dates.clock import Clock
 from entool.series.dates.grid import read_on_grid
+from entool.series.forecast.histories import labelled
 from entool.series.forecast.intervals import learn_widths
 from entool.series.forecast.layout import Layout, layout_of
 from entool.series.forecast.members import NOT_FROM_TABLES, refuse_tables, rows_needed, rows_read, train_member
@@ -30,7 +27,7 @@ from entool.series.forecast.outlooks import reach, silent_rows
 from entool.series.forecast.partitions import blocked_partitions, is_short, rolling_partitions, too_short
 from entool.series.forecast.search import longest_span, search, shortest_span
 from entool.series.forecast.seasonal.periods import Season, find_season
-from entool.series.forecast.seen import marks_of
+from entool.series.forecast.seen import fingerprint, marks_of
 from entool.series.forecast.situations import learn_situations, recent_errors
 from entool.series.forecast.summary import record_of, report, results
 from entool.series.forecast.training_series import TrainingSeries
@@ -52,6 +49,7 @@ class ForecasterState(TypedDict):
     span: int  # the most rows that a member reads
     recent: np.ndarray  # the end of the series, which `forecast` continues
     widths: Fields
+    openings: Sequence[tuple[str, int]]  # each recording's fingerprint and length
     exposed: int  # the time points that can be read back
     needed: NotRequired[int]  # the last rows that must be observed or bridged. Without it, the span
     fewest: NotRequired[int]  # the rows of the shortest history
@@ -61,7 +59,6 @@ class ForecasterState(TypedDict):
     clock: NotRequired[Fields]  # those of a Clock whose row 0 follows the series
     usual: NotRequired[Mapping[str, np.ndarray]]  # without it, no value is taken for a typing error
     marks: NotRequired[Mapping[str, np.ndarray]]  # by which `backtest` recognizes the training data
-    openings: NotRequired[Sequence[tuple[str, int]]]  # in place of marks: each recording's fingerprint and length
 
 
 def train_forecaster(
@@ -122,7 +119,7 @@ def train_forecaster(
     >>> et.forecast(model, 3).round(2)
     array([-0.87, -1.  , -0.87])
     """
-    recordings = read_on_grid(series)
+    recordings = labelled(read_on_grid(series))
     layout = layout_of(recordings[0], target, known, check_count("horizon", horizon))
     choices = {
         "models": None if models is None else check_models(models),
@@ -234,11 +231,14 @@ def _state(
         "situations": situations,
         "bridge": training.bridge,
         "clock": vars(clock.shifted(len(last))),
+        "openings": [(fingerprint(recording), len(recording)) for recording in timeline.as_observed],
         "marks": marks_of(timeline.as_observed),
         "exposed": len(timeline),
     }
     window = last[None, -reach(state) :]
-    state["recent_errors"] = recent_errors(window[:, : len(window[0]) - silent_rows(window, training.layout)[0]], situations)
+    state["recent_errors"] = recent_errors(
+        window[:, : len(window[0]) - silent_rows(window, training.layout)[0]], situations
+    )
     if np.isnan(last[-needed:]).any():
         state["recent"] = window[0]
     # One window holds many time points, so a member with any windows gives the whole series away.

@@ -46,7 +46,12 @@ def read_like(state: Fields, series: Any, name: str) -> list[Recording]:
     """Recordings with the channels and the step of the training series."""
     layout = Layout(**state["layout"])
     like = Clock(**state["clock"]) if "clock" in state else None
-    return read_on_grid(series, name, names=layout.names, count=layout.channels, like=like)
+    return labelled(read_on_grid(series, name, names=layout.names, count=layout.channels, like=like))
+
+
+def labelled(recordings: Sequence[Recording]) -> list[Recording]:
+    """Those without a key from the index go by their number."""
+    return [replace(one, label=number) if one.label is None else one for number, one in enumerate(recordings)]
 
 
 def read_histories(state: Fields, history: Any) -> list[History]:
@@ -60,8 +65,8 @@ def read_histories(state: Fields, history: Any) -> list[History]:
     recordings = read_like(state, history, "history")
     histories = []
     cleaned = without_typos(recordings, Layout(**state["layout"]), "history", state.get("usual"), reach(state))
-    for number, (recording, values) in enumerate(zip(recordings, cleaned, strict=True)):
-        clock, label = recording.clock.shifted(len(values)), number if recording.label is None else recording.label
+    for recording, values in zip(recordings, cleaned, strict=True):
+        clock, label = recording.clock.shifted(len(values)), recording.label
         name = "history" if len(recordings) == 1 else f"Recording {label!r} of history"
         histories.append(History(_window(state, values, name, clock), len(values), clock, label))
     return histories
@@ -114,8 +119,8 @@ def read_futures(state: Fields, future: Any, steps: int, histories: Sequence[His
         raise ValueError(f"{needed}, and it is missing. Pass future=, with the shape ({steps}, {len(labels)}).")
     names = labels if layout.names else None
     plans = read_on_grid(future, "future", names=names, count=len(labels), like=histories[0].clock)
-    by_label = {number if plan.label is None else plan.label: plan for number, plan in enumerate(plans)}
-    if len(plans) == 1 == len(histories) and (plans[0].label is None or not isinstance(histories[0].label, str)):
+    by_label = {plan.label: plan for plan in labelled(plans)}
+    if len(plans) == 1 == len(histories) and (plans[0].label is None or histories[0].label in (None, 0)):
         by_label = {histories[0].label: plans[0]}
     if absent := [history.label for history in histories if history.label not in by_label]:
         raise ValueError(

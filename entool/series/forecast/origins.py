@@ -27,7 +27,7 @@ CHUNK_CELLS = 500_000
 
 
 @dataclass(frozen=True)
-class TestSeries:
+class TestedSeries:
     """Its origins are rows of the timeline."""
 
     state: Fields
@@ -36,33 +36,33 @@ class TestSeries:
     trained: np.ndarray  # for each recording, where the training data end in it
 
     @classmethod
-    def read(cls, state: Fields, series: Any) -> TestSeries:
+    def read(cls, state: Fields, series: Any) -> TestedSeries:
         layout, recordings = Layout(**state["layout"]), read_like(state, series, "series")
         values = without_typos(recordings, layout, "series", state.get("usual"))
         timeline = bridged_timeline(values, layout, state.get("bridge", np.zeros((layout.channels, ORDER))))
         return cls(state, recordings, timeline, np.array([_training_length(state, one) for one in values]))
 
-    def recording_of(self, origins: np.ndarray) -> np.ndarray:
+    def recording_of(self, origins: np.ndarray | int) -> np.ndarray:
         return np.searchsorted(self.timeline.starts, origins, side="right") - 1
 
     def seen(self, origins: np.ndarray) -> np.ndarray:
         return self.timeline.age[origins] < self.trained[self.recording_of(origins)]
 
     def name(self, origin: int) -> str:
-        number, position = int(self.recording_of(np.array(origin))), int(self.timeline.age[origin])
+        number, position = int(self.recording_of(origin)), int(self.timeline.age[origin])
         return self._name(number, position)
 
     def _name(self, number: int, position: int) -> str:
         recording = self.recordings[number]
         name = f"Origin {position}" + (f" ({recording.clock.label(position)})" if recording.clock.dated else "")
-        whose = number if recording.label is None else recording.label
-        return name + (f" of recording {whose!r}" if len(self.recordings) > 1 else "")
+        return name + (f" of recording {recording.label!r}" if len(self.recordings) > 1 else "")
 
-    def origins(self, given: Any, steps: int, whole: bool = False) -> tuple[np.ndarray, int]:
-        """The chosen ones, and how many were left out for their gaps. `whole` allows no NaN in history or future."""
+    def origins(self, given: Any, steps: int, whole: bool = False) -> tuple[np.ndarray, int, int]:
+        """The chosen ones, and of how many usable and how many too gappy ones. `whole` allows no NaN at all."""
         timeline, fewest = self.timeline, fewest_rows(self.state)
         if given is not None and not isinstance(given, Real):
-            return self._listed(given, steps, whole), 0
+            listed = self._listed(given, steps, whole)
+            return listed, len(listed), 0
         count = None if given is None else check_count("origins", given)
         inside = np.flatnonzero((timeline.age >= fewest) & (timeline.left >= steps))
         later = inside[~self.seen(inside) & self._has_truth(inside, steps)]
@@ -72,12 +72,12 @@ class TestSeries:
             trained = self.trained[longest]
             reason = f"the {trained} that the model trained on" if trained else f"a history of {fewest}"
             raise ValueError(
-                f"series is too short: it has {np.diff(timeline.starts)[longest]} values, and {steps} without long gaps "
-                f"are needed after {reason}. Give a longer series, or positions as origins (with refit=True inside the "
-                "training data)."
+                f"series is too short: it has {np.diff(timeline.starts)[longest]} values, and {steps} without long "
+                f"gaps are needed after {reason}. Give a longer series, or positions as origins (with refit=True "
+                "inside the training data)."
             )
         spread = np.linspace(0, len(usable) - 1, min(count or len(usable), len(usable))).astype(int)
-        return usable[spread], len(later) - len(usable)
+        return usable[spread], len(usable), len(later) - len(usable)
 
     def _listed(self, given: Any, steps: int, whole: bool) -> np.ndarray:
         fewest, origins = fewest_rows(self.state), []
@@ -129,7 +129,7 @@ def _training_length(state: Fields, values: np.ndarray) -> int:
     ends = [length for known, length in state.get("openings", ()) if known == opening]
     if "marks" in state:
         ends.append(end_of_seen(state["marks"], values))
-    if "recent" in state and np.nanmax(np.abs(np.diff(state["recent"], axis=0)), initial=0) and not any(ends):
+    if "recent" in state and not any(ends):  # an overlap too short for the marks
         matches = np.arange(len(state["recent"]), len(values) + 1)
         for age, row in enumerate(state["recent"][::-1], 1):
             matches = matches[np.isclose(values[matches - age], row, rtol=1e-9, atol=0, equal_nan=True).all(axis=1)]

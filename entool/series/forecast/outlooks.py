@@ -34,7 +34,7 @@ def too_gappy(state: Fields, windows: np.ndarray) -> np.ndarray:
     needed, longest = rows_needed(state), longest_dropout(layout.horizon)
     if not missing[:, -needed:].any():
         return np.zeros(len(windows), dtype=bool)
-    lost = (gap_lengths(missing) > longest).any(axis=2)[:, -needed:]
+    lost = gap_lengths(missing)[:, -needed:].max(axis=2) > longest
     return lost[:, -longest:].any(axis=1) | (lost.mean(axis=1) > 0.5) | unplanned(layout, windows[:, -needed:]).any(1)
 
 

@@ -22,7 +22,7 @@ class Partition:
 
 
 def is_short(training: TrainingSeries) -> bool:
-    """Whether it holds too few rows, or too few cycles for forecasts that reach well into one, to tell members apart."""
+    """Too few rows to tell members apart, or too few cycles for forecasts that reach well into one."""
     rows, period = len(training.timeline), training.season.period
     return rows < SHORT_ROWS or (rows < SHORT_CYCLES * period and 4 * training.layout.horizon >= period)
 

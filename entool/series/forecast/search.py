@@ -15,7 +15,14 @@ from entool.learners.linear.ridge import ridge
 from entool.learners.neighbours.knn import knn
 from entool.learners.neural.mlp import mlp
 from entool.learners.trees.extra_trees import extra_trees
-from entool.series.forecast.smoother import SEASONAL_NAIVE, SMOOTHING, STRUCTURAL, THETA_METHOD, SmoothingModel, structural_periods
+from entool.series.forecast.smoother import (
+    SEASONAL_NAIVE,
+    SMOOTHING,
+    STRUCTURAL,
+    THETA_METHOD,
+    SmoothingModel,
+    structural_periods,
+)
 from entool.series.forecast.training_series import TrainingSeries
 from entool.series.forecast.validation import Validation
 from entool.series.forecast.windows import WindowedModel

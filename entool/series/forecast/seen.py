@@ -6,14 +6,14 @@ a mark does not tell which it was. One match therefore means little, but several
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import bdtrc
 
-__all__ = ["end_of_seen", "marks_of"]
-
+OPENING = 12  # rows
 HASHES = 2**16
 RUN_BITS = 24  # the least information in a marked run: 8 bits more than its hash can tell
 RUN_LENGTHS = (4, 8, 16, 32, 64, 128, 256)
@@ -32,6 +32,12 @@ class Piece(NamedTuple):
     repeated: float  # the share of those runs that occur more than once in the recording
     distances: np.ndarray  # from each run's first row to the recording's end
     hashes: np.ndarray
+
+
+def fingerprint(recording: np.ndarray) -> str:
+    """Of a recording's first rows. It also tells a flat or sparse one, whose runs make no marks."""
+    opening = np.nan_to_num(recording[:OPENING]).astype("<f4") + 0  # adding 0 turns -0.0 into 0.0
+    return hashlib.sha256(opening.tobytes()).hexdigest()[:16]
 
 
 def marks_of(recordings: Sequence[np.ndarray]) -> dict[str, np.ndarray]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, NotRequired, TypedDict
 
 import numpy as np
@@ -12,18 +12,18 @@ from entool.core.data import Context, Data
 from entool.core.evaluation import evaluate_model
 from entool.core.fitting import fit_model
 from entool.core.model import Fields, Model, as_member
-from entool.core.registry import KINDS, Kind, refusal
+from entool.core.registry import refusal
 from entool.core.schema import Schema
 from entool.learners.linear.ridge import ridge
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
-from entool.series.forecast.layout import Layout, as_rows
 from entool.series.forecast.dropouts import ORDER, bridged, longest_dropout
+from entool.series.forecast.layout import as_rows
 from entool.series.forecast.seasonal.decomposition import Adjustment
 from entool.series.forecast.training_series import TrainingSeries
 from entool.series.forecast.trend_and_period import allowed_range, floor_of
 from entool.series.forecast.windows import WindowedModel
-from entool.series.timeline import Timeline, sample
+from entool.series.timeline import sample
 
 MOST_CELLS = 3_000_000  # of one table of windows
 CHUNK_CELLS = 1_000_000

@@ -75,5 +75,3 @@ def report(model: Model) -> Report:
         notes.append(f"The series is short, so the tests cover the first {info['judged_steps']} steps.")
     notes += [f"Dropped {cause}" for cause in info["dropped"]]
     return Report("", ("member", measure, "weight"), [("ensemble", info["error"], "1.00"), *rows], notes)
-
-

@@ -12,8 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-__all__ = ["typing_errors", "usual_values"]
-
 # 99 is left out: it is an ordinary saturation, pulse or temperature.
 CODES = np.array([999, 999.9, 999.99, 9999, 9999.9, 99999, 999999], dtype=np.float32)
 NEGATIVE_CODES = -np.append(CODES, np.array([99, 99.9, 99.99], dtype=np.float32))

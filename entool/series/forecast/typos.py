@@ -30,7 +30,7 @@ def without_typos(
         return [recording.values for recording in recordings]
     masks = typing_errors([one.values[-last:] for one in recordings], None if isinstance(usual, str) else usual)
     cleaned, places = [], []
-    for number, (recording, mask) in enumerate(zip(recordings, masks, strict=True)):
+    for recording, mask in zip(recordings, masks, strict=True):
         mask[:, layout.known] = False
         rows, channels = np.nonzero(mask)
         rows += len(recording.values) - len(mask)
@@ -39,8 +39,7 @@ def without_typos(
             label = recording.clock.label(row)
             place = f"{values[row, channel]:g} in row {row}" + ("" if label == f"row {row}" else f" ({label})")
             place += f" of {layout.labels[channel]!r}" if layout.channels > 1 else ""
-            whose = number if recording.label is None else recording.label
-            places.append(place + (f" of recording {whose!r}" if len(recordings) > 1 else ""))
+            places.append(place + (f" of recording {recording.label!r}" if len(recordings) > 1 else ""))
             values[row, channel] = np.nan
         cleaned.append(values)
     if places:

@@ -4,7 +4,8 @@
     level = level + damping slope + alpha error
     slope = damping slope + alpha beta error
 
-The slope starts at a share of the window's own. Half of it, kept for good, is the theta method (Hyndman and Billah 2003).
+The slope starts at a share of the window's own. Half of it, kept for good, is the theta method (Hyndman and
+Billah 2003).
 """
 
 from __future__ import annotations

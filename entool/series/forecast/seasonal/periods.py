@@ -70,7 +70,7 @@ def _akin(one: int, other: int) -> bool:
 
 
 def _peaks(channels: Sequence[np.ndarray]) -> list[int]:
-    """The lags, of at most half the series, at which it or its changes are most like themselves, and their neighbours."""
+    """The lags up to half the series at which it or its changes are most like themselves, and their neighbours."""
     count = min(LOOKED_AT, max(map(len, channels), default=0))
     if count < 8:
         return []
@@ -118,6 +118,6 @@ def _gains(values: np.ndarray, period: int) -> np.ndarray:
         return np.zeros(len(used))
     # In a QR decomposition, what the first k columns leave of the last one is its entries from k on.
     parts = np.zeros(table.shape[1])
-    parts[: len(table)] = np.square(np.linalg.qr(table, mode="r")[:, -1])
+    parts[: len(table)] = np.square(np.asarray(np.linalg.qr(table, mode="r"))[:, -1])
     left = np.cumsum(parts[::-1])[::-1][plain.shape[1] :] + 1e-12
     return np.maximum(rows - used / 2, 0) * np.log(left[0] / left[np.minimum(used, rows - 2)]) - used * np.log(rows)

@@ -73,7 +73,7 @@ def _variograms(settings: Settings, periods: Sequence[float], lags: np.ndarray) 
 
 
 def fit_structure(windows: Sequence[np.ndarray], periods: Sequence[float], multiplied: bool) -> dict[str, Any]:
-    """For 1-D windows: the settings for the values, and if `multiplied` also for their logarithms, with a share each."""
+    """For 1-D windows: the settings for the values, and if `multiplied` for their logarithms, with a share each."""
     prior = _prior(max(map(len, windows)))
     curves = _variograms(prior, periods, np.arange(max(map(len, windows))))
     totals = sum(_likelihoods(window, curves) for window in windows)
@@ -121,7 +121,9 @@ def _contrasts(missing: np.ndarray) -> np.ndarray:
     return np.where(missing, 0, cosines)
 
 
-def structural_paths(windows: np.ndarray, steps: int, fitted: Mapping[str, Any], periods: Sequence[float]) -> np.ndarray:
+def structural_paths(
+    windows: np.ndarray, steps: int, fitted: Mapping[str, Any], periods: Sequence[float]
+) -> np.ndarray:
     """(rows, steps) after (rows, time) windows."""
     paths = {}
     if "added" in fitted:
