@@ -9,12 +9,17 @@ import numpy as np
 
 from entool.plots.canvas import BLUE, RED, Axes, axes, finish
 from entool.runtime.checks import check_number, position_of
+from entool.runtime.messages import counted, listing
+from entool.series.dates.grid import read_on_grid
+from entool.series.dates.stamps import CALENDAR_KINDS
 from entool.series.recordings import Recording, read_channels, read_recording
 
 __all__ = ["plot_anomalies", "plot_gaps"]
 
 
-def plot_gaps(series: Any, filled: Any, *, truth: Any = None, channel: str | int = 0, ax: Any = None) -> Axes:
+def plot_gaps(
+    series: Any, filled: Any, *, truth: Any = None, channel: str | int = 0, recording: Any = None, ax: Any = None
+) -> Axes:
     """A series, and what was filled into its gaps.
 
     Parameters
@@ -23,6 +28,8 @@ def plot_gaps(series: Any, filled: Any, *, truth: Any = None, channel: str | int
         What `fill_gaps` took, and what it returned.
     truth : like series, optional
     channel : name or position
+    recording : key or position, optional
+        Which one to draw, from a (patient, time) index or a list.
     ax : matplotlib Axes, optional
 
     Returns
@@ -34,7 +41,7 @@ def plot_gaps(series: Any, filled: Any, *, truth: Any = None, channel: str | int
     >>> et.plot_gaps([1, np.nan, 3], [1, 2, 3]).lines[1].get_ydata()
     array([1., 2., 3.])
     """
-    known = read_recording(series, "series")
+    known = _chosen_recording(read_on_grid(series), recording, "series")
     count = known.values.shape[1]
     names = _channel_names(known)
     at = position_of("channel", channel, names)
@@ -42,15 +49,38 @@ def plot_gaps(series: Any, filled: Any, *, truth: Any = None, channel: str | int
     curves = [(known.values[:, at], "known", {"color": "black"})]
     for name, given, style in ("filled", filled, {"color": BLUE}), ("truth", truth, {"color": RED, "linestyle": "--"}):
         if given is not None:
-            values = read_channels(given, name, known.names, count).values[:, at]
+            found = read_on_grid(given, name, names=known.names, count=count, like=known.clock)
+            other = _chosen_recording(found, recording, name)
+            if known.clock.offset_of(other.clock, name):
+                raise ValueError(
+                    f"{name} starts at {other.clock.label(0)} and series at {known.clock.label(0)}. Give the same rows."
+                )
+            values = other.values[:, at]
             if len(values) != len(beside_a_gap):
                 raise ValueError(
                     f"{name} has {len(values)} rows and series has {len(beside_a_gap)}. Give the same rows."
                 )
             curves.append((np.where(beside_a_gap, values, np.nan), name, style))
     ax = axes(ax)
-    lines = [(ax.plot(values, linewidth=1.2, **style)[0], name) for values, name, style in curves]  # type: ignore[arg-type]
-    return finish(ax, "sample", names[at], lines)
+    places = np.arange(len(beside_a_gap))
+    if on_calendar := known.clock.kind in CALENDAR_KINDS:
+        places = known.clock.wall(places).view(f"datetime64[{known.clock.tick}]")
+    lines = [(ax.plot(places, values, linewidth=1.2, **style)[0], name) for values, name, style in curves]  # type: ignore[arg-type]
+    if on_calendar:
+        from matplotlib.dates import ConciseDateFormatter
+
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+    return finish(ax, "time" if on_calendar else "sample", names[at], lines)
+
+
+def _chosen_recording(recordings: Sequence[Recording], wanted: Any, name: str) -> Recording:
+    """By its key if it has one, and otherwise by its position."""
+    keys = [at if recording.label is None else recording.label for at, recording in enumerate(recordings)]
+    if wanted in keys:
+        return recordings[keys.index(wanted)]
+    if len(recordings) == 1 and (wanted is None or recordings[0].label is None):
+        return recordings[0]
+    raise ValueError(f"{name} holds {counted(len(keys), 'recording')}. Choose from {listing(keys)} with recording=.")
 
 
 def plot_anomalies(

@@ -12,8 +12,9 @@ from entool.core.gate.tables import as_frame
 from entool.runtime.masks import unmasked
 from entool.runtime.messages import listing
 from entool.runtime.warnings import warn
-from entool.series.dates.axes import Axis, find_axis, recordings_in
+from entool.series.dates.axes import Axis, find_axis
 from entool.series.dates.clock import Clock
+from entool.series.dates.levels import recordings_in
 from entool.series.dates.placing import even_clock
 
 LARGEST = 1e100  # squares of sums of such values are still finite
@@ -86,7 +87,7 @@ def read_recording(series: Any, name: str, wanted: Sequence[str] | None = None) 
     axis = find_axis(as_frame(series), name)
     if axis.keys and len(found := recordings_in(series.index, axis.keys, name)) > 1:
         raise ValueError(
-            f"The MultiIndex of {name} holds {len(found):,} recordings ({listing((label for label, _ in found), 3)}). "
+            f"The index of {name} holds {len(found):,} recordings ({listing((label for label, _ in found), 3)}). "
             f"Part them first: [part for _, part in table.groupby(level={list(axis.keys)}, sort=False)]."
         )
     recording = read_values(series, name, wanted, axis)

@@ -137,7 +137,8 @@ class Clock:
             return None
         if (self.zone is None) != (other.zone is None):
             raise ValueError(_zone_mismatch(what, other.zone, self.zone))
-        if self.scale == "month" and self.anchor != other.anchor:  # the 1st and the 31st both stand for their month
+        # The 1st and the 31st both stand for their month, unless stamps scatter from one to the other.
+        if self.scale == "month" and self.anchor != other.anchor and not (self.phases or other.phases):
             months = round(self._seconds / MONTH)
             own, others = (scales.months_of(clock.wall(0), clock._second).item() for clock in (self, other))
             return others // months - own // months

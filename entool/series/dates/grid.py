@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from entool.core.gate.tables import as_frame
-from entool.series.dates.axes import KEY_NAME, Axis, find_axis, recordings_in
+from entool.series.dates.axes import Axis, find_axis
 from entool.series.dates.clock import Clock
+from entool.series.dates.levels import KEY_NAME, recordings_in
 from entool.series.dates.placing import place
 from entool.series.dates.steps import Expected
 from entool.series.recordings import LONG_TABLE, Recording, check_channels, is_several, read_values

@@ -36,8 +36,9 @@ def with_phases(clock: Clock, places: np.ndarray, rows: np.ndarray, snap: Snap) 
     lates = [_round_phase(clock, int(rows[at]), piece, noise, units) for at, piece in zip(starts, pieces, strict=True)]
     grain = next((unit for unit in units if unit < clock.step and not ((places - places[0]) % unit).any()), 1)
     misses = np.abs(late - np.repeat(lates, [len(piece) for piece in pieces]))
-    phases = tuple(zip(rows[starts].tolist(), lates, strict=True))
-    return replace(clock, phases=phases, grain=grain, slack=float(misses.max() + grain / 2))
+    rounding = 0 if clock.unit == "float64" else grain / 2
+    phases = tuple(zip(rows[starts].astype(np.int64).tolist(), lates, strict=True))
+    return replace(clock, phases=phases, grain=grain, slack=float(misses.max() * (1 + 1e-6) + rounding))
 
 
 def _starts(smooth: np.ndarray, limit: float) -> list[int]:

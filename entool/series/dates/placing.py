@@ -19,6 +19,7 @@ SMALL_GRID = 1_000  # unless it has no more than these
 STRAY_SHARE = 0.01  # of the stamps, or one, are strays if they lie further off than the others reach,
 STRAY_STEPS = 100  # and by more steps than these
 IN_ORDER = 0.8  # the share of times of day that must run one way for midnight to be found
+EARLIEST_MONTH = 180_001  # as yyyymm
 REMEDY = (
     "Put the series on an even grid first, with NaN where a value is missing (in pandas: asfreq, resample or reindex), "
     "or pass its values alone if the spacing does not matter."
@@ -158,6 +159,11 @@ def _check_size(stamps: Stamps, positions: np.ndarray, clock: Clock, channels: i
     rows, given = positions[-1] + 1, len(positions)
     if rows <= given:
         return
+    if _packs_digits(stamps):
+        raise ValueError(
+            f"{what} is uneven: numbers such as {stamps.label(0)} seem to be the digits of dates or times. Convert "
+            "them with pd.to_datetime(..., format=...)."
+        )
     at = int(np.diff(positions).argmax())
     longest = positions[at + 1] - positions[at]
     gap = f"{longest:,.0f} steps of {clock.step_name} lie between {stamps.label(at)} and {stamps.label(at + 1)}"
@@ -172,6 +178,14 @@ def _check_size(stamps: Stamps, positions: np.ndarray, clock: Clock, channels: i
             f"and {gap}. {remedy}"
         )
     check_memory(8.0 * rows * channels, f"{what}, with its absent rows,", remedy)
+
+
+def _packs_digits(stamps: Stamps) -> bool:
+    """From 202412 to 202501, or from 0855 to 0900, no row is absent."""
+    if stamps.kind != "number" or (stamps.may_number_rows and stamps.ticks[0] < EARLIEST_MONTH):
+        return False
+    hundreds, rest = np.divmod(stamps.ticks, 100)
+    return bool(hundreds[0] != hundreds[-1] and (rest < 60).all() and (rest % 1 == 0).all() and rest.any())
 
 
 def _not_rising(what: str, row: int) -> str:

@@ -79,7 +79,7 @@ def _of_index(index: Any, what: str) -> Stamps | None:
     import pandas as pd
 
     if isinstance(index, pd.CategoricalIndex):
-        index = pd.Index(np.asarray(index))
+        return None if index.categories.dtype.kind in "iuf" else _of_index(pd.Index(np.asarray(index)), what)
     if isinstance(index, pd.PeriodIndex):
         tick = "ns" if index.freqstr.endswith("ns") else "us"
         starts = index.asfreq(tick, how="start").asi8.view(f"M8[{tick}]")
@@ -100,19 +100,20 @@ def _of_index(index: Any, what: str) -> Stamps | None:
         items = index.to_numpy(object, na_value=None).tolist()
         return text.parse([item if item is None else str(item) for item in items], what)
     if any(isinstance(item, date | time | timedelta) for item in sample):
-        return _of_objects(np.where(index.isna(), None, index.to_numpy(object)).tolist(), what)
+        return _of_objects(index.to_numpy(object, na_value=None).tolist(), what)
     return None
 
 
 def _of_objects(items: list[Any], what: str) -> Stamps | None:
     """Python's dates and times, with None for a missing one."""
-    forms = {_form(item) for item in items if item is not None}
+    examples = {(type(item), getattr(item, "tzinfo", None) is None): item for item in items if item is not None}
+    forms = set(map(_form, examples.values()))
     if len(forms) > 1:
         raise ValueError(f"{what} mixes {' and '.join(sorted(forms))}. Convert them with pd.to_datetime.")
     if not forms or forms == {"other values"}:
         return None
     form = forms.pop()
-    wall = np.array([NAT if item is None else _since_zero(item) // MICROSECOND for item in items])
+    wall = np.array([NAT if item is None else _microseconds(item) for item in items])
     if form != "zoned datetimes":
         return of_times(form.removesuffix("s"), wall.view("m8[us]"))
     offsets = np.array([0 if item is None else item.utcoffset() // MICROSECOND for item in items])
@@ -127,9 +128,12 @@ def _form(item: Any) -> str:
     return next((name for form, name in forms if isinstance(item, form)), "other values")
 
 
-def _since_zero(item: Any) -> timedelta:
+def _microseconds(item: Any) -> int:
+    """Since 1970 on the local clock, or since midnight."""
+    if isinstance(item, time):
+        return ((item.hour * 60 + item.minute) * 60 + item.second) * 10**6 + item.microsecond
     if isinstance(item, datetime):
-        return item.replace(tzinfo=None) - EPOCH
-    if isinstance(item, date):
-        return item - EPOCH.date()
-    return datetime.combine(EPOCH, item, None) - EPOCH if isinstance(item, time) else item
+        item = item.replace(tzinfo=None) - EPOCH
+    elif isinstance(item, date):
+        item = item - EPOCH.date()
+    return item // MICROSECOND

@@ -13,6 +13,7 @@ from entool.series.dates.axes import Axis, Source
 from entool.series.dates.clock import Clock
 from entool.series.dates.grid import Gridded, Placed
 from entool.series.dates.inserted import extended_column, extended_index
+from entool.series.dates.levels import level_of
 
 
 @dataclass(frozen=True)
@@ -90,19 +91,16 @@ def _with_rows(table: Any, gridded: Gridded, rows: Arrangement) -> Any:
     absent = [(part.recording.clock, np.flatnonzero(_given_rows(part)[1])) for part in gridded.parts]
     if table.implementation.is_pandas():
         return as_frame(_pandas_rows(gridded.series, axis, rows, picks, absent))
+    sources = {source.where: source for source in axis.sources}
     result = table[rows.given]
     for name in axis.columns:
-        source = next((source for source in axis.sources if source.where == name), None)
-        if source:
-            column = extended_column(table[name], source.stamps, absent, len(axis.sources) == 2)[picks]
+        if name in sources:
+            column = extended_column(table[name], sources[name].stamps, absent, len(sources) == 2)[picks]
         else:
-            column = nw.concat(
-                [
-                    table.select(name),
-                    table.select(nw.when(nw.col(name).is_null()).then(nw.col(name)).alias(name)).head(1),
-                ]
-            )[name]
-            column = column[np.minimum(picks, len(table))]
+            given = nw.new_series(name, ~rows.inserted, backend=table.implementation)
+            column = result.select(nw.when(given).then(nw.col(name)).alias(name))[name]
+        if table.implementation.is_pyarrow():  # narwhals has one type for several of Arrow's
+            column = as_frame(column.to_native().cast(table[name].to_native().type)).alias(name)
         result = result.with_columns(column)
     return result
 
@@ -121,7 +119,7 @@ def _pandas_rows(
 
     levels = []
     for at in range(series.index.nlevels):
-        level = series.index.get_level_values(at) if series.index.nlevels > 1 else series.index
+        level = level_of(series.index, at)
         if at in axis.keys:
             levels.append(level[rows.given])
         elif at not in sources and level.dtype.kind in "iu":  # row numbers beside a time column

@@ -61,8 +61,8 @@ def snap_to(intervals: np.ndarray, step: float) -> Snap | None:
         return None
     moves[odd] = np.maximum(moves[odd], 1)  # a new sensor may start sooner than the old one was due
     misses = steps - moves
-    # But an extra reading between two others would then push all later rows a step on.
-    if (odd[1:] & odd[:-1] & (moves[1:] + moves[:-1] == 2) & (misses[1:] + misses[:-1] < -0.5)).any():
+    # But one stamp between two rows must not push all later ones a whole step on.
+    if ((moves[1:] + moves[:-1] <= 3) & (np.abs(misses[1:] + misses[:-1]) > 1 - USUAL_JITTER)).any():
         return None
     window = min(DRIFT_WINDOW, len(steps))
     gained, passed = (np.cumsum(np.append(0, each)) for each in (np.where(odd, 0, misses), moves))
@@ -117,4 +117,5 @@ def _rounded(step: float, error: float, span: float, units: Sequence[float]) -> 
 
 def _by_chance(snap: Snap) -> bool:
     few = len(snap.moves) < FEWEST_FOR_JITTER_AND_GAPS
-    return few and snap.absent > 0 and np.count_nonzero(np.abs(snap.misses) > USUAL_JITTER / 2) > len(snap.moves) // 4
+    loose = int(np.count_nonzero(np.abs(snap.misses) > USUAL_JITTER / 2))
+    return few and snap.absent > 0 and loose > len(snap.moves) // 4

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from entool.runtime.messages import counted
 from entool.series.dates.scales import DAY, TICKS
 
 CALENDAR_KINDS = ("datetime", "date", "period")
@@ -75,4 +76,5 @@ def label_of(wall: float, kind: str, tick: str) -> str:
     if kind == "time":
         return time.removesuffix(":00")
     sign = "-" if wall < 0 else ""
-    return f"{sign}{abs(wall) // day} days {time}" if abs(wall) >= day else f"{sign}{time}"
+    days = int(abs(wall) // day)
+    return f"{sign}{counted(days, 'day')} {time}" if days else f"{sign}{time}"

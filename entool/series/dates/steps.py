@@ -35,12 +35,13 @@ class Fit:
     anchor: Anchor
     places: np.ndarray
     snap: Snap
+    slack: float = 0
 
 
 def find_clock(stamps: Stamps, what: str, expected: Expected | None = None) -> tuple[Clock, np.ndarray] | None:
     """The clock, and each stamp's row as a float, which cannot overflow. None if the stamps lie on no grid."""
     like = expected.clock if expected and expected.clock.dated == (stamps.kind != "number") else None
-    if like and like.counts_rows and not stamps.may_number_rows:
+    if like and not like.dated and _only_one_numbers_rows(like, stamps):
         like = None
     if stamps.freq is not None and stamps.kind != "period" and not _describable(stamps):
         return Clock(), np.arange(len(stamps), dtype=float)
@@ -51,12 +52,21 @@ def find_clock(stamps: Stamps, what: str, expected: Expected | None = None) -> t
     # Rows that are 3 and 4 steps apart fit the expected step better than one of their own.
     if fitted and (own is None or _miss(own) > _miss(fitted) + USUAL_JITTER * fitted.snap.step):
         return _clock_of(stamps, fitted)
+    if own is None and len(stamps) == 1 and expected and like and like.dated:
+        raise ValueError(
+            f"{what} holds {stamps.label(0)}, which is not on the calendar of {expected.whose}, whose step is "
+            f"{like.step_name}. Give the time of a step."
+        )
     if own is None:
         return (Clock(), np.zeros(1)) if len(stamps) == 1 else None
     clock, rows = _clock_of(stamps, own)
     if expected and like and not (clock.counts_rows or like.counts_rows or like.same_step(clock)):
         raise ValueError(other_step(what, clock, like, expected.whose))
     return clock, rows
+
+
+def _only_one_numbers_rows(like: Clock, stamps: Stamps) -> bool:
+    return like.unit != "int64" if stamps.may_number_rows else like.counts_rows
 
 
 def _miss(fit: Fit) -> float:
@@ -66,7 +76,7 @@ def _miss(fit: Fit) -> float:
 def _clock_of(stamps: Stamps, fit: Fit) -> tuple[Clock, np.ndarray]:
     rows = np.append(0, np.cumsum(fit.snap.moves))
     form = stamps.kind, stamps.unit, stamps.tick, stamps.zone, stamps.name
-    clock = Clock(*form, fit.scale, fit.anchor, origin=fit.places[0].item(), step=float(fit.snap.step))
+    clock = Clock(*form, fit.scale, fit.anchor, origin=fit.places[0].item(), step=float(fit.snap.step), slack=fit.slack)
     return clock if fit.snap.exact else with_phases(clock, fit.places, rows, fit.snap), rows
 
 
@@ -146,7 +156,7 @@ def _one_a_month(stamps: Stamps) -> Fit | None:
         return None
     month = MONTH * stamps.second
     snap = Snap(float(apart[0] * month), np.ones(len(apart)), np.zeros(len(apart)))
-    return Fit("month", scales.find_anchor(stamps.wall, stamps.second, 1), months * month, snap)
+    return Fit("month", scales.find_anchor(stamps.wall, stamps.second, 1), months * month, snap, JITTER * month)
 
 
 def _declared(stamps: Stamps) -> Clock | None:

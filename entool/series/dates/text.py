@@ -16,14 +16,14 @@ from entool.series.dates.zones import offset_name, zone_named
 _ZONE = r" ?(Z|UTC|[+-]\d\d(?::?\d\d)?)"
 _TIME = r"\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-NAIVE = re.compile(rf"\d{{4}}[-/]\d\d(?:[-/]\d\d(?:[T ]{_TIME})?)?")
+NAIVE = re.compile(rf"\d{{4}}(?:[-/]\d\d(?:[-/]\d\d(?:[T ]{_TIME})?)?)?")
 ZONED = re.compile(rf"(\d{{4}}[-/]\d\d[-/]\d\d[T ]{_TIME}){_ZONE}")
 OF_DAY = re.compile(r"\d?\d:\d\d(?::\d\d(?:\.\d{1,9})?)?")
 LIKE_A_TIME = re.compile(
     r"(?:[a-z]{3,9},? )?(?:"  # the day of the week
     r"\d{1,2}([-/.])\d{1,2}\1(?:\d\d|\d{4})\b|\d{4}([-/.])\d{1,2}\2\d{1,2}(?!\d)|\d{1,2}[-/.](?:19|20)\d\d$"
     rf"|\d{{1,4}}[-/. ]*{_MONTH}(?:[-/, ]*\d|$)|{_MONTH}[-/ ]+\d"
-    r"|(?:18|19|20)\d\d(?:[-/](?:0?[1-9]|1[0-2])$|[- ]?[qwm]\d)|q[1-4][-/ ]\d{4}"
+    r"|(?:18|19|20)\d\d(?:$|[-/](?:0?[1-9]|1[0-2])$|[- ]?[qwm]\d)|q[1-4][-/ ]\d{4}"
     r"|(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d(?:$|[T ]\d)|(?:\d+ days? )?\d?\d:\d\d)",
     re.IGNORECASE,
 )
@@ -68,7 +68,7 @@ def written_like(example: str, wall: np.ndarray, zone: str | None) -> list[str]:
     if zone and (match := ZONED.fullmatch(example)):
         example = match[1]
         suffix = "Z" if match[2] == "Z" and zone == "UTC" else zone.removeprefix("UTC") or "+00:00"
-    separators = str.maketrans({"-": example[4], "T": example[10:11]})
+    separators = str.maketrans({"-": example[4:5], "T": example[10:11]})
     return [text[: len(example)].translate(separators) + suffix for text in texts]
 
 
