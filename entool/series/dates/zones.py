@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 EPOCH = datetime(1970, 1, 1)
-KNOWN = [int((datetime(year, 1, 1) - EPOCH).total_seconds()) for year in (2, 9999)]
+EARLIEST, LATEST = (int((datetime(year, 1, 1) - EPOCH).total_seconds()) for year in (2, 9999))
 OFFSET = re.compile(r"(?:UTC)?([+-])(\d\d):?(\d\d)?")
 
 
@@ -54,7 +54,7 @@ def to_utc(wall: np.ndarray, zone: str | None, second: int) -> np.ndarray:
 
 def _moments(ticks: np.ndarray, second: int) -> list[datetime]:
     """Beyond the years that Python knows, the offset is that of the nearest one."""
-    return [EPOCH + timedelta(seconds=seconds) for seconds in np.clip(ticks // second, *KNOWN).tolist()]
+    return [EPOCH + timedelta(seconds=seconds) for seconds in np.clip(ticks // second, EARLIEST, LATEST).tolist()]
 
 
 def _offsets(moments: list[datetime]) -> np.ndarray:
