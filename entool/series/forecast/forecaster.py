@@ -164,7 +164,7 @@ def fit_forecaster(
     info = {
         "rows": len(training.timeline),
         "span": state["span"],
-        "period": season.period,
+        "period": season.period if season.named or state["span"] > state["needed"] else 1,
         "seed": context.seed,
         "dropped": dropped,
         **results(validation, weights, errors),
@@ -186,17 +186,21 @@ def _searched(training: TrainingSeries, choices: Fields, context: Context) -> Va
     # Blocks of a short series cannot spare whole horizons for their tests and gaps, so they judge the first steps.
     steps = min(layout.horizon, max(1, int(np.count_nonzero(timeline.ahead)) // 8))
     span = least if choices["dim"] else longest_span(training, steps, least)
-    if rolling:
-        steps, partitions = min(layout.horizon, len(timeline) // 2), rolling_partitions(training, span)
-    else:
-        lead = min(2 * season.period, int(np.median(timeline.age + timeline.left)) // 2) if seasonal else 0
-        partitions = blocked_partitions(training, span, steps, lead)
-    if not partitions:
+    cycles = min(2 * season.period, int(np.median(timeline.age + timeline.left)) // 2)
+    blocks = blocked_partitions(training, span, steps, cycles if seasonal and not short else 0)
+    if rolling and (partitions := rolling_partitions(training, span)):
+        validation = Validation(
+            training, partitions, least, span, min(layout.horizon, len(timeline) // 2), True, context
+        )
+        if (
+            search(validation, choices, seasonal, may_yield=bool(blocks) and not (season.named or layout.known))
+            and validation.outcomes
+        ):
+            return validation
+    if not blocks:
         raise too_short(training, span, steps)
-    validation = Validation(training, partitions, least, span, steps, rolling, context)
-    search(validation, choices["models"], choices["dim"], choices["delay"], seasonal)
-    if not validation.outcomes:
-        raise too_short(training, span, steps)
+    validation = Validation(training, blocks, least, span, steps, False, context)
+    search(validation, choices, seasonal and not short)
     return validation
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from statistics import NormalDist
 
 import numpy as np
+from scipy.special import stdtrit
 
 from entool.core.model import Fields
 from entool.series.forecast.seasonal.decomposition import known_mean
@@ -16,7 +17,7 @@ FAR_ORIGINS, LEAST_REACH = 40, 48  # for each partition: the longer forecasts th
 # For a short series. They were set on the development series (docs/forecasting.md).
 USUAL_EXPONENT, DOUBT = 0.25, 2.0  # of the errors' growth with the step, and the imaginary horizons that show it
 MOST_FREEDOM = 12
-CAUTION = 1.0
+SHRINKAGE = 0.92  # the members that were tested had trained on half to three quarters of the rows
 
 
 def learn_widths(validation: Validation, errors: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
@@ -45,8 +46,6 @@ def _by_step(validation: Validation, errors: np.ndarray, weights: np.ndarray) ->
 
 def _pooled(validation: Validation, errors: np.ndarray) -> dict[str, np.ndarray]:
     """Too few errors for each step's own quantiles: Student's, on a scale that grows as a power of the step."""
-    from scipy.special import stdtrit
-
     counts, horizons = validation.scored.sum(axis=0), validation.tested_rows / validation.steps
     log_step = np.log(np.arange(1, validation.steps + 1))[:, None]
     centered = log_step - np.average(log_step + 0 * counts, axis=0, weights=counts)
@@ -54,13 +53,10 @@ def _pooled(validation: Validation, errors: np.ndarray) -> dict[str, np.ndarray]
     slope = (counts * centered * log_size).sum(axis=0) / np.maximum((counts * centered**2).sum(axis=0), 1e-300)
     exponent = np.clip((horizons * slope + DOUBT * USUAL_EXPONENT) / (horizons + DOUBT), 0, 1.5)
     shape = np.exp(exponent * log_step)
-    standard = errors / shape
-    scale = np.sqrt(np.nanmean(np.square(standard), axis=(0, 1)))
-    # Errors that one origin shares among its steps, it also shares with the origins nearby.
-    shared = np.square(known_mean(standard, 1)).mean(axis=0) / np.maximum(scale**2, 1e-300)
-    freedom = np.clip(validation.tested_rows / np.maximum(shared * validation.steps, 1), 2, MOST_FREEDOM)
+    scale = np.sqrt(np.nanmean(np.square(errors / shape), axis=(0, 1)))
+    freedom = np.clip(validation.independent(errors), 2, MOST_FREEDOM)
     levels = np.arange(1, LEVELS) / LEVELS
-    sizes = CAUTION * stdtrit(freedom, (1 + levels[:, None, None]) / 2) * scale * shape
+    sizes = SHRINKAGE * stdtrit(freedom, (1 + levels[:, None, None]) / 2) * scale * shape
     return {"levels": levels, "sizes": sizes, "growth": np.ones((1, errors.shape[2])), "exponent": exponent}
 
 

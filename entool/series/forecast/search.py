@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from entool.core.model import Model
+from entool.core.model import Fields, Model
 from entool.core.registry import kind_of
 from entool.learners.gaussian_process.rbf import rbf
 from entool.learners.linear.ridge import ridge
@@ -24,7 +24,7 @@ from entool.series.forecast.smoother import (
     structural_periods,
 )
 from entool.series.forecast.training_series import TrainingSeries
-from entool.series.forecast.validation import Validation
+from entool.series.forecast.validation import Entry, Validation
 from entool.series.forecast.windows import WindowedModel
 
 LONGEST_SPAN, LONGEST_WITH_PERIOD = 128, 1000
@@ -35,6 +35,8 @@ RECENT = 12  # lags that a long window keeps apart
 TAPER = 1.5
 MOST_DIRECT_VALUES = 200  # steps x targets
 KERNEL_ROWS = 1400
+# Of the best smoother's squared error, over all steps and at the first. Set on short cuts of signals.
+CLEARLY = (0.95, 0.5)
 NONLINEAR_WINDOWS = 40  # fewer cannot show a curve, and the first partition of a short series has no more
 
 
@@ -120,16 +122,30 @@ class Menu:
         return next((one.score for one in self.validation.entries if one.candidate.name == candidate.name), math.inf)
 
 
-def search(
-    validation: Validation, models: Sequence[Model] | None, dim: int | None, delay: int | None, seasonal: bool
-) -> None:
-    menu = Menu(validation, dim, delay or 1, seasonal)
-    for model in models or ():
-        _try_windows(menu, model)
-    if models is None:
-        if seasonal or validation.rolling:
-            validation.enter(_smoothers(menu))
-        _try_defaults(menu)
+def search(validation: Validation, choices: Fields, seasonal: bool, may_yield: bool = False) -> bool:
+    """False if it yields: the series is then a signal, whose windows say more than its trend and season."""
+    menu = Menu(validation, choices["dim"], choices["delay"] or 1, seasonal)
+    if choices["models"]:
+        for model in choices["models"]:
+            _try_windows(menu, model)
+        return True
+    smoothers = validation.enter(_smoothers(menu)) if validation.rolling else []
+    line = _try_lines(menu)
+    if may_yield:
+        menu.best_of(menu.windows(_flow(menu, line), LINEAR_DIMS[1:2]))
+        if smoothers and _outdone(smoothers, validation.entries[len(smoothers) :]):
+            return False
+    _try_others(menu, line)
+    return True
+
+
+def _outdone(smoothers: Sequence[Entry], steppers: Sequence[Entry]) -> bool:
+    """A stepper on half of a short series may lose its way after some steps, and still show by the first what it is."""
+    theirs, ours = (
+        np.min([(entry.score, np.square(entry.errors[:, 0]).mean()) for entry in entries], axis=0)
+        for entries in (steppers, smoothers)
+    )
+    return bool((theirs < np.multiply(ours, CLEARLY)).any())
 
 
 def _smoothers(menu: Menu) -> list[SmoothingModel]:
@@ -153,7 +169,7 @@ def _try_windows(menu: Menu, model: Model) -> None:
         menu.best_of([replace(best, block=menu.direct)])
 
 
-def _try_defaults(menu: Menu) -> None:
+def _try_lines(menu: Menu) -> WindowedModel:
     layout, direct = menu.validation.training.layout, menu.direct
     lines = [WindowedModel(ridge(), anchor=anchor) for anchor in menu.anchors("last")]
     candidates = [WindowedModel(), *(candidate for base in lines for candidate in menu.windows(base, LINEAR_DIMS))]
@@ -161,17 +177,32 @@ def _try_defaults(menu: Menu) -> None:
     candidates += menu.windows(WindowedModel(ridge(), anchor="differences"), LINEAR_DIMS[1:])
     if layout.channels > 1 + len(layout.known):
         candidates += [replace(candidate, alone=True) for candidate in candidates[1:]]
-    line = menu.best_of(candidates)
+    return menu.best_of(candidates)
+
+
+def _try_others(menu: Menu, line: WindowedModel) -> None:
+    direct = menu.direct
     adjusted = menu.best_of(menu.adjusted(WindowedModel(ridge(), alone=line.alone)) or [line])
-    if adjusted.season:
+    # Against the same window, since a longer one may hold the season itself.
+    plain = [replace(adjusted, season="", anchor=anchor) for anchor in menu.anchors("last")]
+    helps = bool(adjusted.season) and menu.score(adjusted) < min(map(menu.score, plain))
+    if adjusted.season and (helps or menu.validation.rolling):
         menu.best_of([menu.long(replace(adjusted, block=direct))])
+    if helps and not menu.validation.rolling:
+        menu.validation.enter(_smoothers(menu))
     if not menu.validation.can_train(WindowedModel(ridge(), span=line.span), NONLINEAR_WINDOWS):
         return
     _try_nonlinear(menu, line)
-    if menu.score(adjusted) < menu.score(line):
+    if helps:
         base = replace(adjusted, block=direct)
         kernel = menu.windows(replace(base, model=rbf(widths="one"), rows=KERNEL_ROWS), [10])
         menu.best_of([*kernel, *(menu.long(replace(base, model=model)) for model in (mlp(), extra_trees(64)))])
+
+
+def _flow(menu: Menu, line: WindowedModel) -> WindowedModel:
+    """The model for a deterministic series."""
+    model, anchor = rbf("gaussian", widths="one", linear=False), "last" if menu.wanders else "level"
+    return WindowedModel(model, anchor=anchor, rows=KERNEL_ROWS, alone=line.alone, label="gaussian rbf")
 
 
 def _try_nonlinear(menu: Menu, line: WindowedModel) -> None:
@@ -183,7 +214,7 @@ def _try_nonlinear(menu: Menu, line: WindowedModel) -> None:
     near = menu.best_of([candidate for base in bases for candidate in menu.windows(base, NEIGHBOUR_DIMS)])
     dim = near.dim
     base = WindowedModel(anchor="last" if menu.wanders else "level", alone=line.alone)
-    smooth = replace(base, model=rbf("gaussian", widths="one", linear=False), label="gaussian rbf", rows=KERNEL_ROWS)
+    smooth = _flow(menu, line)
     flow = menu.best_of(menu.windows(smooth, {min(dim, 10), USUAL_FLOW_DIM}))
     if menu.leader == flow.name:  # the series looks deterministic, so its dimension is worth finding
         dim = flow.dim

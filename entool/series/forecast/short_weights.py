@@ -11,17 +11,20 @@ from entool.series.forecast.smoother import SEASONAL_NAIVE, SMOOTHING, STRUCTURA
 
 # Before any test. The structural model is itself a mean over many forms of trend and season. These constants were set
 # on the development series (docs/forecasting.md).
-PRIOR = {STRUCTURAL: 4.0, SMOOTHING: 0.7, THETA_METHOD: 0.7, SEASONAL_NAIVE: 0.7}
-STEPPERS, PRIOR_OF_A_STEPPER = 3, 0.3  # only the best few of the many that are tried take part
-SHARPNESS, SHARPNESS_FOR_EACH_HORIZON, MOST_SHARPNESS = 1.0, 0.25, 12.0
+PRIOR = {STRUCTURAL: 2.0, SMOOTHING: 1.0, THETA_METHOD: 1.0, SEASONAL_NAIVE: 1.0}
+STEPPERS, PRIOR_OF_A_STEPPER = 5, 0.6  # only the best few of the many that are tried take part
+TOLERANCE, MOST_HORIZONS = 2.0, 50
 LEAST_WEIGHT = 0.02
 
 
 def near_equal_weights(candidates: Sequence[Candidate], squares: np.ndarray, horizons: float) -> np.ndarray:
-    """prior * (least squared error / own) ** sharpness, which grows with the whole horizons that were tested."""
+    """prior * exp(-horizons * excess^2), where excess is the log of a squared error over the least.
+
+    That is flat among members that so few whole horizons cannot tell apart, and steep beyond them.
+    """
     prior = np.array([PRIOR[one.method] if isinstance(one, SmoothingModel) else 0.0 for one in candidates])
     prior[[at for at in np.argsort(squares, kind="stable") if not prior[at]][:STEPPERS]] = PRIOR_OF_A_STEPPER
-    sharpness = min(SHARPNESS + SHARPNESS_FOR_EACH_HORIZON * horizons, MOST_SHARPNESS)
-    weights = prior * ((squares.min() + 1e-20) / (squares + 1e-20)) ** sharpness
+    excess = np.log((squares + 1e-20) / (squares.min() + 1e-20))
+    weights = prior * np.exp(-min(horizons, MOST_HORIZONS) * np.square(excess / TOLERANCE))
     weights[weights < LEAST_WEIGHT * weights.sum()] = 0
     return weights / weights.sum()

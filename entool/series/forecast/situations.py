@@ -28,9 +28,9 @@ HALF_LIVES = (2, 12)  # in rows, of the two means of recent errors
 SIGNS = ("none", "fast errors", "slow errors", "similar histories", "members' spread", "expected move", "level")
 LAGS, NODES = 12, 32  # the most rows of a history, and steps of a forecast, by which histories are compared
 FEWEST_HISTORIES = 200  # to learn from similar ones
-DOUBT = 6.0  # imaginary horizons in which no sign told anything; set on the development series (docs/forecasting.md)
+PRICE = 0.7  # in log likelihood, of one more sign; set on the development series (docs/forecasting.md)
 LEAST_PLAIN = 0.05  # of the blend, so that no interval shrinks to nothing
-ROUNDS = 40
+ROUNDS, MOVES = 8, np.array([0.1, 0.25, 0.5, 0.75])
 
 
 @dataclass(frozen=True)
@@ -132,9 +132,8 @@ def learn_situations(
     group = np.zeros(steps) if validation.rolling else np.log2(np.arange(1, steps + 1)).astype(int)
     blend = np.zeros(means.shape)
     for own in (np.flatnonzero(group == number) for number in np.unique(group)):
-        horizons = min(len(errors), validation.tested_rows / (1 + own.mean()))
-        for at in range(len(target)):
-            blend[own, at] = _blend(signs[:, own, at].reshape(-1, len(SIGNS)), sizes[:, own, at].ravel(), horizons)
+        for at, count in enumerate(validation.independent(errors[:, : own[-1] + 1])):
+            blend[own, at] = _blend(signs[:, own, at].reshape(-1, len(SIGNS)), sizes[:, own, at].ravel(), count)
     learned["blend"] = np.divide(blend, means, out=np.zeros(blend.shape), where=means > 0)
     if not blend[..., SIGNS.index("similar histories")].any():
         learned["trees"] = None
@@ -161,16 +160,25 @@ def _similar_histories(
     return final, np.concatenate([evaluate_model(one, X[validation.partition == at]) for at, one in enumerate(others)])
 
 
-def _blend(signs: np.ndarray, sizes: np.ndarray, horizons: float) -> np.ndarray:
-    """Shares of the (errors, signs) whose sum s has the least mean of size / s + log s, as for Laplace's errors."""
+def _blend(signs: np.ndarray, sizes: np.ndarray, independent: float) -> np.ndarray:
+    """Shares of the (errors, signs) whose sum s makes Laplace's errors of the scale s likeliest.
+
+    It starts from equal widths, and gives a share to one sign after another while the evidence pays for it.
+    """
     signs, sizes = signs[~np.isnan(sizes)], sizes[~np.isnan(sizes)]
-    plain = np.eye(len(SIGNS))[0]
-    if not sizes.any():
-        return plain
-    shares = np.where(signs.any(axis=0), 1 / len(SIGNS), 0)
+    each = np.eye(len(SIGNS))
+    shares = each[0]
+
+    def loss(blends: np.ndarray) -> np.ndarray:
+        scales = signs @ blends.T
+        return independent * (np.log(sizes @ (1 / scales) + 1e-300) + np.log(scales).mean(axis=0))
+
     for _ in range(ROUNDS):
-        scale = signs @ shares + LEAST_PLAIN
-        shares *= np.sqrt((sizes / scale**2) @ signs / np.maximum(1 / scale @ signs, 1e-300))
-    shares = np.where(shares < 0.02 * shares.sum(), 0, shares) + LEAST_PLAIN * plain
-    trust = horizons / (horizons + DOUBT)
-    return trust * shares / shares.sum() + (1 - trust) * plain
+        sign, move = np.repeat(np.flatnonzero(signs.any(axis=0)), len(MOVES)), MOVES[:, None]
+        move = np.tile(move, (len(sign) // len(MOVES), 1))
+        blends = (1 - move) * shares + move * (LEAST_PLAIN * each[0] + (1 - LEAST_PLAIN) * each[sign])
+        gains = loss(shares[None]) - loss(blends) - np.where(shares[sign] > 0, PRICE / 10, PRICE)
+        if gains.max() <= 0:
+            break
+        shares = blends[gains.argmax()]
+    return shares

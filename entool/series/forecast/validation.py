@@ -16,6 +16,7 @@ from entool.runtime import pool
 from entool.series.forecast.layout import as_rows
 from entool.series.forecast.members import Candidate, rows_read, train_member, trajectories
 from entool.series.forecast.partitions import FEWEST_WINDOWS, Partition
+from entool.series.forecast.seasonal.decomposition import known_mean
 from entool.series.forecast.short_weights import near_equal_weights
 from entool.series.forecast.smoother import SmoothingModel
 from entool.series.forecast.training_series import TrainingSeries
@@ -70,6 +71,15 @@ class Validation:
     @property
     def tested_rows(self) -> int:
         return sum(len(partition.block) for partition in self.partitions)
+
+    def independent(self, errors: np.ndarray) -> np.ndarray:
+        """For each target, how many unrelated errors the (origins, steps, targets) ones are worth.
+
+        What an origin's errors share among its steps, they also share with those of the origins nearby.
+        """
+        standard = errors / np.sqrt(known_mean(np.square(errors), 0) + 1e-300)
+        shared = np.square(known_mean(standard, 1)).mean(axis=0)
+        return np.minimum(len(errors), self.tested_rows / np.maximum(shared * errors.shape[1], 1))
 
     def can_train(self, candidate: Candidate, windows: int = FEWEST_WINDOWS) -> bool:
         """Whether the first partition of a rolling origin has that many windows for it."""

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from entool.series.forecast.seasonal.decomposition import Adjustment
+
 YEARS = {52: 365.2425 / 7, 261: 365.2425 * 5 / 7, 365: 365.2425}  # in weeks, working days and days
 LOOKED_AT, CYCLES_LOOKED_AT = 3000, 4  # the last rows of a recording, or so many cycles if they are more
 MOST_RECORDINGS = 20
@@ -23,6 +25,7 @@ SPAN_CYCLES, SPAN_ROWS, FEWEST_CYCLES, USUAL_ROWS = 10, 1100, 4, 300
 class Season:
     periods: tuple[float, ...] = ()  # the main one first. A year is no whole number of weeks or days
     evident: bool = False  # the user named it, or the values show it. Otherwise only the calendar suggests it
+    named: bool = False  # the user or the calendar gave it
     span: int = 1  # the rows from which seasons and trends are read
 
     @property
@@ -46,13 +49,17 @@ def find_season(recordings: Sequence[np.ndarray], given: float | None, calendar:
     periods = tuple(YEARS.get(int(period), period) if period in calendar else period for period in found)
     slowest = round(max(periods, default=1))
     wanted = max(USUAL_ROWS, min(SPAN_CYCLES * slowest, SPAN_ROWS), FEWEST_CYCLES * round(min(periods, default=1)))
-    return Season(periods, evident, min(longest, max(wanted, 2 * slowest)))
+    named = bool(found) and (given is not None or found[0] in calendar)
+    return Season(periods, evident, named, min(longest, max(wanted, 2 * slowest)))
 
 
 def _from_values(recordings: Sequence[np.ndarray], calendar: Sequence[int]) -> tuple[list[float], bool]:
     chosen = sorted(recordings, key=len)[-MOST_RECORDINGS:]
     channels = [channel for recording in chosen for channel in recording.T if np.count_nonzero(~np.isnan(channel)) > 7]
-    gains = {period: _gain(channels, period) for period in calendar}
+    gains, rest = {}, channels
+    for period in calendar:  # a week's swings would hide a year's
+        gains[period] = _gain(rest, period)
+        rest = [_without(channel, period) for channel in rest] if gains[period] > 0 else rest
     evident = [period for period in calendar if gains[period] > 0]
     # A half year is part of the year's own shape, and the year's evidence is no evidence for its multiples.
     others = [period for period in _peaks(channels) if not any(_akin(period, cycle) for cycle in evident)]
@@ -62,6 +69,10 @@ def _from_values(recordings: Sequence[np.ndarray], calendar: Sequence[int]) -> t
         whole = [cycle for cycle in calendar if _akin(best, cycle) and cycle >= best]
         return [whole[0] if whole else best], True
     return list(evident or calendar[:1]), bool(evident)
+
+
+def _without(values: np.ndarray, period: int) -> np.ndarray:
+    return Adjustment.of(values[None], period, False).removed(values[None])[0]
 
 
 def _akin(one: int, other: int) -> bool:

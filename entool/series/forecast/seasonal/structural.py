@@ -16,17 +16,17 @@ from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
 from entool.series.forecast.seasonal.decomposition import known_mean, lift_for_logarithms
 
-DRAWS, KEPT = 512, 32
+DRAWS, KEPT = 1024, 32
 # The range of log10 of each part's variance, and the share of draws without that part. They were set on the development
 # series (docs/forecasting.md), where moving any end by a factor of ten changed the error by about 1% or less.
 SIZES = {
     "noise": (-1.5, 0.0, 0.0),
     "level": (-3.5, 1.0, 0.0),
-    "slope": (-6.0, -1.5, 0.4),
-    "drift": (-0.8, 2.7, 0.0),  # over the window, or over USUAL_SPAN rows if it is shorter
+    "slope": (-6.0, -1.5, 0.6),
+    "drift": (-1.0, 2.5, 0.1),  # over the window, or over USUAL_SPAN rows if it is shorter
     "swing": (-2.0, 1.0, 0.0),
-    "season": (-1.0, 2.5, 0.1),
-    "second season": (-1.0, 2.5, 0.1),
+    "season": (-0.5, 3.3, 0.1),
+    "second season": (-2.0, 2.5, 0.1),
 }
 SHAPES = {
     "damping": (0.8, 0.98),  # of the slope
