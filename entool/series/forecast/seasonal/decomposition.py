@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 MEMORY = 0.75  # the weight of a cycle over that of the next; set on the development series (docs/forecasting.md)
+OUTLYING = 2.5  # times the mean miss; set like MEMORY
 LEAST_SHARE = 0.05  # of the mean size: smaller values are lifted, as their logarithms would outweigh the rest
 
 
@@ -81,7 +82,7 @@ def seasonal_profile(windows: np.ndarray, period: int) -> np.ndarray:
     for _ in range(2):
         season = known_mean(level - trend, 1, weights)
         trend = _moving_mean((level - season[:, None]).reshape(rows, -1), period).reshape(cycles.shape)
-    season = known_mean(level - trend, 1, weights)
+    season = _resistant_means(level - trend, weights)
 
     known = np.count_nonzero(weights, axis=(1, 2))
     spare = known - period - known / period  # the degrees of freedom that season and trend leave
@@ -90,6 +91,16 @@ def seasonal_profile(windows: np.ndarray, period: int) -> np.ndarray:
     variance = np.where(spare < 2, np.median(np.square(np.diff(season)), axis=1), variance)
     share = np.square(weights).sum(axis=1) / np.maximum(np.square(weights.sum(axis=1)), 1e-300)
     return np.where(known[:, None] > period, _denoised(season, variance * share.mean(axis=1)), 0)
+
+
+def _resistant_means(cycles: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Huber's mean at each phase, so that one holiday does not come back every week."""
+    season = known_mean(cycles, 1, weights)
+    for _ in range(2):
+        misses = np.nan_to_num(np.abs(cycles - season[:, None]))
+        limit = OUTLYING * misses.sum(axis=(1, 2)) / np.maximum(np.count_nonzero(weights, axis=(1, 2)), 1) + 1e-300
+        season = known_mean(cycles, 1, weights * (limit[:, None, None] / np.maximum(misses, limit[:, None, None])))
+    return season
 
 
 def _moving_mean(values: np.ndarray, width: int) -> np.ndarray:

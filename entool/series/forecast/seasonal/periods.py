@@ -15,9 +15,8 @@ MOST_RECORDINGS = 20
 HARMONICS = 12
 PEAKS = 3
 LEAST_LIKENESS = 0.15  # the autocorrelation at a period that is worth testing
-# The gain in BIC that a period needs if only the values speak for it. With this one, 1 in 200 simulated series of
-# noise, autoregressions and random walks gets a season.
-CONVINCING = 10.0
+CONVINCING = 10.0  # the gain in BIC that a period needs if only the values speak for it, or over a shorter one
+FAMILIAR, FAMILIARITY = (4, 7, 12, 24, 52, 365), 4.0  # a few cycles cannot tell 52 from 53, but one is far more usual
 SPAN_CYCLES, SPAN_ROWS, FEWEST_CYCLES, USUAL_ROWS = 10, 1100, 4, 300
 
 
@@ -63,8 +62,11 @@ def _from_values(recordings: Sequence[np.ndarray], calendar: Sequence[int]) -> t
     evident = [period for period in calendar if gains[period] > 0]
     # A half year is part of the year's own shape, and the year's evidence is no evidence for its multiples.
     others = [period for period in _peaks(channels) if not any(_akin(period, cycle) for cycle in evident)]
-    gains |= {period: _gain(channels, period) for period in others}
-    best = max(others, key=gains.__getitem__, default=None)
+    gains |= {period: _gain(channels, period) + (FAMILIARITY if period in FAMILIAR else 0) for period in others}
+    best = max(others, key=gains.__getitem__, default=0)
+    best = next(
+        (one for one in others if best % one == 0 and gains[one] > max(gains[best] - CONVINCING, CONVINCING)), 0
+    )
     if best and gains[best] > CONVINCING + max((gains[period] for period in evident), default=0):
         whole = [cycle for cycle in calendar if _akin(best, cycle) and cycle >= best]
         return [whole[0] if whole else best], True
