@@ -8,8 +8,8 @@ import numpy as np
 
 from entool.core.model import Model
 from entool.plots.canvas import BLUE, GREY, RED, SKY, Axes, axes, finish
+from entool.plots.series import time_axis
 from entool.runtime.checks import position_of
-from entool.series.dates.stamps import CALENDAR_KINDS
 from entool.series.forecast.backtest_result import Backtest
 from entool.series.forecast.forecasting import check_level, continue_histories
 from entool.series.forecast.histories import check_forecaster, read_history
@@ -55,12 +55,10 @@ def plot_forecast(
     level, start = check_level(state, level), read_history(state, history)
     middle, low, high = continue_histories(model, steps, [start], future, level)[:, 0, :, at]
     past = start.window[-min(start.rows or len(state["recent"]), max(60, 3 * len(middle))) :, layout.target[at]]
-    rows = np.arange(-len(past), len(middle))
-    dated = start.clock.kind in CALENDAR_KINDS
-    times = start.clock.wall(rows).view(f"M8[{start.clock.tick}]") if dated else rows + 1
-    before, ahead = np.split(times, [len(past)])
     real = None if truth is None else read_channels(truth, "truth", None, 1).values[: len(middle), 0]
-    ax = axes(ax)
+    ax, rows = axes(ax), np.arange(-len(past), len(middle))
+    times, label = time_axis(ax, start.clock, rows) or (rows + 1, "steps ahead")
+    before, ahead = np.split(times, [len(past)])
     legend: list[tuple[Any, str]] = [
         (ax.plot(before, past, color="black", linewidth=1)[0], "history"),
         (ax.plot(ahead, middle, color=BLUE)[0], "forecast"),
@@ -69,11 +67,7 @@ def plot_forecast(
     if real is not None:
         legend.append((ax.plot(ahead[: len(real)], real, "--", color=RED, linewidth=1)[0], "truth"))
     name = layout.labels[layout.target[at]] if layout.names or not layout.flat else "value"
-    if dated:
-        from matplotlib.dates import ConciseDateFormatter
-
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
-    return finish(ax, "time" if dated else "steps ahead", name, legend)
+    return finish(ax, label, name, legend)
 
 
 def plot_backtest(result: Backtest, *, target: str | int = 0, ax: Any = None) -> Axes:

@@ -10,6 +10,7 @@ import numpy as np
 from entool.plots.canvas import BLUE, RED, Axes, axes, finish
 from entool.runtime.checks import check_number, position_of
 from entool.runtime.messages import counted, listing
+from entool.series.dates.clock import Clock
 from entool.series.dates.grid import read_on_grid
 from entool.series.dates.stamps import CALENDAR_KINDS
 from entool.series.recordings import Recording, read_channels, read_recording
@@ -62,15 +63,21 @@ def plot_gaps(
                 )
             curves.append((np.where(beside_a_gap, values, np.nan), name, style))
     ax = axes(ax)
-    places = np.arange(len(beside_a_gap))
-    if on_calendar := known.clock.kind in CALENDAR_KINDS:
-        places = known.clock.wall(places).view(f"datetime64[{known.clock.tick}]")
+    rows = np.arange(len(beside_a_gap))
+    places, label = time_axis(ax, known.clock, rows) or (rows, "sample")
     lines = [(ax.plot(places, values, linewidth=1.2, **style)[0], name) for values, name, style in curves]  # type: ignore[arg-type]
-    if on_calendar:
-        from matplotlib.dates import ConciseDateFormatter
+    return finish(ax, label, names[at], lines)
 
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
-    return finish(ax, "time" if on_calendar else "sample", names[at], lines)
+
+def time_axis(ax: Axes, clock: Clock, rows: np.ndarray) -> tuple[np.ndarray, str] | None:
+    """The rows' local times and the label of an x axis that is set up for them, or None if they are on no calendar."""
+    from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+
+    if clock.kind not in CALENDAR_KINDS:
+        return None
+    locator = AutoDateLocator()
+    ax.xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))
+    return clock.wall(rows).view(f"datetime64[{clock.tick}]"), "time"
 
 
 def _chosen_recording(recordings: Sequence[Recording], wanted: Any, name: str) -> Recording:

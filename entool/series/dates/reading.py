@@ -13,6 +13,7 @@ from entool.series.dates.stamps import NAT, Stamps, of_numbers, of_times
 from entool.series.dates.zones import EPOCH, zone_name
 
 SAMPLE = 25  # labels that decide whether text is meant as time
+LONGEST_MONTH = 31.1 / 28  # over the shortest
 MICROSECOND = timedelta(microseconds=1)
 
 
@@ -98,10 +99,24 @@ def _of_index(index: Any, what: str) -> Stamps | None:
     sample = index[:SAMPLE].dropna().tolist() or index.dropna()[:SAMPLE].tolist()
     if text.look_like_times(sample) and all(isinstance(item, str) for item in sample):
         items = index.to_numpy(object, na_value=None).tolist()
+        if not text.is_iso(sample[0]) and _evenly_rising(index):
+            return None
         return text.parse([item if item is None else str(item) for item in items], what)
     if any(isinstance(item, date | time | timedelta) for item in sample):
         return _of_objects(index.to_numpy(object, na_value=None).tolist(), what)
     return None
+
+
+def _evenly_rising(labels: Any) -> bool:
+    """Whether text such as 01/02/2024 is so in either reading. Its rows are then right, whatever its dates are."""
+    import pandas as pd
+
+    for dayfirst in False, True:
+        times = pd.to_datetime(labels, errors="coerce", dayfirst=dayfirst, format="mixed", utc=True)
+        steps = np.diff(times.asi8)
+        if not times.hasnans and (steps > 0).all() and (steps <= LONGEST_MONTH * steps.min(initial=2**62)).all():
+            return True
+    return False
 
 
 def _of_objects(items: list[Any], what: str) -> Stamps | None:

@@ -35,6 +35,10 @@ def look_like_times(sample: Sequence[Any]) -> bool:
     return 2 * sum(1 for text in texts if LIKE_A_TIME.match(text)) > len(texts)
 
 
+def is_iso(example: str) -> bool:
+    return any(form.fullmatch(example.strip()) for form in (NAIVE, ZONED, OF_DAY))
+
+
 def parse(items: Sequence[Any], what: str) -> Stamps:
     """What is not text, or is empty, is a missing stamp."""
     texts = [item.strip() if isinstance(item, str) else "" for item in items]

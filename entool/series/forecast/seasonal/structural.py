@@ -18,7 +18,7 @@ from entool.series.forecast.seasonal.decomposition import known_mean, lift_for_l
 
 DRAWS, KEPT = 1024, 32
 # The range of log10 of each part's variance, and the share of draws without that part. They were set on the development
-# series (docs/forecasting.md), where moving any end by a factor of ten changed the error by about 1% or less.
+# series (docs/forecasting.md).
 SIZES = {
     "noise": (-1.5, 0.0, 0.0),
     "level": (-3.5, 1.0, 0.0),
@@ -27,6 +27,7 @@ SIZES = {
     "swing": (-2.0, 1.0, 0.0),
     "season": (-0.5, 3.3, 0.1),
     "second season": (-2.0, 2.5, 0.1),
+    "working days": (-2.5, 0.5, 0.4),  # only for months
 }
 SHAPES = {
     "damping": (0.8, 0.98),  # of the slope
@@ -34,7 +35,9 @@ SHAPES = {
     "lifetime": (1.0, 3.0),  # log10 of the cycles in which a season changes its shape
     "smoothness": (0.0, 2.5),  # harmonic k has the power k ** -smoothness
 }
-PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31)
+PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
+# The count of weekdays in a month varies mostly at these cycles a month. The first is 30.44 / 7, less whole weeks.
+WORKING_DAYS = {0.3482: 0.8, 0.432: 0.2}
 USUAL_SPAN = 72
 OUTLYING = 2.2  # standard deviations; set like SIZES
 TRUST = 0.2  # the power of the likelihoods that share out between values and logarithms; set like SIZES
@@ -69,6 +72,10 @@ def _variograms(settings: Settings, periods: Sequence[float], lags: np.ndarray) 
         power = harmonics ** -size["smoothness"]
         likeness = power / power.sum(axis=1, keepdims=True) @ np.cos(2 * np.pi / period * np.outer(harmonics, lags))
         total += size[part] * (1 - likeness * np.exp(-lags / (period * 10 ** size["lifetime"])))
+    if tuple(periods) == (12,):
+        total += size["working days"] * sum(
+            share * (1 - np.cos(2 * np.pi * frequency * lags)) for frequency, share in WORKING_DAYS.items()
+        )
     return total
 
 
