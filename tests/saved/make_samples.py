@@ -28,7 +28,7 @@ REQUIRED = {"model": et.ridge(), "models": [et.ridge(), et.tree()], "steps": [et
 # These replace a default that is None or larger.
 SMALL = {"size": 4, "partitions": 3, "epochs": 20, "repeats": 1}
 # save refuses the first, and the others are made by train_forecaster.
-NOT_FROM_A_TABLE = {"from_sklearn", "forecaster", "stepper"}
+NOT_FROM_A_TABLE = {"from_sklearn", "forecaster", "smoother", "stepper"}
 OF_ONE_TASK = {"cox": "survival", "aft": "survival", "proportional_odds": "ordinal"}
 
 
@@ -62,7 +62,7 @@ def rows(count, seed):
 
 
 def sample_names():
-    return [*table_kinds(), "forecaster", "classifier", "local_planes", "two_outputs"]
+    return [*table_kinds(), "forecaster", "seasonal_forecaster", "classifier", "local_planes", "two_outputs"]
 
 
 def trained(name):
@@ -71,6 +71,9 @@ def trained(name):
     if name == "forecaster":
         series = np.sin(np.arange(150) / 3) + 0.05 * rows(150, 0)[1]
         return et.train_forecaster(series, 2, models=[et.ridge()], dim=4, delay=1, seed=0)
+    if name == "seasonal_forecaster":
+        counts = np.random.default_rng(0).poisson(50 + 20 * np.cos(np.pi * np.arange(28) / 2))
+        return et.train_forecaster(counts, 2, period=4, seed=0)
     if name == "classifier":
         labels = np.array(["low", "middle", "high"])[np.digitize(y, [-0.7, 0.7])]
         return et.with_threshold(et.crosstrain(X, labels, [et.ridge(), et.lda()], partitions=2, seed=0), 0.3, "high")

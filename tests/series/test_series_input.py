@@ -69,7 +69,7 @@ def test_shapes():
         (WAVE[:10], {}, "at least 18 values"),
         (WAVE, {"horizon": 100}, "too short"),
         (WAVE, {"dim": 40}, "at least 109"),
-        (np.where(np.arange(80) % 5 == 0, np.nan, WAVE), {}, "fill_gaps"),
+        (np.where(np.arange(80) % 12 < 7, np.nan, WAVE), {}, "fill_gaps"),
         (np.column_stack([WAVE, WAVE * np.nan]), {}, "no value at all in 'channel 1'"),
         (np.append(WAVE, np.inf), {}, "row 80"),
         ([], {}, "empty"),
@@ -98,7 +98,7 @@ def test_bad_forecast_input():
     model, dosed = quick(WAVE), quick(PAIR, known=1)
     for call, message in [
         (lambda: et.forecast(model, 3, WAVE[:3]), "needs the last 4 values"),
-        (lambda: et.forecast(model, 3, np.append(WAVE, np.nan)), "fill_gaps"),
+        (lambda: et.forecast(model, 3, np.append(WAVE, [np.nan] * 7)), "fill_gaps"),
         (lambda: et.forecast(model, 3, PAIR), "2 channels"),
         (lambda: et.forecast(model, 3, [WAVE, WAVE]), "one recording"),
         (lambda: et.forecast(model, 3, future=WAVE), "no channel is known"),
@@ -110,7 +110,7 @@ def test_bad_forecast_input():
         (lambda: et.forecast_interval(model, 3, level=90), "level"),
         (lambda: et.backtest(model, WAVE, 3, [1.5]), "whole numbers"),
         (lambda: et.train(model, WAVE, WAVE), "train_forecaster"),
-        (lambda: et.predict(model, [0, 0, np.nan, 0]), "NaN"),
+        (lambda: et.predict(model, [0, 0, 0, np.nan]), "NaN"),
     ]:
         with pytest.raises((ValueError, TypeError), match=message):
             call()

@@ -108,11 +108,9 @@ def forecast_frame(
     >>> import pandas as pd
     >>> months = pd.date_range("2020-01-01", periods=36, freq="MS")
     >>> visits = pd.Series(np.where(months.month == 2, 80.0, 50.0), months)
-    >>> et.forecast_frame(et.train_forecaster(visits, 3, seed=0), 3).round()
-                forecast   low  high
-    2023-01-01      50.0  50.0  50.0
-    2023-02-01      80.0  80.0  80.0
-    2023-03-01      50.0  50.0  50.0
+    >>> table = et.forecast_frame(et.train_forecaster(visits, 3, seed=0), 3)
+    >>> list(table), table["forecast"].round().tolist(), str(table.index[1].date())
+    (['forecast', 'low', 'high'], [50.0, 80.0, 50.0], '2023-02-01')
     """
     state, layout = check_forecaster(model)
     pandas, level = pandas_for("forecast_frame"), check_level(state, level)

@@ -30,7 +30,7 @@ LAGS, NODES = 12, 32  # the most rows of a history, and steps of a forecast, by 
 FEWEST_HISTORIES = 200  # to learn from similar ones
 PRICE = 0.7  # in log likelihood, of one more sign; set on the development series (docs/forecasting.md)
 LEAST_PLAIN = 0.05  # of the blend, so that no interval shrinks to nothing
-ROUNDS, MOVES = 8, np.array([0.1, 0.25, 0.5, 0.75])
+ROUNDS, MOVES = 8, np.array([0.1, 0.25, 0.5, 0.75, 1.0])
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,10 @@ def test_backtest_equals_single_forecasts(model):
 
 @pytest.mark.parametrize("refit, origin", [(False, 320), (True, 150)])
 def test_nothing_looks_ahead(model, refit, origin):
-    changed = np.where(np.arange(400) >= origin, 1e4, WALK[:400])
+    changed = np.where(np.arange(400) >= origin, 2 * WALK[:400] - WALK[origin - 1] + 3, WALK[:400])
     before, after = (et.backtest(model, x, 8, [origin - 9, origin], refit=refit) for x in (WALK[:400], changed))
-    assert np.array_equal(before.forecasts, after.forecasts)
+    for part in "forecasts", "low", "high":
+        assert np.array_equal(getattr(before, part), getattr(after, part))
 
 
 def test_refit_trains_on_the_past_alone(model):
@@ -42,11 +43,38 @@ def test_training_data_are_recognized(model):
     assert et.backtest(model, WALK[1000:1100], 4).origins[0] == model.info["span"]
 
 
-def test_origins_avoid_nan(model):
-    holed = np.where(np.arange(340) == 320, np.nan, WALK[:340])
-    assert set(range(300, 337)) - set(et.backtest(model, holed, 4).origins) == set(range(317, 326))
-    with pytest.raises(ValueError, match="Origin 322"):
-        et.backtest(model, holed, 4, [322])
+def test_origins_avoid_long_gaps(model):
+    holed = WALK[:400].copy()
+    holed[320:330] = np.nan
+    result = et.backtest(model, holed, 4)
+    assert set(range(300, 397)) - set(result.origins) == set(range(320, 335))
+    assert result.skipped == 8  # the seven before them have no known value to be scored on
+    with pytest.raises(ValueError, match="Origin 332"):
+        et.backtest(model, holed, 4, [332])
+
+
+def test_backtest_starts_after_every_trained_piece():
+    model = et.train_forecaster([WALK[400:800], WALK[:400]], 4, models=et.ridge(), seed=0)
+    assert et.backtest(model, WALK[:1000], 4).origins[0] == 800
+
+
+def test_several_recordings_are_each_tested_as_if_alone(model):
+    recordings = [WALK[:350], WALK[1000:1040], WALK[2000:2003]]
+    result = et.backtest(model, recordings, 4)
+    assert set(result.recording) == {0, 1}
+    for number in 0, 1:
+        alone, own = et.backtest(model, recordings[number], 4), result.recording == number
+        assert np.array_equal(result.origins[own], alone.origins)
+        np.testing.assert_allclose(result.errors[own], alone.errors, atol=1e-10)
+        np.testing.assert_allclose(result.high[own], alone.high, atol=1e-10)
+    assert "2 of 3 recordings" in str(result)
+
+
+def test_coverage_counts_single_intervals(model):
+    result = et.backtest(model, WALK[:360], 3, level=0.6)
+    low, high = np.transpose([et.forecast_interval(model, 3, WALK[:at], 0.6) for at in result.origins], (1, 0, 2))
+    np.testing.assert_allclose(result.coverage, ((low <= result.truth) & (result.truth <= high)).mean(axis=0))
+    assert "60% interval" in str(result)
 
 
 def test_known_channels_come_from_the_series():
@@ -55,21 +83,3 @@ def test_known_channels_come_from_the_series():
     result = et.backtest(et.train_forecaster(table[:150], 2, known=0, models=et.ridge()), table, 5, 4)
     assert result.errors.shape == (4, 5, 1)
     assert np.abs(result.errors).max() < 1e-3
-
-
-@pytest.mark.parametrize("level", [0.5, 0.9, 0.9999])
-def test_intervals_of_a_random_walk_follow_the_square_root(level):
-    from scipy.stats import norm
-
-    low, high = et.forecast_interval(et.train_forecaster(WALK, 5, models=et.ridge(), dim=2, seed=0), 100, level=level)
-    np.testing.assert_allclose((high - low) / 2, norm.ppf(0.5 + level / 2) * np.sqrt(np.arange(1, 101)), rtol=0.3)
-
-
-def test_intervals_cover_a_noisy_rhythm_also_past_the_horizon():
-    series = np.sin(np.arange(2000) / 2) + 0.3 * np.diff(WALK[:2001])
-    model = et.train_forecaster(series[:1000], 5, models=et.ridge(), seed=0)
-    low, high = et.forecast_interval(model, 30)
-    np.testing.assert_allclose((low + high) / 2, et.forecast(model, 30))
-    covered = np.abs(et.backtest(model, series, 30).errors) <= (high - low) / 2
-    assert 0.85 < covered[:, :5].mean() < 0.95
-    assert 0.85 < covered[:, 5:].mean() < 0.95

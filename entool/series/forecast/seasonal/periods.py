@@ -15,7 +15,7 @@ MOST_RECORDINGS = 20
 HARMONICS = 12
 PEAKS = 3
 LEAST_LIKENESS = 0.15  # the autocorrelation at a period that is worth testing
-CONVINCING = 10.0  # the gain in BIC that a period needs if only the values speak for it, or over a shorter one
+CONVINCING = 10.0  # the gain in BIC that a period needs if only the values speak for it
 FAMILIAR, FAMILIARITY = (4, 7, 12, 24, 52, 365), 4.0  # a few cycles cannot tell 52 from 53, but one is far more usual
 SPAN_CYCLES, SPAN_ROWS, FEWEST_CYCLES, USUAL_ROWS = 10, 1100, 4, 300
 
@@ -65,7 +65,7 @@ def _from_values(recordings: Sequence[np.ndarray], calendar: Sequence[int]) -> t
     gains |= {period: _gain(channels, period) + (FAMILIARITY if period in FAMILIAR else 0) for period in others}
     best = max(others, key=gains.__getitem__, default=0)
     best = next(
-        (one for one in others if best % one == 0 and gains[one] > max(gains[best] - CONVINCING, CONVINCING)), 0
+        (one for one in others if best % one == 0 and gains[one] > max(gains[best] - FAMILIARITY, CONVINCING)), 0
     )
     if best and gains[best] > CONVINCING + max((gains[period] for period in evident), default=0):
         whole = [cycle for cycle in calendar if _akin(best, cycle) and cycle >= best]

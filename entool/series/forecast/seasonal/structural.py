@@ -37,7 +37,7 @@ SHAPES = {
 }
 PRIMES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
 # The count of weekdays in a month varies mostly at these cycles a month. The first is 30.44 / 7, less whole weeks.
-WORKING_DAYS = {0.3482: 0.8, 0.432: 0.2}
+WORKING_DAYS = {0.348125: 0.85, 0.4315: 0.15}
 USUAL_SPAN = 72
 OUTLYING = 2.2  # standard deviations; set like SIZES
 TRUST = 0.2  # the power of the likelihoods that share out between values and logarithms; set like SIZES
