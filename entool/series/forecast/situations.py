@@ -154,7 +154,7 @@ def _similar_histories(
         rows = np.flatnonzero(validation.partition != partition)
         data = Data(X[rows], y[rows], np.ones(len(rows)), rows, len(X), schema, alike=True)
         context = replace(validation.context.child(4, partition), held_out=False)
-        return as_member(fit_model(extra_trees(32, min_leaf=5, shrinkage=0.0), data, context))
+        return as_member(fit_model(extra_trees(32, min_leaf=5), data, context))
 
     *others, final = pool.parallel_map(without, range(len(validation.tests) + 1), "intervals")
     return final, np.concatenate([evaluate_model(one, X[validation.partition == at]) for at, one in enumerate(others)])
