@@ -83,6 +83,7 @@ CLAIMS = {
     ],
     "ecg": lambda d: [
         (d.tested.rmse < 0.9 * d.tested.naive_rmse).all(),
+        0.8 < d.tested.coverage.mean() < 0.95,
         d.gap_rmse < 0.8 * d.lines_rmse,
         d.rmssd < d.raw_rmssd / 4,
         d.normal.mask.mean() < 0.2,

@@ -19,6 +19,11 @@ from entool.core.views import viewed
 def training_rows(model: Model, purpose: str) -> TrainingRows:
     """The record that `train` keeps. `purpose` names the function that asks."""
     check_trained(model)
+    if model.record.rows is None and model.kind == "forecaster":
+        raise ValueError(
+            f"{purpose} needs the record of the training rows, and this forecaster has none: it was stripped, or its "
+            "series holds too few whole horizons. Judge it with backtest."
+        )
     if model.record.rows is None:
         raise ValueError(
             f"{purpose} needs the record of the training rows, and this {model.kind} has none: it was stripped "

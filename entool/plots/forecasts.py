@@ -54,7 +54,9 @@ def plot_forecast(
     at = position_of("target", target, [layout.labels[channel] for channel in layout.target])
     level, start = check_level(state, level), read_history(state, history)
     middle, low, high = continue_histories(model, steps, [start], future, level)[:, 0, :, at]
-    past = start.window[-min(start.rows or len(state["recent"]), max(60, 3 * len(middle))) :, layout.target[at]]
+    past = start.window[
+        -min(len(state["recent"]) if history is None else start.rows, max(60, 3 * len(middle))) :, layout.target[at]
+    ]
     real = None if truth is None else read_channels(truth, "truth", None, 1).values[: len(middle), 0]
     ax, rows = axes(ax), np.arange(-len(past), len(middle))
     times, label = time_axis(ax, start.clock, rows) or (rows + 1, "steps ahead")

@@ -33,6 +33,12 @@ class Recording:
     label: Any = None  # its key in a (patient, time) index
 
 
+def labelled(recordings: Sequence[Recording]) -> list[Recording]:
+    """Among several, those without a key from the index go by their number."""
+    several = len(recordings) > 1
+    return [replace(one, label=at) if several and one.label is None else one for at, one in enumerate(recordings)]
+
+
 def is_several(series: Any) -> bool:
     """A list of arrays or frames is several recordings. A list of equally long lists is the rows of one."""
     if not isinstance(series, list | tuple) or not series:

@@ -88,5 +88,5 @@ def _datetimes(texts: list[str], what: str) -> np.ndarray:
 def _unread(what: str, cause: str) -> str:
     return (
         f"{what} holds timestamps as text, and {cause}. Convert them with pd.to_datetime(..., format=...), which "
-        "settles whether the day or the month comes first."
+        "settles whether the day or the month comes first. For weeks such as 2024-W09, add '-1' and use '%G-W%V-%u'."
     )

@@ -19,21 +19,23 @@ from entool.runtime import pool
 from entool.runtime.checks import check_count, check_flag, check_number
 from entool.series.dates.clock import Clock
 from entool.series.dates.grid import read_on_grid
-from entool.series.forecast.histories import labelled
 from entool.series.forecast.intervals import learn_widths
 from entool.series.forecast.layout import Layout, layout_of
 from entool.series.forecast.members import NOT_FROM_TABLES, refuse_tables, rows_needed, rows_read, train_member
 from entool.series.forecast.outlooks import reach, silent_rows
+from entool.series.forecast.overlap import spans_by_key
 from entool.series.forecast.partitions import blocked_partitions, is_short, rolling_partitions, too_short
+from entool.series.forecast.plans import warn_of_guessed_doses
 from entool.series.forecast.search import longest_span, search, shortest_span
 from entool.series.forecast.seasonal.periods import Season, find_season
 from entool.series.forecast.seen import fingerprint, marks_of
 from entool.series.forecast.situations import learn_situations, recent_errors
 from entool.series.forecast.summary import record_of, report, results
 from entool.series.forecast.training_series import TrainingSeries
-from entool.series.forecast.typing_errors import usual_values
-from entool.series.forecast.typos import without_typos
 from entool.series.forecast.validation import Validation
+from entool.series.recordings import labelled
+from entool.series.typing_errors import usual_values
+from entool.series.typo_warnings import without_typos
 
 __all__ = ["train_forecaster"]
 
@@ -41,6 +43,7 @@ FEWEST_FORECASTS = 12  # whole ones, window and horizon, that the series must ho
 LEAST_HISTORY = 8
 FEWEST_SEASONAL_ROWS = 8
 SEASONAL_WEIGHT = 0.25  # with more than this on members that read a season, a history must hold a whole cycle
+USUAL_LEVELS = (0.05, 0.95)
 CHOICES = {"models": None, "dim": None, "delay": None, "period": None, "resist_typos": False}  # as in the oldest files
 
 
@@ -55,10 +58,12 @@ class ForecasterState(TypedDict):
     fewest: NotRequired[int]  # the rows of the shortest history
     situations: NotRequired[Fields]  # without them, every history has the same widths
     recent_errors: NotRequired[np.ndarray]  # those at the end of the series
+    levels: NotRequired[np.ndarray]  # the targets' usual range, if most of the weight is on models of levels
     bridge: NotRequired[np.ndarray]
     clock: NotRequired[Fields]  # those of a Clock whose row 0 follows the series
     usual: NotRequired[Mapping[str, np.ndarray]]  # without it, no value is taken for a typing error
     marks: NotRequired[Mapping[str, np.ndarray]]  # by which `backtest` recognizes the training data
+    spans: NotRequired[Mapping[str, tuple[int, int]]]  # and their dates
 
 
 def train_forecaster(
@@ -119,7 +124,7 @@ def train_forecaster(
     >>> et.forecast(model, 3).round(2)
     array([-0.87, -1.  , -0.87])
     """
-    recordings = labelled(read_on_grid(series))
+    recordings = read_on_grid(series)
     layout = layout_of(recordings[0], target, known, check_count("horizon", horizon))
     choices = {
         "models": None if models is None else check_models(models),
@@ -128,12 +133,13 @@ def train_forecaster(
         "period": None if period is None else check_number("period", period, 1),
         "resist_typos": check_flag("resist_typos", resist_typos),
     }
-    values = without_typos(recordings, layout, "series", "own" if resist_typos else None)
+    values = without_typos(labelled(recordings), "series", "own" if resist_typos else None, layout.known)
+    warn_of_guessed_doses(layout, np.concatenate([one.values for one in recordings]), "series")
     clock, context = recordings[-1].clock, context_for(seed)
     trained = pool.run(
         lambda: fit_forecaster(values, clock, layout, choices, context), n_jobs=n_jobs, progress=progress, long=True
     )
-    return as_asked(trained)
+    return as_asked(replace(trained, state={**(trained.state or {}), "spans": spans_by_key(recordings)}))
 
 
 def fit_forecaster(
@@ -239,12 +245,16 @@ def _state(
         "marks": marks_of(timeline.as_observed),
         "exposed": len(timeline),
     }
+    of_levels = weights[weights > 0] @ [
+        member.params.get("anchor") == "level" and bool(member.params["model"]) for member in members
+    ]
+    if of_levels > 0.5:
+        state["levels"] = np.nanquantile(timeline.observed[:, training.layout.target], USUAL_LEVELS, axis=0)
     window = last[None, -reach(state) :]
-    state["recent_errors"] = recent_errors(
-        window[:, : len(window[0]) - silent_rows(window, training.layout)[0]], situations
-    )
+    heard = window[:, : max(1, window.shape[1] - silent_rows(window, training.layout)[0])]
+    state["recent_errors"] = recent_errors(heard, situations)
     if np.isnan(last[-needed:]).any():
-        state["recent"] = window[0]
+        state["recent"] = last[-reach(state) :]
     # One window holds many time points, so a member with any windows gives the whole series away.
     if not any(map(stored_rows, members)):
         state["exposed"] = len(state["recent"])

@@ -11,8 +11,9 @@ from entool.core.model import Fields, Model
 from entool.runtime import pool
 from entool.runtime.checks import check_count, check_memory, check_number
 from entool.runtime.frames import DataFrame, pandas_for
-from entool.series.forecast.histories import History, check_forecaster, read_futures, read_histories, read_history
+from entool.series.forecast.histories import History, check_forecaster, read_histories, read_history
 from entool.series.forecast.outlooks import continued
+from entool.series.forecast.plans import read_plans
 from entool.series.recordings import is_several
 
 __all__ = ["forecast", "forecast_frame", "forecast_interval"]
@@ -123,10 +124,11 @@ def forecast_frame(
         pandas.DataFrame(own.reshape(len(own), -1), one.clock.times(np.arange(len(own))), columns)
         for one, own in zip(histories, np.moveaxis(results, 0, -1), strict=True)
     ]
-    levels = [name for name in getattr(getattr(history, "index", None), "names", ()) if name != tables[0].index.name]
-    if len(tables) == 1 and not is_several(history) and not levels:
+    if not is_several(history) and histories[0].label is None:
         return tables[0]
-    return pandas.concat(tables, keys=[one.label for one in histories], names=levels or None)
+    keys = [0] if histories[0].label is None else [one.label for one in histories]
+    levels = [name for name in getattr(getattr(history, "index", None), "names", ()) if name != tables[0].index.name]
+    return pandas.concat(tables, keys=keys, names=levels if len(levels) == np.size(keys[0]) else None)
 
 
 def check_level(state: Fields, level: Any) -> float:
@@ -143,5 +145,5 @@ def continue_histories(
     steps = check_count("steps", steps)
     cells = steps * len(histories) * layout.channels * (len(model.members) + 10)
     check_memory(32 * cells, f"A forecast of {steps:,} steps", "Ask for fewer steps.")
-    windows, known = np.array([one.window for one in histories]), read_futures(state, future, steps, histories)
+    windows, known = read_plans(state, future, steps, histories)
     return pool.run(lambda: continued(model, windows, known, level, histories[0].recent))

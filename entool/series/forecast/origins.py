@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -18,10 +18,11 @@ from entool.series.forecast.histories import fewest_rows, read_like
 from entool.series.forecast.layout import Layout
 from entool.series.forecast.members import rows_needed
 from entool.series.forecast.outlooks import too_gappy
-from entool.series.forecast.seen import end_of_seen, fingerprint
+from entool.series.forecast.overlap import end_of_training
+from entool.series.forecast.plans import warn_of_guessed_doses
 from entool.series.forecast.training_series import ObservedTimeline, bridged_timeline
-from entool.series.forecast.typos import without_typos
-from entool.series.recordings import Recording
+from entool.series.recordings import Recording, labelled
+from entool.series.typo_warnings import without_typos
 
 CHUNK_CELLS = 500_000
 
@@ -38,9 +39,11 @@ class TestedSeries:
     @classmethod
     def read(cls, state: Fields, series: Any) -> TestedSeries:
         layout, recordings = Layout(**state["layout"]), read_like(state, series, "series")
-        values = without_typos(recordings, layout, "series", state.get("usual"))
+        values = without_typos(labelled(recordings), "series", state.get("usual"), layout.known)
         timeline = bridged_timeline(values, layout, state.get("bridge", np.zeros((layout.channels, ORDER))))
-        return cls(state, recordings, timeline, np.array([_training_length(state, one) for one in values]))
+        warn_of_guessed_doses(layout, np.concatenate([one.values for one in recordings]), "series")
+        cleaned = [replace(one, values=own) for one, own in zip(recordings, values, strict=True)]
+        return cls(state, labelled(recordings), timeline, np.array([end_of_training(state, one) for one in cleaned]))
 
     def recording_of(self, origins: np.ndarray | int) -> np.ndarray:
         return np.searchsorted(self.timeline.starts, origins, side="right") - 1
@@ -69,12 +72,13 @@ class TestedSeries:
         usable = later[self._usable(later, steps, whole)]
         if not len(usable):
             longest = int(np.argmax(np.diff(timeline.starts) - self.trained))
-            trained = self.trained[longest]
-            reason = f"the {trained} that the model trained on" if trained else f"a history of {fewest}"
+            length, trained = np.diff(timeline.starts)[longest], min(self.trained[longest], len(timeline))
+            cause = (
+                f"The model trained on its first {trained} values" if trained else f"A history takes {fewest} values"
+            )
             raise ValueError(
-                f"series is too short: it has {np.diff(timeline.starts)[longest]} values, and {steps} without long "
-                f"gaps are needed after {reason}. Give a longer series, or positions as origins (with refit=True "
-                "inside the training data)."
+                f"series has nothing to test on. {cause}, and it has {length}, which is too short for {steps} more "
+                "without long gaps. Give its continuation, or origins inside the training data with refit=True."
             )
         spread = np.linspace(0, len(usable) - 1, min(count or len(usable), len(usable))).astype(int)
         return usable[spread], len(usable), len(later) - len(usable)
@@ -121,17 +125,3 @@ def _positions(given: Any, recording: Recording) -> np.ndarray:
     raise TypeError(
         "origins must be a count, a list of whole numbers that are positions in the series, or a list of its times."
     )
-
-
-def _training_length(state: Fields, values: np.ndarray) -> int:
-    """Where the training data end in this recording, or 0 if it holds none."""
-    opening = fingerprint(values)
-    ends = [length for known, length in state.get("openings", ()) if known == opening]
-    if "marks" in state:
-        ends.append(end_of_seen(state["marks"], values))
-    if "recent" in state and not any(ends):  # an overlap too short for the marks
-        matches = np.arange(len(state["recent"]), len(values) + 1)
-        for age, row in enumerate(state["recent"][::-1], 1):
-            matches = matches[np.isclose(values[matches - age], row, rtol=1e-9, atol=0, equal_nan=True).all(axis=1)]
-        ends += matches[:1].tolist()
-    return max(ends, default=0)

@@ -15,6 +15,7 @@ from entool.learners.linear.ridge import ridge
 from entool.learners.neighbours.knn import knn
 from entool.learners.neural.mlp import mlp
 from entool.learners.trees.extra_trees import extra_trees
+from entool.series.forecast.seasonal.periods import FAMILIAR
 from entool.series.forecast.smoother import (
     SEASONAL_NAIVE,
     SMOOTHING,
@@ -36,7 +37,8 @@ TAPER = 1.5
 MOST_DIRECT_VALUES = 200  # steps x targets
 KERNEL_ROWS = 1400
 # Of the best smoother's squared error, over all steps and at the first. Set on short cuts of signals.
-CLEARLY = (0.95, 0.5)
+CLEARLY = np.array([0.95, 0.5])
+CLEARLY_WITH_A_SEASON = np.array([0.5, 0.25])  # with a familiar period, which is likelier a season than a rhythm
 NONLINEAR_WINDOWS = 40  # fewer cannot show a curve, and the first partition of a short series has no more
 
 
@@ -133,19 +135,19 @@ def search(validation: Validation, choices: Fields, seasonal: bool, may_yield: b
     line = _try_lines(menu)
     if may_yield:
         menu.best_of(menu.windows(_flow(menu, line), LINEAR_DIMS[1:2]))
-        if smoothers and _outdone(smoothers, validation.entries[len(smoothers) :]):
+        if smoothers and _outdone(smoothers, validation.entries[len(smoothers) :], validation.training.season.period):
             return False
     _try_others(menu, line)
     return True
 
 
-def _outdone(smoothers: Sequence[Entry], steppers: Sequence[Entry]) -> bool:
+def _outdone(smoothers: Sequence[Entry], steppers: Sequence[Entry], period: int) -> bool:
     """A stepper on half of a short series may lose its way after some steps, and still show by the first what it is."""
     theirs, ours = (
         np.min([(entry.score, np.square(entry.errors[:, 0]).mean()) for entry in entries], axis=0)
         for entries in (steppers, smoothers)
     )
-    return bool((theirs < np.multiply(ours, CLEARLY)).any())
+    return bool((theirs < ours * (CLEARLY_WITH_A_SEASON if period in FAMILIAR else CLEARLY)).any())
 
 
 def _smoothers(menu: Menu) -> list[SmoothingModel]:

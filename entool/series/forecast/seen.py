@@ -36,7 +36,8 @@ class Piece(NamedTuple):
 
 def fingerprint(recording: np.ndarray) -> str:
     """Of a recording's first rows. It also tells a flat or sparse one, whose runs make no marks."""
-    opening = np.nan_to_num(recording[:OPENING]).astype("<f4") + 0  # adding 0 turns -0.0 into 0.0
+    with np.errstate(over="ignore"):
+        opening = np.nan_to_num(recording[:OPENING]).astype("<f4") + 0  # adding 0 turns -0.0 into 0.0
     return hashlib.sha256(opening.tobytes()).hexdigest()[:16]
 
 

@@ -26,6 +26,8 @@ from entool.series.forecast.validation import Validation
 RECENT_ROWS = 64
 HALF_LIVES = (2, 12)  # in rows, of the two means of recent errors
 SIGNS = ("none", "fast errors", "slow errors", "similar histories", "members' spread", "expected move", "level")
+FOLLOWS_THE_SCALE = np.array([sign not in ("none", "similar histories") for sign in SIGNS])
+ROOM = 1.5  # a few dozen histories do not show the whole range of recent errors
 LAGS, NODES = 12, 32  # the most rows of a history, and steps of a forecast, by which histories are compared
 FEWEST_HISTORIES = 200  # to learn from similar ones
 PRICE = 0.7  # in log likelihood, of one more sign; set on the development series (docs/forecasting.md)
@@ -66,16 +68,27 @@ def factors(learned: Fields, outlook: Outlook) -> np.ndarray:
     blend, steps = learned["blend"], outlook.paths.shape[2]
     trees = learned["trees"]
     similar = None if trees is None else evaluate_model(trees, _description(learned, outlook))
-    signs = _signs(learned, outlook, similar)
+    recent = recent_errors(outlook.windows, learned) if outlook.recent is None else outlook.recent
+    signs = _signs(learned, outlook, recent, similar)
     held = np.minimum(np.arange(steps), len(blend) - 1)
     signs[..., :-1] = signs[:, held, :, :-1]
-    return (signs * blend[held]).sum(axis=3)
+    # Errors that hardly varied in training earn no share, so they have to count when they leave all that was seen.
+    strange = _strangeness(recent, learned["recent_range"])[:, None, :, None]
+    return (signs * blend[held] * np.where(FOLLOWS_THE_SCALE, 1, strange)).sum(axis=3)
 
 
-def _signs(learned: Fields, outlook: Outlook, similar: np.ndarray | None) -> np.ndarray:
+def _strangeness(recent: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """(rows, targets): 1 while the recent errors lie in their seen range, and soon their ratio to its middle beyond."""
+    lowest, middle, highest = seen + 1e-300
+    recent = np.where(middle > 1e-290, recent, middle) + 1e-300
+    above = np.minimum(np.minimum(recent / highest, 1e100) ** 2, recent / middle).max(axis=1)
+    below = np.maximum(np.minimum(recent / lowest, 1) ** 2, recent / middle)[:, -1]
+    return np.where(above > 1, above, np.minimum(below, 1))
+
+
+def _signs(learned: Fields, outlook: Outlook, recent: np.ndarray, similar: np.ndarray | None) -> np.ndarray:
     """(rows, steps, targets, signs). `similar` has what the trees expect at their nodes."""
     mean, target = outlook.mean, list(learned["target"])
-    recent = recent_errors(outlook.windows, learned) if outlook.recent is None else outlook.recent
     node = learned["node"][np.minimum(np.arange(mean.shape[1]), len(learned["node"]) - 1)]
     signs = (
         1.0,
@@ -125,7 +138,9 @@ def learn_situations(
     sizes = np.abs(errors)
     sizes /= np.maximum(known_mean(sizes, 0), 1e-300)
     learned["trees"], similar = _similar_histories(validation, _description(learned, outlook), sizes, node)
-    signs = _signs(learned, outlook, similar)
+    recent = recent_errors(windows, learned)
+    learned["recent_range"] = np.array([recent.min(axis=0) / ROOM, recent.mean(axis=0), recent.max(axis=0) * ROOM])
+    signs = _signs(learned, outlook, recent, similar)
     means = signs.mean(axis=0)
     signs = np.divide(signs, means, out=np.zeros(signs.shape), where=means > 0)
     # Recent errors say more about the first steps, so steps 1, 2 to 3, 4 to 7 and so on each get their own blend.

@@ -21,7 +21,7 @@ from entool.series.forecast.dropouts import ORDER, bridged, longest_dropout
 from entool.series.forecast.layout import as_rows
 from entool.series.forecast.seasonal.decomposition import Adjustment
 from entool.series.forecast.training_series import TrainingSeries
-from entool.series.forecast.trend_and_period import allowed_range, floor_of
+from entool.series.forecast.trend_and_period import allowed_range, floor_of, shift_into_range
 from entool.series.forecast.windows import WindowedModel
 from entool.series.timeline import sample
 
@@ -36,6 +36,7 @@ class StepperState(TypedDict):
     block: int
     parts: Sequence[Fields]  # one for each set of channels that share a model
     bridge: NotRequired[np.ndarray]  # from fit_bridge. Without it, gaps are bridged by lines
+    shifts: NotRequired[bool]  # a window outside the training range is moved into it, and the path moved back
     season: NotRequired[Fields]  # period, multiplied, span and floor, if it works on the series without its season
 
 
@@ -56,6 +57,7 @@ def train_stepper(training: TrainingSeries, candidate: WindowedModel, context: C
         if layout.others and not candidate.alone:
             plans.append(([ridge()], layout.others, everything))  # these have to be continued too, if only roughly
         parts = [_train_part(training, candidate, origins, *plan, context.child(at)) for at, plan in enumerate(plans)]
+    linear = candidate.model is not None and candidate.model.kind == "ridge"
     state = StepperState(
         layout=vars(layout),
         limits=training.traits.limits,
@@ -63,6 +65,8 @@ def train_stepper(training: TrainingSeries, candidate: WindowedModel, context: C
         block=candidate.block,
         parts=parts,
         bridge=training.bridge,
+        # A line carries over to the levels that larger doses lead to. Nothing else knows a level that it has not seen.
+        shifts=candidate.anchor == "level" and bool(parts) and not (layout.known and linear),
     )
     if candidate.season:
         multiplied = candidate.season == "multiplied"
@@ -171,6 +175,8 @@ def _stepped(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndarray:
         slopes = state.get("bridge", np.zeros((past.shape[2], ORDER)))
         past = bridged(past[:, -(span + longest + ORDER) :], slopes, longest)
     target, known, steps = list(state["layout"]["target"]), list(state["layout"]["known"]), future.shape[1]
+    shift = shift_into_range(limits, past[:, -span:], known) if state.get("shifts") else np.zeros((1, 1, past.shape[2]))
+    past, lowest = past[:, -span:] - shift, lowest - shift
     path = np.empty((len(past), span + steps + block - 1, past.shape[2]))
     path[:, :span], path[:, span:] = past[:, -span:], past[:, -1:]  # what no part predicts persists
     path[:, span : span + steps, known] = future
@@ -187,4 +193,4 @@ def _stepped(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndarray:
             at = part["outputs"]
             values = anchor + change.reshape(len(X), block, len(at)) * part["units"]
             coming[:, :, at] = np.minimum(np.maximum(values, floor[:, :, at]), ceiling[:, :, at])
-    return path[:, span : span + steps, target]
+    return (path[:, span : span + steps] + shift)[:, :, target]

@@ -11,13 +11,15 @@ from entool.core.model import Model
 from entool.core.record import Partitions, Record
 from entool.core.training import rows_to_keep
 from entool.ensembles.leaderboard import leaderboard
+from entool.numerics.splits import fold_of_blocks
 from entool.runtime.report import Report
 from entool.series.dates.clock import Clock
 from entool.series.forecast.layout import Layout, as_rows
-from entool.series.forecast.validation import Validation
+from entool.series.forecast.validation import RUNS, Validation
 from entool.series.forecast.windows import PERSISTENCE
 
 SHOWN_LOSERS = 4
+FEWEST_HORIZONS = 4  # among the tested rows. Fewer give no standard error, as all origins share their true values
 
 
 def _shown(validation: Validation, score: float) -> float:
@@ -44,12 +46,18 @@ def record_of(validation: Validation, errors: np.ndarray, span: int) -> Record:
     for at, partition in enumerate(validation.partitions):
         partitions.test[partition.block, at] = partitions.training[partition.rows, at] = True
     whole = validation.scored.all(axis=(1, 2))
-    if validation.steps < layout.horizon or np.count_nonzero(whole) < 2:
+    horizons = validation.tested_rows // layout.horizon
+    if (
+        validation.steps < layout.horizon
+        or np.count_nonzero(whole) < 2
+        or (validation.rolling and horizons < FEWEST_HORIZONS)
+    ):
         return Record(partitions=partitions)
     origins = validation.origins[whole]
     X = layout.pack(timeline.windows(origins, span), timeline.future(origins, layout.horizon, layout.known))
     y, schema = as_rows(validation.truth[whole]), layout.schema(span)
-    data = Data(X, y, np.ones(len(y)), origins, len(timeline), schema, groups=validation.runs(len(y)))
+    runs = fold_of_blocks(min(RUNS, horizons), len(y), None) if validation.rolling else validation.runs(len(y))
+    data = Data(X, y, np.ones(len(y)), origins, len(timeline), schema, groups=runs)
     return Record(rows_to_keep(data), y + as_rows(errors[whole]), partitions)
 
 

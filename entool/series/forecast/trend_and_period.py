@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +12,8 @@ from entool.series.timeline import Timeline
 
 MARGIN = 0.25  # of the range of the data, on each side
 MARGIN_WITH_KNOWN = 3.0  # a larger dose than any before may rightly lead far outside
+UNSEEN = 3.0  # n rows leave about this / sqrt(n) of their range unseen on each side; set on short cuts of signals
+LEVEL_ROWS, WELL_OUTSIDE = 8, 0.1  # the second is a share of the range
 TREND_ALLOWANCE = 3.0  # how much steeper than so far a trend may become
 
 
@@ -33,7 +35,9 @@ def trend_and_period(timeline: Timeline, layout: Layout, observed: np.ndarray) -
     limits = {
         "low": lowest,
         "high": np.nanmax(values, axis=0),
+        "middle": np.nanmedian(values, axis=0),
         "extent": extent,
+        "unseen": min(MARGIN, UNSEEN / np.sqrt(len(values))) * extent,
         "margin": (MARGIN_WITH_KNOWN if layout.known else MARGIN) * extent,
         "slope": TREND_ALLOWANCE * slope,
         "floor": np.where(lowest >= 0, 0, -np.inf),
@@ -54,6 +58,21 @@ def allowed_range(limits: Mapping[str, np.ndarray], past: np.ndarray) -> tuple[n
     high = np.clip(limits["high"], highest, highest + limits["extent"])
     margin = np.maximum(limits["margin"], MARGIN * (highest - lowest))
     return low - margin, high + margin
+
+
+def shift_into_range(limits: Mapping[str, np.ndarray], past: np.ndarray, known: Sequence[int]) -> np.ndarray:
+    """(rows, 1, channels) amounts to subtract from each window. They are 0 in and near the training range.
+
+    A last value outside it goes to its edge. A window whose last rows all lie well outside, as another patient's may,
+    goes to its middle.
+    """
+    low, high, last = limits["low"] - limits["unseen"], limits["high"] + limits["unseen"], past[:, -1:]
+    level = np.median(past[:, -LEVEL_ROWS:], axis=1, keepdims=True)
+    outside = np.abs(level - np.clip(level, low, high))
+    share = outside / np.maximum(outside, np.maximum(WELL_OUTSIDE * (high - low), 1e-300))
+    shift = (1 - share) * (last - np.clip(last, low, high)) + share * (level - limits["middle"])
+    shift[:, :, list(known)] = 0
+    return shift
 
 
 def floor_of(limits: Mapping[str, np.ndarray], past: np.ndarray) -> np.ndarray:
@@ -83,7 +102,7 @@ def _wanders(timeline: Timeline) -> np.ndarray:
     """
     farthest = min(max(2, len(timeline) // 40), int(timeline.ahead.max()) // 2)
     apart = np.zeros(timeline.values.shape[1])
-    for lag in np.unique(np.geomspace(1, farthest, 12).astype(int)):
+    for lag in np.unique(np.geomspace(1, farthest, 12).astype(int)) if farthest else ():
         rows = np.flatnonzero(timeline.ahead > lag)
         apart = np.maximum(apart, np.square(timeline.values[rows + lag] - timeline.values[rows]).mean(axis=0))
     return apart < np.nanvar(timeline.values, axis=0)

@@ -17,7 +17,8 @@ from entool.series.dates.restoring import restored
 from entool.series.gaps.artificial_gaps import trial_rounds
 from entool.series.gaps.fillers import Fillers
 from entool.series.gaps.signal import Gap, Signal, rows_of
-from entool.series.recordings import is_several
+from entool.series.recordings import is_several, labelled
+from entool.series.typo_warnings import without_typos
 
 __all__ = ["fill_gaps"]
 
@@ -50,18 +51,19 @@ def fill_gaps(series: Any, seed: int | None = None, *, n_jobs: int | None = None
     array([0.87, 1.  , 0.87])
     """
     gridded = put_on_grid(series, "series")
-    recordings = [part.recording for item in gridded for part in item.parts]
+    recordings = labelled([part.recording for item in gridded for part in item.parts])
     context = context_for(seed)
-    for number, recording in enumerate(recordings):
+    for recording in recordings:
         if (empty := np.isnan(recording.values).all(axis=0)).any():
             at = int(empty.argmax())
             channel = "" if recording.flat else f" in channel {recording.names[at] if recording.names else at!r}"
-            key = number if recording.label is None else recording.label
-            name = f"Recording {key!r}" if len(recordings) > 1 else "series"
+            name = f"Recording {recording.label!r}" if len(recordings) > 1 else "series"
             raise ValueError(f"{name} has no known value{channel}, so there is nothing to fill from. Leave it out.")
-    values = [recording.values for recording in recordings]
+    values = without_typos(
+        recordings, "series", "own", remedy="The result still holds it: correct it, or set it to NaN."
+    )
     filled = pool.run(lambda: _fill_recordings(values, context), n_jobs=n_jobs, progress=progress, long=True)
-    remaining = iter(filled)
+    remaining = (np.where(np.isnan(one.values), own, one.values) for one, own in zip(recordings, filled, strict=True))
     results = [restored(item, [next(remaining) for _ in item.parts]) for item in gridded]
     return results if is_several(series) else results[0]
 
@@ -80,7 +82,8 @@ def _fill_recordings(recordings: Sequence[np.ndarray], context: Context) -> list
     filled = signal.lines.copy()
     for number, gaps in enumerate(families.values()):
         filled[rows_of(gaps)] = _fill_family(signal, gaps, context.child(number))
-    return np.split(np.where(signal.missing, levels + spread * filled, values), signal.bounds[1:-1])
+    filled = np.maximum(levels + spread * filled, np.where(np.nanmin(values, axis=0) >= 0, 0, -np.inf))
+    return np.split(np.where(signal.missing, filled, values), signal.bounds[1:-1])
 
 
 def _fill_family(signal: Signal, gaps: Sequence[Gap], context: Context) -> np.ndarray:

@@ -122,5 +122,40 @@ def test_a_plan_that_misses_the_first_steps_is_refused(dosing):
         et.forecast(model, 3, future=table[202:])
     with pytest.raises(ValueError, match="0 rows from 2024-07-19"):
         et.forecast(model, 3, future=table[:100])
-    with pytest.warns(et.EntoolWarning, match="last 6 rows"):
+    with pytest.warns(et.EntoolWarning, match="206 rows.*first row"):
         et.forecast(model, 6, table[:200].to_numpy(), future=table["dose"].to_numpy())
+
+
+def test_a_plan_is_placed_by_numbers_too(dosing):
+    table, model = dosing
+    hours = table.set_axis(pd.Index(24.0 * np.arange(206), name="hours"))
+    assert np.array_equal(et.forecast(model, 6, hours[:200], future=hours), et.forecast(model, 6, future=table))
+
+
+def test_doses_in_absent_rows_come_from_the_plan(dosing):
+    table, model = dosing
+    absent = table[:203].drop(table.index[[199, 201]])
+    present = table[:203].assign(level=absent["level"])
+    assert np.array_equal(*(et.forecast(model, 3, history, future=table) for history in (absent, present)))
+    with pytest.warns(et.EntoolWarning, match="any dose given then is lost"):
+        et.forecast(model, 3, absent, future=table[203:])
+
+
+def test_a_time_column_is_one_recording(model):
+    assert et.forecast_frame(model, 2, glucose(100).reset_index()).index.equals(glucose(102).index[100:])
+
+
+def test_sparse_counts_are_recognized_by_their_dates():
+    counts = pd.Series(np.random.default_rng(0).poisson(0.3, 72), pd.date_range("2019", periods=72, freq="MS"))
+    model = et.train_forecaster(counts[:48], 3, **QUICK)
+    assert et.backtest(model, counts[30:], 3).to_frame()["time"].min() == counts.index[48]
+
+
+def test_revised_values_are_recognized_by_key_or_named():
+    rng = np.random.default_rng(0)
+    counts = pd.Series(rng.poisson(200, 72), pd.date_range("2019", periods=72, freq="MS", name="month"))
+    wards = pd.concat({"a": counts, "b": counts + rng.poisson(200, 72)}, names=["ward"])
+    model = et.train_forecaster(wards.groupby("ward").head(48), 3, **QUICK)
+    assert et.backtest(model, 1.1 * wards, 3).origins.min() == 48
+    with pytest.warns(et.EntoolWarning, match="nearly the same.*2023-01-01"):
+        et.backtest(et.train_forecaster(counts[:48], 3, period=12, seed=0), counts + 1, 3)

@@ -81,3 +81,22 @@ def test_a_typing_error_is_named_and_resisted(at):
         np.testing.assert_allclose(path, truth[240:], atol=0.15)
     trusting = et.train_forecaster(typed, 24, models=et.ridge(), resist_typos=False, seed=0)
     assert et.backtest(trusting, np.append(typed, truth[240:]), 24).series[at] > 300
+
+
+def test_a_history_outside_the_training_range_is_followed():
+    model = et.train_forecaster(GLUCOSE, 3, models=et.knn(), dim=3, seed=0)
+    falling = np.append(GLUCOSE[:100], np.linspace(GLUCOSE[100], 20, 30))
+    assert et.forecast(model, 1, falling)[0] == pytest.approx(18, abs=8)
+    with pytest.warns(et.EntoolWarning, match="history lies around 3"):
+        assert et.forecast(model, 1, GLUCOSE + 200)[0] == pytest.approx(GLUCOSE[-1] + 200, abs=10)
+
+
+def test_fill_gaps_resists_a_typing_error_and_stays_above_zero():
+    rng = np.random.default_rng(0)
+    table = np.column_stack([37 + rng.normal(0, 0.1, 300), 50.0 * (rng.random(300) < 0.05)])
+    table[rng.random(300) < 0.2] = np.nan
+    table[140:143, 0] = 370, np.nan, np.nan
+    with pytest.warns(et.EntoolWarning, match="370 in row 140"):
+        filled = et.fill_gaps(table, seed=0)
+    np.testing.assert_allclose(filled[140:143, 0], [370, 37, 37], atol=0.3)
+    assert filled[:, 1].min() == 0

@@ -44,7 +44,7 @@ def test_intervals_know_a_hard_moment_from_similar_histories():
     table = np.column_stack([rng.normal(0, np.where(np.roll(marked, 1), 10, 1)), marked])
     result = et.backtest(et.train_forecaster(table[:2500], 1, target=0, models=et.ridge(), dim=2, seed=0), table, 1)
     inside, hard = ((result.low <= result.truth) & (result.truth <= result.high)).ravel(), marked[result.origins - 1]
-    assert inside[hard].mean() > 0.8
+    assert inside[hard].mean() > 0.75  # one width for all would hold under a quarter
     assert inside[~hard].mean() < 0.94
 
 

@@ -160,3 +160,18 @@ def test_working_days_vary_at_the_stated_frequencies():
     power = np.abs(np.fft.rfft((counts - counts.mean(axis=0)).ravel()))
     strongest = np.fft.rfftfreq(counts.size)[np.argsort(-power)[:2]]
     np.testing.assert_allclose(strongest, list(structural.WORKING_DAYS), atol=1e-4)
+
+
+@pytest.mark.parametrize("factor", [0.1, 10])
+def test_a_ward_of_another_size_gets_its_own_level_and_width(factor):
+    rng, season = np.random.default_rng(0), 200 + 60 * np.cos(np.pi * np.arange(120) / 6)
+    model = et.train_forecaster(rng.poisson(season[:48]), 6, seed=0)
+    result = et.backtest(model, rng.poisson(factor * season), 6)
+    assert result.rmse.mean() < 1.1 * result.seasonal_naive_rmse.mean()
+    assert result.coverage.mean() > 0.8
+    assert (result.high - result.low).mean() < 10 * result.rmse.mean()
+
+
+def test_few_horizons_give_no_estimate_but_a_remedy(model):
+    with pytest.raises(ValueError, match="too few whole horizons.*backtest"):
+        et.generalization_error(model)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from entool.series.forecast.typing_errors import typing_errors, usual_values
+from entool.series.typing_errors import typing_errors, usual_values
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -118,11 +118,11 @@ def test_real_spikes_are_left_alone(kind):
 
 
 @pytest.mark.parametrize("factor", [0.1, 0.5, 3, 10, 30])
-def test_another_level_costs_at_most_its_first_row(factor):
+def test_a_shift_costs_two_rows_and_another_patient_none(factor):
     training, x = (temperature(np.random.default_rng(seed)) for seed in (0, 1))
     slip_like = factor in (0.1, 10)
-    assert flagged(x * factor, training) == ([0] if slip_like else [])
-    assert flagged(np.where(T < 100, x, x * factor), training) == ([100] if slip_like else [])
+    assert flagged(x * factor, training) == []
+    assert flagged(np.where(T < 100, x, x * factor), training) == ([100, 101] if slip_like else [])
 
 
 @pytest.mark.parametrize("growth", [1.5, 2.2, 3.2, 4.5])
@@ -157,3 +157,9 @@ def test_recordings_and_channels_are_kept_apart():
 def test_degenerate_recordings(odd):
     x = temperature(np.random.default_rng(0))
     assert flagged(odd) == flagged(odd, odd) == flagged(x, odd) == flagged(odd, x) == []
+
+
+def test_a_smooth_channel_may_hold_many_slips():
+    x, rows = temperature(np.random.default_rng(0)), [10, 33, 47, 90, 101, 150, 222]
+    x[rows] *= 10
+    assert flagged(x) == rows

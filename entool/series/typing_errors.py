@@ -63,7 +63,8 @@ def typing_errors(recordings: Sequence[np.ndarray], usual: Mapping[str, np.ndarr
     """For each (time, channels) recording, a mask of its mistyped values.
 
     Without `usual`, a value is judged by its neighbours on both sides and by the rest of its channel. With the result
-    of `usual_values`, it is judged by that and by the rows before it alone.
+    of `usual_values`, it is judged by that and by the rows before it alone, except that the second row can clear the
+    first.
     """
     lengths = [len(recording) for recording in recordings]
     if not lengths:
@@ -113,11 +114,14 @@ def _errors_from_the_past(channel: Channel, usual: Usual) -> np.ndarray:
 
     at = _leaps(plain)
     values, around = plain.values[at], plain.take(at[:, None] + PAST, plain.owners[at, None])
-    # A first row has only the usual level to go by, and another patient may well start far from that.
-    judged = ~np.isnan(around[:, 0]) | (values > FAR / 2 * usual.high) | (values < 2 / FAR * usual.low)
+    # Another patient may well start far from the usual level, and the second row then agrees with the first.
+    first = np.isnan(around[:, 0])
+    repeated = np.abs(np.log(plain.take(at + 1, plain.owners[at]) / values)) < MOST_SLACK
+    judged = ~first | (~repeated & ((values > FAR / 2 * usual.high) | (values < 2 / FAR * usual.low)))
     around = np.where(np.isnan(around), usual.level, around)
     slipped = judged & _breaks_a_calm(values, around) & _is_slip(values, around[:, :1], usual)
-    return np.append(codes.rows[_is_stray_code(codes.values, beside, usual)], plain.rows[at[slipped]])
+    slips = np.append(at[slipped], at[slipped & repeated] + 1)  # a slip made twice is still likelier than a new level
+    return np.append(codes.rows[_is_stray_code(codes.values, beside, usual)], plain.rows[slips])
 
 
 def _errors_in_hindsight(channel: Channel) -> np.ndarray:
@@ -240,9 +244,10 @@ def _repairs(values: np.ndarray) -> np.ndarray:
 
 def _is_a_habit(rows: np.ndarray, values: np.ndarray, length: int, usual: Usual) -> bool:
     """Whether these suspects are too many or too regular for accidents."""
-    if len(rows) > 3 + np.sqrt(length) / 8:  # 3 in 60 values, 6 in 1,000 and 128 in a million
-        return True
     gaps, heights = np.diff(rows), np.abs(values)
+    if len(rows) > 3 + np.sqrt(length) / 8:  # 3 in 60 values, 6 in 1,000 and 128 in a million
+        # A smooth channel that leaps to just ten times its level, now and then, has no other story.
+        return not usual.log_step < SMOOTH or len(rows) > length / 10 or gaps.max() < SAME_BEAT * gaps.min()
     if not len(gaps) or length >= (len(rows) + 1) * gaps.max():  # a rhythm would have gone on
         return False
     beats = gaps.max() < SAME_BEAT * gaps.min() and heights.max() < SAME_BEAT * heights.min()
