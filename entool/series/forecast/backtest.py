@@ -14,8 +14,9 @@ from entool.runtime.warnings import warn
 from entool.series.forecast.backtest_result import Backtest
 from entool.series.forecast.dropouts import longest_dropout
 from entool.series.forecast.forecaster import CHOICES, fit_forecaster
-from entool.series.forecast.histories import check_forecaster, fewest_rows
+from entool.series.forecast.histories import check_forecaster
 from entool.series.forecast.layout import Layout, as_rows
+from entool.series.forecast.members import rows_needed
 from entool.series.forecast.origins import TestedSeries
 from entool.series.forecast.outlooks import continued, reach, too_gappy
 from entool.series.forecast.seasonal.decomposition import seasonal_naive
@@ -177,7 +178,7 @@ def _refitted(model: Model, test: TestedSeries, origin: int) -> Model:
         raise ValueError(f"{test.name(origin)} allows no forecaster to be trained. {error}") from None
     state = check_trained(refitted)[0]
     if too_gappy(state, timeline.windows(np.array([origin]), reach(state)))[0]:
-        raise ValueError(f"{test.name(origin)} needs {fewest_rows(state)} values before it without long gaps.")
+        raise ValueError(f"{test.name(origin)} needs {rows_needed(state)} values before it without long gaps.")
     return refitted
 
 

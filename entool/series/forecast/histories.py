@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from entool.core.model import Fields, check_model, check_trained
+from entool.runtime.warnings import warn
 from entool.series.dates.clock import Clock
 from entool.series.dates.grid import read_on_grid
 from entool.series.forecast.dropouts import gap_lengths, longest_dropout
@@ -37,7 +38,7 @@ def check_forecaster(model: Any) -> tuple[Fields, Layout]:
 
 
 def fewest_rows(state: Fields) -> int:
-    """Of a history. A season cannot be read from less than one cycle."""
+    """Of a history that is good enough. A season takes two cycles to tell from trend and noise."""
     return int(state.get("fewest", rows_needed(state)))
 
 
@@ -85,20 +86,26 @@ def _warn_of_another_level(state: Fields, values: np.ndarray, name: str) -> None
     for at, (low, high) in zip(layout.target, state["levels"].T, strict=True):
         known = values[~np.isnan(values[:, at]), at]
         if len(known) and not low <= (level := np.median(known)) <= high:
+            channel = "" if layout.flat else f" in {layout.labels[at]!r}"
             warn(
-                f"{name} lies around {level:.4g}{'' if layout.flat else f' in {layout.labels[at]!r}'}, and the training "
-                f"series mostly between {low:.4g} and {high:.4g}. Forecasts may be drawn towards that. Train on series "
-                "at this level too, or check them with backtest."
+                f"{name} lies around {level:.4g}{channel}, and the training series mostly between {low:.4g} and "
+                f"{high:.4g}. Forecasts may be drawn towards that. Train on series at this level too, or check them "
+                "with backtest."
             )
 
 
 def _window(state: Fields, values: np.ndarray, name: str, clock: Clock) -> np.ndarray:
     layout, fewest, needed = Layout(**state["layout"]), fewest_rows(state), rows_needed(state)
-    if len(values) < fewest:
-        remedy = "period=1" if fewest > needed else "a smaller dim"
+    if len(values) < needed:
         raise ValueError(
-            f"{name} is too short: this forecaster needs the last {fewest} values, and there are {len(values)}. "
-            f"Pass a longer history, or train with {remedy}."
+            f"{name} is too short: this forecaster needs the last {needed} values, and there are {len(values)}. "
+            "Pass a longer history, or train with a smaller dim."
+        )
+    if len(values) < fewest:
+        warn(
+            f"{name} has {len(values)} values, and its season is read from two cycles, which are {fewest}. The "
+            "forecast may miss the season, and its interval be too narrow. Pass a longer history, or train with "
+            "period=1."
         )
     window = np.full((reach(state), layout.channels), np.nan)
     window[-len(values) :] = values[-len(window) :]

@@ -84,7 +84,7 @@ class TestedSeries:
         return usable[spread], len(usable), len(later) - len(usable)
 
     def _listed(self, given: Any, steps: int, whole: bool) -> np.ndarray:
-        fewest, origins = fewest_rows(self.state), []
+        fewest, origins = rows_needed(self.state), []
         for number, recording in enumerate(self.recordings):
             positions, length = _positions(given, recording), len(recording.values)
             fine = (positions >= fewest) & (positions <= length - steps)

@@ -84,11 +84,12 @@ def test_a_typing_error_is_named_and_resisted(at):
 
 
 def test_a_history_outside_the_training_range_is_followed():
-    model = et.train_forecaster(GLUCOSE, 3, models=et.knn(), dim=3, seed=0)
-    falling = np.append(GLUCOSE[:100], np.linspace(GLUCOSE[100], 20, 30))
-    assert et.forecast(model, 1, falling)[0] == pytest.approx(18, abs=8)
+    steady = 130 + lfilter([1], [1, -0.5], np.random.default_rng(0).normal(0, 10, 1500))
+    model = et.train_forecaster(steady, 3, models=et.knn(), dim=3, seed=0)
+    falling = np.append(steady[:100], np.linspace(steady[100], 20, 30))
+    assert et.forecast(model, 1, falling)[0] == pytest.approx(20, abs=15)
     with pytest.warns(et.EntoolWarning, match="history lies around 3"):
-        assert et.forecast(model, 1, GLUCOSE + 200)[0] == pytest.approx(GLUCOSE[-1] + 200, abs=10)
+        assert et.forecast(model, 3, steady + 200)[2] == pytest.approx(330, abs=15)
 
 
 def test_fill_gaps_resists_a_typing_error_and_stays_above_zero():

@@ -98,8 +98,8 @@ def test_periods_that_cannot_be_used(model):
         et.train_forecaster(COUNTS[:23], 3, period=12)
     with pytest.raises(ValueError, match="period"):
         et.train_forecaster(COUNTS, 3, period=0)
-    with pytest.raises(ValueError, match="needs the last 12 values"):
-        et.forecast(model, 3, COUNTS[:11])
+    with pytest.warns(et.EntoolWarning, match="two cycles, which are 24"):
+        et.forecast(model, 3, COUNTS[:23])
 
 
 @pytest.mark.parametrize("length, period", [(36, 12), (60, 12), (28, 7), (100, 9), (208, 52)])
@@ -165,7 +165,7 @@ def test_working_days_vary_at_the_stated_frequencies():
 @pytest.mark.parametrize("factor", [0.1, 10])
 def test_a_ward_of_another_size_gets_its_own_level_and_width(factor):
     rng, season = np.random.default_rng(0), 200 + 60 * np.cos(np.pi * np.arange(120) / 6)
-    model = et.train_forecaster(rng.poisson(season[:48]), 6, seed=0)
+    model = et.train_forecaster(rng.poisson(season[:48]), 6, period=12, seed=0)
     result = et.backtest(model, rng.poisson(factor * season), 6)
     assert result.rmse.mean() < 1.1 * result.seasonal_naive_rmse.mean()
     assert result.coverage.mean() > 0.8
