@@ -175,7 +175,10 @@ def _stepped(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndarray:
         slopes = state.get("bridge", np.zeros((past.shape[2], ORDER)))
         past = bridged(past[:, -(span + longest + ORDER) :], slopes, longest)
     target, known, steps = list(state["layout"]["target"]), list(state["layout"]["known"]), future.shape[1]
-    shift = shift_into_range(limits, past[:, -span:], known) if state.get("shifts") else np.zeros((1, 1, past.shape[2]))
+    shift = np.zeros((len(past), 1, past.shape[2]))
+    if state.get("shifts"):
+        shift = shift_into_range(limits, past[:, -span:], state["parts"][0]["stages"][0].kind == "ridge")
+        shift[:, :, known] = 0
     past, lowest = past[:, -span:] - shift, lowest - shift
     path = np.empty((len(past), span + steps + block - 1, past.shape[2]))
     path[:, :span], path[:, span:] = past[:, -span:], past[:, -1:]  # what no part predicts persists

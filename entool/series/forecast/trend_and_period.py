@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +13,7 @@ from entool.series.timeline import Timeline
 MARGIN = 0.25  # of the range of the data, on each side
 MARGIN_WITH_KNOWN = 3.0  # a larger dose than any before may rightly lead far outside
 UNSEEN = 3.0  # n rows leave about this / sqrt(n) of their range unseen on each side; set on short cuts of signals
-LEVEL_ROWS, WELL_OUTSIDE = 8, 0.1  # the second is a share of the range
+WELL_OUTSIDE = 0.1  # of the range
 TREND_ALLOWANCE = 3.0  # how much steeper than so far a trend may become
 
 
@@ -60,19 +60,17 @@ def allowed_range(limits: Mapping[str, np.ndarray], past: np.ndarray) -> tuple[n
     return low - margin, high + margin
 
 
-def shift_into_range(limits: Mapping[str, np.ndarray], past: np.ndarray, known: Sequence[int]) -> np.ndarray:
+def shift_into_range(limits: Mapping[str, np.ndarray], past: np.ndarray, linear: bool) -> np.ndarray:
     """(rows, 1, channels) amounts to subtract from each window. They are 0 in and near the training range.
 
-    A last value outside it goes to its edge. A window whose last rows all lie well outside, as another patient's may,
-    goes to its middle.
+    A window that lies wholly and well outside it, as another patient's may, goes to its middle. Otherwise a last value
+    outside it goes to its edge, but not for a linear model, which carries over to larger swings.
     """
     low, high, last = limits["low"] - limits["unseen"], limits["high"] + limits["unseen"], past[:, -1:]
-    level = np.median(past[:, -LEVEL_ROWS:], axis=1, keepdims=True)
-    outside = np.abs(level - np.clip(level, low, high))
+    outside = np.maximum(np.maximum(low - past.max(axis=1), past.min(axis=1) - high), 0)[:, None]
     share = outside / np.maximum(outside, np.maximum(WELL_OUTSIDE * (high - low), 1e-300))
-    shift = (1 - share) * (last - np.clip(last, low, high)) + share * (level - limits["middle"])
-    shift[:, :, list(known)] = 0
-    return shift
+    to_edge = 0 if linear else last - np.clip(last, low, high)
+    return (1 - share) * to_edge + share * (np.median(past, axis=1, keepdims=True) - limits["middle"])
 
 
 def floor_of(limits: Mapping[str, np.ndarray], past: np.ndarray) -> np.ndarray:
