@@ -17,7 +17,6 @@ class Timeline:
         # For each origin, how many complete rows of its recording come just before it, and how many from it on.
         self.behind = np.concatenate([np.append(0, _run_lengths(rows)[:-1]) for rows in complete])
         self.ahead = np.concatenate([_run_lengths(rows[::-1])[::-1] for rows in complete])
-        self.last_stretch = int(_run_lengths(complete[-1])[-1])
 
     def __len__(self) -> int:
         return len(self.values)
