@@ -39,11 +39,12 @@ class TestedSeries:
     @classmethod
     def read(cls, state: Fields, series: Any) -> TestedSeries:
         layout, recordings = Layout(**state["layout"]), read_like(state, series, "series")
-        values = without_typos(labelled(recordings), "series", state.get("usual"), layout.known)
+        named = labelled(recordings)
+        values = without_typos(named, "series", state.get("usual"), layout.known)
         timeline = bridged_timeline(values, layout, state.get("bridge", np.zeros((layout.channels, ORDER))))
         warn_of_guessed_doses(layout, np.concatenate([one.values for one in recordings]), "series")
         cleaned = [replace(one, values=own) for one, own in zip(recordings, values, strict=True)]
-        return cls(state, labelled(recordings), timeline, np.array([end_of_training(state, one) for one in cleaned]))
+        return cls(state, named, timeline, np.array([end_of_training(state, one) for one in cleaned]))
 
     def recording_of(self, origins: np.ndarray | int) -> np.ndarray:
         return np.searchsorted(self.timeline.starts, origins, side="right") - 1
@@ -78,24 +79,25 @@ class TestedSeries:
             )
             raise ValueError(
                 f"series has nothing to test on. {cause}, and it has {length}, which is too short for {steps} more "
-                "without long gaps. Give its continuation, or origins inside the training data with refit=True."
+                f"without {_gaps(whole)}. Give its continuation, or origins inside the training data with refit=True."
             )
         spread = np.linspace(0, len(usable) - 1, min(count or len(usable), len(usable))).astype(int)
         return usable[spread], len(usable), len(later) - len(usable)
 
     def _listed(self, given: Any, steps: int, whole: bool) -> np.ndarray:
-        fewest, origins = rows_needed(self.state), []
-        for number, recording in enumerate(self.recordings):
-            positions, length = _positions(given, recording), len(recording.values)
-            fine = (positions >= fewest) & (positions <= length - steps)
-            origins.append(self.timeline.starts[number] + positions)
-            fine[fine] = self._usable(origins[-1][fine], steps, whole)
-            if not fine.all():
-                raise ValueError(
-                    f"{self._name(number, int(positions[~fine][0]))} needs {fewest} values before it and {steps} from "
-                    f"it on, without {'NaN' if whole else 'long gaps'}. The series has {length} values."
-                )
-        return np.concatenate(origins)
+        needed = rows_needed(self.state)
+        each = [_positions(given, recording) for recording in self.recordings]
+        numbers, positions = np.repeat(np.arange(len(each)), list(map(len, each))), np.concatenate(each)
+        origins, lengths = self.timeline.starts[numbers] + positions, np.diff(self.timeline.starts)[numbers]
+        fine = (positions >= needed) & (positions <= lengths - steps)
+        fine[fine] = self._usable(origins[fine], steps, whole)
+        if not fine.all():
+            at = int(fine.argmin())
+            raise ValueError(
+                f"{self._name(numbers[at], int(positions[at]))} needs {needed} values before it and {steps} from it "
+                f"on, without {_gaps(whole)}. The series has {lengths[at]} values."
+            )
+        return origins
 
     def _has_truth(self, origins: np.ndarray, steps: int) -> np.ndarray:
         target = list(self.state["layout"]["target"])
@@ -114,6 +116,10 @@ class TestedSeries:
         for chunk in pool.chunks(len(doubtful), max(1, CHUNK_CELLS // (rows * layout.channels))):
             usable[doubtful[chunk]] = ~too_gappy(self.state, timeline.windows(origins[doubtful[chunk]], rows))
         return usable
+
+
+def _gaps(whole: bool) -> str:
+    return "NaN" if whole else "long gaps"
 
 
 def _positions(given: Any, recording: Recording) -> np.ndarray:

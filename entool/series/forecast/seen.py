@@ -61,13 +61,21 @@ def end_of_seen(marks: Mapping[str, np.ndarray], values: np.ndarray) -> int:
     """The first row of a (time, channels) array that comes after every training recording found in it, or 0."""
     if values.shape[1] != len(marks["grid"]):
         return 0
-    pieces = [piece for piece in _pieces(marks) if len(piece.hashes) and piece.run <= len(values)]
+    runs, edges = marks["runs"], np.append(0, marks["counts"].cumsum())
+    sought = (marks["counts"] > 0) & (runs <= len(values))
     rows = _row_hashes(_cells(_filled(values), marks["grid"]))
     blanks = np.append(0, np.isnan(values).any(axis=1).cumsum())
-    indexes = {run: RunIndex(rows, blanks, run) for run in {piece.run for piece in pieces}}
+    indexes = {run: RunIndex(rows, blanks, run) for run in np.unique(runs[sought]).tolist()}
+    # Among many patients, most pieces share no hash with the series, and need no search.
+    owners, shares_a_hash = np.repeat(np.arange(len(runs)), marks["counts"]), np.zeros(len(runs), dtype=bool)
+    for run, index in indexes.items():
+        shares_a_hash[owners[(runs[owners] == run) & (index.counts[marks["hashes"]] > 0)]] = True
     end = 0
-    for piece in pieces:
-        end = max(end, _end_of(piece, indexes[piece.run], end, CHANCE / len(pieces)))
+    for at in np.flatnonzero(shares_a_hash):
+        own = slice(edges[at], edges[at + 1])
+        length, run, repeated = (marks[name][at].item() for name in ("lengths", "runs", "repeated"))
+        piece = Piece(length, run, repeated, marks["distances"][own], marks["hashes"][own])
+        end = max(end, _end_of(piece, indexes[piece.run], end, CHANCE / np.count_nonzero(sought)))
     return min(end, len(values))
 
 
@@ -120,13 +128,6 @@ def _end_of(piece: Piece, index: RunIndex, previous: int, chance: float) -> int:
         return previous + piece.length
     overlap = np.minimum(ends, index.length) - np.maximum(ends - piece.length, 0)
     return int(ends[overlap.argmax()])
-
-
-def _pieces(marks: Mapping[str, np.ndarray]) -> list[Piece]:
-    edges = np.cumsum(marks["counts"])[:-1]
-    columns = [marks[name].tolist() for name in ("lengths", "runs", "repeated")]
-    columns += [np.split(marks[name], edges) for name in ("distances", "hashes")]
-    return [Piece(*fields) for fields in zip(*columns, strict=True)]
 
 
 def _piece(cells: np.ndarray) -> Piece:
