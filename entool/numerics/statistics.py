@@ -16,6 +16,13 @@ def moments(X: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return kernel.moments(X, weights)[:2]
 
 
+def known_mean(values: np.ndarray, axis: int, weights: np.ndarray | float = 1.0) -> np.ndarray:
+    """The weighted mean of what is not NaN, or 0."""
+    weights = np.where(np.isnan(values), 0.0, weights)
+    total = weights.sum(axis=axis)
+    return (np.nan_to_num(values) * weights).sum(axis=axis) / np.where(total > 0, total, 1)
+
+
 def quantiles(X: np.ndarray, weights: np.ndarray, levels: list[float]) -> np.ndarray:
     """Weighted quantiles of each column, (levels, columns): the first value whose cumulated weight passes the level."""
     if weights.min() == weights.max():

@@ -29,10 +29,6 @@ class Timeline:
         """(origins, span, channels)"""
         return self.values[origins[:, None] + np.arange(-span, 0)]
 
-    def future(self, origins: np.ndarray, steps: int, channels: Sequence[int]) -> np.ndarray:
-        """(origins, steps, channels)"""
-        return self.values[(origins[:, None] + np.arange(steps))[:, :, None], np.array(channels, dtype=np.intp)]
-
 
 def _run_lengths(flags: np.ndarray) -> np.ndarray:
     """How many flags in a row are set, up to and including each position."""

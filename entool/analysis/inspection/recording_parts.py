@@ -11,6 +11,7 @@ from entool.core.data import Data
 from entool.core.gate.recordings import channel_names
 from entool.core.schema import RECORDING, Layout, Schema
 from entool.core.views import batch_in, viewed
+from entool.numerics.statistics import known_mean
 
 USUAL_STRETCHES = 8
 FEWEST_IN_A_STRETCH = 3  # samples
@@ -84,14 +85,11 @@ def _spliced(own: np.ndarray, donor: np.ndarray, part: Part) -> np.ndarray:
         shares = np.clip(0.5 + inside / (2 * fade), 0, 1) * np.ones(length)
         at = np.flatnonzero(shares)
         theirs = _around(donor, (start + end) / 2, length)
-        theirs = theirs[:, at] + _mean_where_known((own - theirs)[:, shares == 0])  # or a baseline would make a bump
+        baseline = known_mean((own - theirs)[:, shares == 0], 1)  # which would make a bump
+        theirs = theirs[:, at] + baseline[:, None]
         mixed[:, at] = np.where(shares[at] < 1, shares[at] * theirs + (1 - shares[at]) * mixed[:, at], theirs)
     mixed[part.channels] = _around(donor, 0.0, length)[part.channels]
     return own if np.isnan(mixed).all() else mixed
-
-
-def _mean_where_known(values: np.ndarray) -> np.ndarray:
-    return np.nansum(values, axis=1, keepdims=True) / np.maximum(np.isfinite(values).sum(axis=1, keepdims=True), 1)
 
 
 def _merged(stretches: Sequence[tuple[float, float]]) -> list[tuple[float, float]]:

@@ -9,11 +9,12 @@ import numpy as np
 from entool.core.model import Model, check_trained
 from entool.core.training import context_for
 from entool.runtime import pool
-from entool.runtime.checks import check_count, check_flag, check_memory, check_number
+from entool.runtime.checks import check_count, check_flag, check_memory
 from entool.runtime.warnings import warn
 from entool.series.forecast.backtest_result import Backtest
 from entool.series.forecast.dropouts import longest_dropout
 from entool.series.forecast.forecaster import CHOICES, fit_forecaster
+from entool.series.forecast.forecasting import check_level
 from entool.series.forecast.histories import check_forecaster
 from entool.series.forecast.layout import Layout, as_rows
 from entool.series.forecast.members import rows_needed
@@ -81,7 +82,8 @@ def backtest(
     steps, refit = check_count("steps", steps), check_flag("refit", refit)
     if model.kind != "forecaster":
         raise ValueError("A single member does not know its training data. Pass what train_forecaster returned.")
-    level, period = check_number("level", level, 0, 1, strict=True), model.info.get("period", 1)
+    level = check_level(state, level)
+    period = model.info.get("period", 1)
     test = TestedSeries.read(state, series)
     timeline = test.timeline
     origins, usable, skipped = test.origins(origins, steps)
@@ -98,7 +100,8 @@ def backtest(
         used = _refitted(model, test, at[0]) if refit else model
         windows = timeline.windows(at, reach(check_trained(used)[0]))
         bounded = continued(used, windows, timeline.future(at, steps, layout.known), level)
-        return np.array([*bounded, _naive(test, at, steps, 1), _naive(test, at, steps, period)])
+        naive = _naive(test, at, steps, 1)
+        return np.array([*bounded, naive, _naive(test, at, steps, period) if period > 1 else naive])
 
     cells = (max(reach(state), NAIVE_CYCLES * period) + steps) * layout.channels
     chunks = pool.chunks(len(origins), 1 if refit else max(1, min(CHUNK_ORIGINS, CHUNK_CELLS // cells)))
@@ -168,10 +171,8 @@ def forecast_windows(model: Model, series: Any, origins: Any = None) -> tuple[np
 def _refitted(model: Model, test: TestedSeries, origin: int) -> Model:
     timeline, layout = test.timeline, Layout(**test.state["layout"])
     choices = {name: model.params.get(name, default) for name, default in CHOICES.items()}
-    past, clock = (
-        timeline.observed[origin - timeline.age[origin] : origin],
-        test.recordings[int(test.recording_of(origin))].clock,
-    )
+    past = timeline.observed[origin - timeline.age[origin] : origin]
+    clock = test.recordings[int(test.recording_of(origin))].clock
     try:
         refitted = fit_forecaster([past], clock, layout, choices, context_for(model.info.get("seed")))
     except ValueError as error:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from entool.core.model import Fields
+
 ORDER = 8
 PAIRS_FOR_EACH_SLOPE = 10
 SHORT_GAP = 6  # rows, or the horizon if that is longer
@@ -33,6 +35,11 @@ def fit_bridge(recordings: Sequence[np.ndarray]) -> np.ndarray:
             own[: order + 1] = np.append(own[:order] - reflection * own[:order][::-1], reflection)
             forward, backward = forward - reflection * backward, backward - reflection * forward
     return slopes
+
+
+def bridge_of(state: Fields) -> np.ndarray:
+    """Slopes of 0 give lines, for a model that was saved without any."""
+    return np.asarray(state.get("bridge", np.zeros((state["layout"]["channels"], ORDER))))
 
 
 def innovations(windows: np.ndarray, slopes: np.ndarray) -> np.ndarray:

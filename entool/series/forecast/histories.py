@@ -1,4 +1,4 @@
-"""The gate of a trained forecaster: histories and known futures, on its grid and without typing errors."""
+"""The gate of a trained forecaster: histories on its grid, without typing errors."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from entool.core.model import Fields
-from entool.series.forecast.seasonal.decomposition import known_mean
+from entool.numerics.statistics import known_mean
 from entool.series.forecast.validation import Validation
 from entool.series.timeline import sample
 

@@ -13,7 +13,7 @@ from entool.core.model import Fields
 from entool.runtime import pool
 from entool.runtime.checks import check_count
 from entool.runtime.masks import unmasked
-from entool.series.forecast.dropouts import ORDER, longest_dropout
+from entool.series.forecast.dropouts import bridge_of, longest_dropout
 from entool.series.forecast.histories import fewest_rows, read_like
 from entool.series.forecast.layout import Layout
 from entool.series.forecast.members import rows_needed
@@ -41,7 +41,7 @@ class TestedSeries:
         layout, recordings = Layout(**state["layout"]), read_like(state, series, "series")
         named = labelled(recordings)
         values = without_typos(named, "series", state.get("usual"), layout.known)
-        timeline = bridged_timeline(values, layout, state.get("bridge", np.zeros((layout.channels, ORDER))))
+        timeline = bridged_timeline(values, layout, bridge_of(state))
         warn_of_guessed_doses(layout, np.concatenate([one.values for one in recordings]), "series")
         cleaned = [replace(one, values=own) for one, own in zip(recordings, values, strict=True)]
         return cls(state, named, timeline, np.array([end_of_training(state, one) for one in cleaned]))

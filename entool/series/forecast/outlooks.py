@@ -6,7 +6,7 @@ import numpy as np
 
 from entool.analysis.inspection.decomposition import member_shares
 from entool.core.model import Fields, Model, check_trained
-from entool.series.forecast.dropouts import ORDER, bridged, gap_lengths, longest_dropout
+from entool.series.forecast.dropouts import ORDER, bridge_of, bridged, gap_lengths, longest_dropout
 from entool.series.forecast.intervals import half_widths
 from entool.series.forecast.layout import Layout
 from entool.series.forecast.members import rows_needed, rows_read, trajectories
@@ -60,7 +60,7 @@ def continued(
         past, plan = windows[rows, : windows.shape[1] - lag], future[rows]
         if lag:
             known = np.concatenate([windows[rows][:, :, layout.known], plan], axis=1)
-            slopes = state.get("bridge", np.zeros((layout.channels, ORDER)))[list(layout.known)]
+            slopes = bridge_of(state)[list(layout.known)]
             plan = bridged(known, slopes, longest_dropout(layout.horizon))[:, -(lag + steps) :]
         results[:, rows] = _with_bounds(model, past, plan, level, recent)[:, :, lag : lag + steps]
     return results

@@ -7,6 +7,7 @@ the one under which those forecasts' errors are likeliest.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,10 @@ from entool.core.fitting import fit_model
 from entool.core.model import Fields, Model, as_member
 from entool.core.schema import Schema
 from entool.learners.trees.extra_trees import extra_trees
+from entool.numerics.statistics import known_mean
 from entool.runtime import pool
 from entool.series.forecast.dropouts import bridged, innovations
 from entool.series.forecast.layout import Layout, as_rows
-from entool.series.forecast.seasonal.decomposition import known_mean
 from entool.series.forecast.validation import Validation
 
 RECENT_ROWS = 64
@@ -44,7 +45,7 @@ class Outlook:
     shares: np.ndarray  # of the members
     recent: np.ndarray | None = None  # `recent_errors`, if they are known from more rows than the windows hold
 
-    @property
+    @cached_property
     def mean(self) -> np.ndarray:
         first = self.paths[:, :1]  # about one member, so that equal paths give that path exactly
         return first[:, 0] + ((self.paths - first) * self.shares[:, None, None]).sum(axis=1)
@@ -188,9 +189,9 @@ def _blend(signs: np.ndarray, sizes: np.ndarray, independent: float) -> np.ndarr
         scales = signs @ blends.T
         return independent * (np.log(sizes @ (1 / scales) + 1e-300) + np.log(scales).mean(axis=0))
 
+    present = np.flatnonzero(signs.any(axis=0))
+    sign, move = np.repeat(present, len(MOVES)), np.tile(MOVES, len(present))[:, None]
     for _ in range(ROUNDS):
-        sign, move = np.repeat(np.flatnonzero(signs.any(axis=0)), len(MOVES)), MOVES[:, None]
-        move = np.tile(move, (len(sign) // len(MOVES), 1))
         blends = (1 - move) * shares + move * (LEAST_PLAIN * each[0] + (1 - LEAST_PLAIN) * each[sign])
         gains = loss(shares[None]) - loss(blends) - np.where(shares[sign] > 0, PRICE / 10, PRICE)
         if gains.max() <= 0:

@@ -17,7 +17,7 @@ from entool.core.schema import Schema
 from entool.learners.linear.ridge import ridge
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
-from entool.series.forecast.dropouts import ORDER, bridged, longest_dropout
+from entool.series.forecast.dropouts import ORDER, bridge_of, bridged, longest_dropout
 from entool.series.forecast.layout import as_rows
 from entool.series.forecast.seasonal.decomposition import Adjustment
 from entool.series.forecast.training_series import TrainingSeries
@@ -172,8 +172,7 @@ def _stepped(state: Fields, past: np.ndarray, future: np.ndarray) -> np.ndarray:
     lowest = floor_of(limits, past[:, -span:])
     if np.isnan(past[:, -span:]).any():
         longest = longest_dropout(state["layout"]["horizon"])
-        slopes = state.get("bridge", np.zeros((past.shape[2], ORDER)))
-        past = bridged(past[:, -(span + longest + ORDER) :], slopes, longest)
+        past = bridged(past[:, -(span + longest + ORDER) :], bridge_of(state), longest)
     target, known, steps = list(state["layout"]["target"]), list(state["layout"]["known"]), future.shape[1]
     shift = np.zeros((len(past), 1, past.shape[2]))
     if state.get("shifts"):

@@ -50,6 +50,7 @@ class ObservedTimeline(Timeline):
         return self._following(self.observed, origins, steps, channels)
 
     def future(self, origins: np.ndarray, steps: int, channels: Sequence[int]) -> np.ndarray:
+        """As `truth`, but with the bridged values."""
         return self._following(self.values, origins, steps, channels)
 
     def _following(self, source: np.ndarray, origins: np.ndarray, steps: int, channels: Sequence[int]) -> np.ndarray:

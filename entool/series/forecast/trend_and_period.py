@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from entool.numerics.statistics import known_mean
 from entool.series.forecast.layout import Layout
 from entool.series.timeline import Timeline
 
@@ -42,7 +43,7 @@ def trend_and_period(timeline: Timeline, layout: Layout, observed: np.ndarray) -
         "slope": TREND_ALLOWANCE * slope,
         "floor": np.where(lowest >= 0, 0, -np.inf),
     }
-    spread = np.nanstd(np.concatenate([one - _mean(one) for one in timeline.recordings]), axis=0)
+    spread = np.nanstd(np.concatenate([one - known_mean(one, 0) for one in timeline.recordings]), axis=0)
     return TrendAndPeriod(
         _wanders(timeline) | (slope > 0), np.where(spread > 0, spread, 1.0), _period(longest[:, layout.target]), limits
     )
@@ -78,11 +79,6 @@ def floor_of(limits: Mapping[str, np.ndarray], past: np.ndarray) -> np.ndarray:
     return np.where((past < 0).any(axis=1, keepdims=True), -np.inf, limits.get("floor", -np.inf))
 
 
-def _mean(values: np.ndarray) -> np.ndarray:
-    """Of each channel's known values, or 0."""
-    return np.nansum(values, axis=0) / np.maximum(np.isfinite(values).sum(axis=0), 1)
-
-
 def _trend(values: np.ndarray) -> float:
     """The steepest change a step between thirds of the series, if it outweighs the variation around it. Else 0."""
     if len(values) < 6:
@@ -110,7 +106,7 @@ def _period(values: np.ndarray) -> int:
     """The lag at which the series is most like itself again, if it is clearly so and repeats four times."""
     count = len(values)
     time = np.arange(count) - (count - 1) / 2
-    centered = np.nan_to_num(values - _mean(values))
+    centered = np.nan_to_num(values - known_mean(values, 0))
     centered -= np.outer(time, time @ centered / (time @ time))
     products = np.fft.irfft(np.abs(np.fft.rfft(centered, 2 * count, axis=0)) ** 2, axis=0)[: count // 4 + 1]
     likeness = (products / np.where(products[0] > 0, products[0], 1)).mean(axis=1)

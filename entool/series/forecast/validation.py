@@ -12,11 +12,11 @@ from entool.core.model import Model
 from entool.ensembles.member_fits import Outcome
 from entool.numerics.ensemble_weights import convex_weights
 from entool.numerics.splits import fold_of_blocks
+from entool.numerics.statistics import known_mean
 from entool.runtime import pool
 from entool.series.forecast.layout import as_rows
 from entool.series.forecast.members import Candidate, rows_read, train_member, trajectories
 from entool.series.forecast.partitions import FEWEST_WINDOWS, Partition
-from entool.series.forecast.seasonal.decomposition import known_mean
 from entool.series.forecast.short_weights import near_equal_weights
 from entool.series.forecast.smoother import SmoothingModel
 from entool.series.forecast.training_series import TrainingSeries

@@ -6,16 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from entool.numerics.statistics import known_mean
+
 MEMORY = 0.75  # the weight of a cycle over that of the next; set on the development series (docs/forecasting.md)
 OUTLYING = 2.5  # times the mean miss; set like MEMORY
 LEAST_SHARE = 0.05  # of the mean size: smaller values are lifted, as their logarithms would outweigh the rest
-
-
-def known_mean(values: np.ndarray, axis: int, weights: np.ndarray | float = 1.0) -> np.ndarray:
-    """The weighted mean of what is not NaN, or 0."""
-    weights = np.where(np.isnan(values), 0.0, weights)
-    total = weights.sum(axis=axis)
-    return (np.nan_to_num(values) * weights).sum(axis=axis) / np.where(total > 0, total, 1)
 
 
 def lift_for_logarithms(windows: np.ndarray) -> np.ndarray:

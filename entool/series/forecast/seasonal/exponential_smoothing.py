@@ -15,7 +15,7 @@ from itertools import product
 
 import numpy as np
 
-from entool.series.forecast.seasonal.decomposition import known_mean
+from entool.numerics.statistics import known_mean
 
 ALPHAS = (0.02, 0.05, 0.1, 0.17, 0.25, 0.35, 0.5, 0.65, 0.8, 1.0)
 # Rows of alpha, beta, damping and the share of the slope.

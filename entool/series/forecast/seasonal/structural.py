@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from entool.numerics.statistics import known_mean
 from entool.runtime import pool
 from entool.runtime.deadlines import checkpoint
-from entool.series.forecast.seasonal.decomposition import known_mean, lift_for_logarithms
+from entool.series.forecast.seasonal.decomposition import lift_for_logarithms
 
 DRAWS, KEPT = 1024, 32
 # The range of log10 of each part's variance, and the share of draws without that part. They were set on the development
