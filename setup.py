@@ -1,6 +1,7 @@
 """Builds the kernels: each entool_ext/NAME.pyx, with entool_ext/simd/NAME.c once for each instruction set."""
 
 import os
+import sys
 import sysconfig
 from pathlib import Path
 
@@ -10,7 +11,11 @@ from setuptools.command.build_ext import build_ext
 
 SIMD = Path("entool_ext/simd")
 CHECKED = os.environ.get("ENTOOL_BOUNDS_CHECKS") == "1"
-X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+UNIVERSAL = sysconfig.get_platform().endswith("universal2")  # macOS on both Intel and Apple processors
+X86 = UNIVERSAL or sysconfig.get_platform().endswith(("x86_64", "amd64"))
+
+if sys.maxsize < 2**32:
+    sys.exit("entool needs a 64-bit Python, and this one has 32 bits. Install a 64-bit build of Python and try again.")
 
 # Only the objects of one level get its flags, and they run only where the processor has it (simd/dispatch.h).
 LEVEL_FLAGS = {
@@ -36,11 +41,14 @@ class BuildEachLevel(build_ext):
         source = SIMD / f"{extension.name.rpartition('.')[2]}.c"
         if source.exists():
             for level in LEVEL_FLAGS[family] if X86 else ["portable"]:
+                flags = LEVEL_FLAGS[family][level]
+                if sys.platform == "darwin":  # the ARM half of a universal build would refuse them
+                    flags = [word for flag in flags for word in ("-Xarch_x86_64", flag)]
                 extension.extra_objects += self.compiler.compile(
                     [source.as_posix()],
                     output_dir=os.path.join(self.build_temp, level),
                     macros=[*extension.define_macros, ("ET_LEVEL", level)],
-                    extra_postargs=COMMON_FLAGS[family] + LEVEL_FLAGS[family][level],
+                    extra_postargs=COMMON_FLAGS[family] + flags,
                 )
         super().build_extension(extension)
 

@@ -1,9 +1,10 @@
 """Which vector instructions the kernels use."""
 
 cdef extern from "detect.h":
+    const bint ET_ARM64
     int et_detect()
 
-_NAMES = ("portable", "avx2", "avx512")
+_NAMES = ("neon",) if ET_ARM64 else ("portable", "avx2", "avx512")
 cdef int _level = et_detect()
 
 

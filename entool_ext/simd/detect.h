@@ -1,4 +1,6 @@
 /* The widest level that both the processor and the operating system support: 0 portable, 1 AVX2, 2 AVX-512. */
+#include "dispatch.h"
+
 #if !ET_X86
 static int et_detect(void) { return 0; }
 

@@ -2,12 +2,24 @@
  *
  * setup.py compiles simd/NAME.c once for each level. A function is declared with ET_DECLARE in NAME.h, defined as
  * ET_NAME(f) in NAME.c, and called as ET_PICK(f) from NAME.pyx, which includes dispatch.pxi.
+ *
+ * The level "portable" is what every processor of an architecture runs. On 64-bit ARM that includes NEON, so there it is
+ * the only level, and nothing is left to choose.
  */
 #ifndef ET_DISPATCH_H
 #define ET_DISPATCH_H
 
 #include <stddef.h>
 #include <stdint.h>
+
+/* ET_X86 comes from setup.py, but one universal build for macOS compiles each file for both architectures. */
+#if defined(__aarch64__) || defined(_M_ARM64)
+#define ET_ARM64 1
+#undef ET_X86
+#define ET_X86 0
+#else
+#define ET_ARM64 0
+#endif
 
 #define ET_DECLARE(result, f, parameters) \
     result f##_portable parameters;       \

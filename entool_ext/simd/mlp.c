@@ -87,6 +87,14 @@ INLINE void transpose_4_by_4(const float *a, ptrdiff_t a_stride, float *t, ptrdi
     UNROLL for (int i = 0; i < 4; i++) rows[i] = _mm_loadu_ps(a + i * a_stride);
     _MM_TRANSPOSE4_PS(rows[0], rows[1], rows[2], rows[3]);
     UNROLL for (int j = 0; j < 4; j++) _mm_storeu_ps(t + j * t_stride, rows[j]);
+#elif ET_ARM64
+    float32x4x4_t rows;
+    UNROLL for (int i = 0; i < 4; i++) rows.val[i] = f_load(a + i * a_stride);
+    const float32x4x2_t even = vzipq_f32(rows.val[0], rows.val[2]), odd = vzipq_f32(rows.val[1], rows.val[3]);
+    UNROLL for (int half = 0; half < 2; half++) {
+        f_store(t + 2 * half * t_stride, vzip1q_f32(even.val[half], odd.val[half]));
+        f_store(t + (2 * half + 1) * t_stride, vzip2q_f32(even.val[half], odd.val[half]));
+    }
 #else
     transpose_cells(4, 4, a, a_stride, t, t_stride);
 #endif

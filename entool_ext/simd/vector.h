@@ -4,7 +4,8 @@
  * with the prefix d_ and f_:
  *   load(p) store(p, a)                       unaligned
  *   load_first(p, n) store_first(p, a, n)     0 <= n <= lanes; the other lanes read as zero
- *   set(x) zero() add sub mul div min max abs sqrt exp
+ *   set(x) zero() add sub mul div abs sqrt exp
+ *   min(a, b) max(a, b)                       b where either is NaN
  *   fma(a, b, c) = a b + c                    fnma(a, b, c) = c - a b
  *   less(a, b) less_equal(a, b)               masks, false for NaN
  *   select(m, a, b) = m ? a : b               add_where(m, a, b) = m ? a + b : a
@@ -16,10 +17,19 @@
 #ifndef ET_VECTOR_H
 #define ET_VECTOR_H
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "dispatch.h"
+
+/* exp rounds by adding a large number and taking it away again, and several kernels mark cells with NaN. Both would fail
+ * silently under these settings. */
+#if FLT_EVAL_METHOD == 1 || FLT_EVAL_METHOD == 2
+#error "entool's kernels need each operation rounded to its type, which the x87 of 32-bit x86 does not do. Use a 64-bit Python."
+#elif defined(__FAST_MATH__) || defined(_M_FP_FAST)
+#error "entool's kernels need IEEE arithmetic. Remove -ffast-math, -Ofast or /fp:fast from the compiler's flags."
+#endif
 
 #ifdef _MSC_VER
 #include <intrin.h>
@@ -38,6 +48,8 @@ INLINE int lowest_bit(unsigned bits) { return __builtin_ctz(bits); }
 #include "vector_avx512.h"
 #elif defined(__AVX2__)
 #include "vector_avx2.h"
+#elif ET_ARM64
+#include "vector_neon.h"
 #else
 #include "vector_portable.h"
 #endif

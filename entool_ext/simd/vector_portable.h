@@ -1,4 +1,4 @@
-/* vector.h in plain C: loops over 16 bytes, which compilers map to SSE2 or NEON. */
+/* vector.h in plain C: loops over 16 bytes, which compilers may map to SSE2 or the like. */
 #define D_LANES 2
 #define F_LANES 4
 #define REGISTERS 16
