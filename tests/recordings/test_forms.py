@@ -4,13 +4,14 @@ import pickle
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 import scipy.io
 from numpy.testing import assert_allclose, assert_array_equal
 from signal_sets import bursts, tones
 
 import entool as et
+
+pl = pytest.importorskip("polars")
 
 SIGNALS, ILL = bursts(30, channels=2, length=48)
 QUICK = et.pipeline([et.convolutions(size=500), et.interval_quantiles(200), et.signal_features()], et.ridge())

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 import entool as et
+
+pl = pytest.importorskip("polars")
 
 WAVE = np.sin(np.arange(80) / 2)
 PAIR = np.column_stack([WAVE, WAVE[::-1]])

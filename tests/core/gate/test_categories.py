@@ -2,12 +2,13 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import entool as et
 from entool.core.gate.admission import admit
+
+pl = pytest.importorskip("polars")
 
 
 def levels_of(column):

@@ -5,12 +5,13 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 import entool as et
 from entool.core.gate.admission import admit, encode_targets
 from entool.core.gate.new_rows import encode_inputs
+
+pl = pytest.importorskip("polars")
 
 RNG = np.random.default_rng(0)
 ROWS = 40

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pytest
 
 import entool as et
+
+pl = pytest.importorskip("polars")
+pa = pytest.importorskip("pyarrow")
 
 TIMES = pd.date_range("2024-03-30 20:00", periods=14, freq="h", name="time")
 ABSENT = [3, 4, 9]

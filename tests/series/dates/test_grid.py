@@ -4,13 +4,14 @@ import sys
 
 import numpy as np
 import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pytest
 
 from entool.series.dates.clock import Clock
 from entool.series.dates.grid import read_on_grid
 from entool.series.recordings import read_recording, read_recordings
+
+pl = pytest.importorskip("polars")
+pa = pytest.importorskip("pyarrow")
 
 TIMES = pd.date_range("2024-03-01 20:00", periods=400, freq="5min", name="time")
 FULL = pd.Series(np.arange(400.0), TIMES, name="glucose")

@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 
 import entool as et
 from entool.series.gaps.autoregression import autoregressive_fill
 from entool.series.gaps.signal import Signal
+
+pl = pytest.importorskip("polars")
 
 
 def holed(values, *gaps):
