@@ -20,17 +20,25 @@ class ConstantState(TypedDict):
 
 
 def baseline(loss: str = "squared") -> Model:
-    """The best constant: the weighted mean of y, the frequencies of the classes, or the Kaplan-Meier curve.
+    """The null model, a constant: the weighted mean of y, the frequencies of the classes, or the Kaplan-Meier curve.
+
+    It ignores X, so its score is the one that any useful model must beat.
 
     Parameters
     ----------
-    loss : {"squared", "absolute", "huber", "hinge", "logistic"}
-        "absolute" gives the weighted median. Where several constants are equally good, as can happen with train's
-        `eps`, it takes the middle one. It matters only for a regression.
+    loss : {"squared", "absolute", "huber", "hinge", "logistic"}, default "squared"
+        What the constant minimizes; "absolute" gives the weighted median. Where several constants are equally good, as
+        can happen with train's `eps`, it takes the middle one. It matters only for a regression.
 
     Returns
     -------
     Model
+        Untrained.
+
+    References
+    ----------
+    - Kaplan, E. L. and Meier, P. (1958). Nonparametric estimation from incomplete observations. *Journal of the
+      American Statistical Association* 53, 457-481.
 
     Examples
     --------

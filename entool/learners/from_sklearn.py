@@ -26,21 +26,23 @@ class EstimatorState(TypedDict):
 def from_sklearn(estimator: Any) -> Model:
     """A scikit-learn regressor, classifier or pipeline as a model, to train alone or in any ensemble.
 
-    Each fit trains a clone, on the encoded and filled inputs, which are not scaled. Classes arrive as 0, 1, ... in
-    sorted order. A ``random_state`` of None follows train's `seed`. So does that of a splitter.
-    Weights are honoured if ``fit`` takes ``sample_weight`` or passes it on. In a pipeline they go to the last step,
-    unless you have routed them with ``set_fit_request``. `groups` reach any part that asks, such as a ``GroupKFold``.
-    Such a model can be pickled, and `save` refuses it. `stored_rows` assumes that it holds every training row.
+    Each fit trains a clone, on features that are encoded and imputed but not scaled. Classes arrive as 0, 1, ... in
+    sorted order. A ``random_state`` of None follows train's `seed`. So does that of a splitter. Sample weights are
+    honoured if ``fit`` takes ``sample_weight`` or passes it on. In a pipeline they go to the last step, unless you have
+    routed them with ``set_fit_request``. `groups` reach any part that asks, such as a ``GroupKFold``. Such a model can
+    be pickled, and `save` refuses it. `stored_rows` assumes that it holds every training row.
 
     Parameters
     ----------
     estimator : scikit-learn estimator
-        A classifier's probabilities are used as they are. A classifier without any, or a regressor that is given
-        classes, is fitted to each class against the rest, and its scores are calibrated on held-out rows.
+        An instance, with its hyperparameters set. A classifier's probabilities are used as they are. A classifier
+        without any, or a regressor that is given classes, is fitted one-vs-rest, and its scores are calibrated on
+        out-of-fold predictions.
 
     Returns
     -------
     Model
+        Untrained, even if `estimator` was fitted.
 
     Examples
     --------

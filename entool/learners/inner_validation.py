@@ -12,6 +12,7 @@ from entool.numerics.splits import Split
 from entool.runtime import pool
 
 INNER_SPLITS = 5
+AXIS_LABELS = {"inner splits": "cross-validated error", "loo": "leave-one-out error"}
 
 
 def inner_splits(data: Data, context: Context, count: int = INNER_SPLITS) -> list[Split]:
@@ -45,4 +46,5 @@ def error_curve(x_label: str, x: np.ndarray, y_label: str, errors: np.ndarray, n
     """info["curve"], from errors (positions,) or (outputs, positions)."""
     rows = np.atleast_2d(errors)
     names = [name] if len(rows) == 1 else [f"{name}, output {at}" for at in range(len(rows))]
+    y_label = AXIS_LABELS.get(y_label, y_label)
     return {"x_label": x_label, "y_label": y_label, "x": x, "y": dict(zip(names, rows, strict=True))}

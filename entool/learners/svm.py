@@ -43,25 +43,35 @@ class SvmState(TypedDict):
 
 
 def svm(C: float | None = None, kernel: str = "gaussian", gamma: float | None = None) -> Model:
-    """A support vector machine on standardized inputs.
+    """A support vector machine (SVM) on standardized features: support vector regression (SVR) or classification.
 
     Regression minimizes the absolute error beyond train's `eps`, of y scaled by its robust spread. Classification
-    minimizes the hinge loss of each class against the rest, and calibrates the scores on held-out rows.
-    The time grows with the square of the rows, so more than 30,000 are refused, and fewer if there are many inputs.
+    minimizes the hinge loss one-vs-rest, and calibrates the scores on out-of-fold predictions. The solver is
+    scikit-learn's. Its time grows with the square of the rows, so more than 30,000 are refused, and fewer if there are
+    many features.
 
     Parameters
     ----------
     C : float, optional
-        The weight of the loss, as in scikit-learn. By default inner splits of at most 1,000 rows choose it.
-    kernel : "gaussian" or "linear"
-        exp(-gamma |a - b|²), or a·b.
+        The weight of the loss, as in scikit-learn: smaller values regularize more. By default 3-fold cross-validation
+        on at most 1,000 rows chooses it.
+    kernel : {"gaussian", "linear"}, default "gaussian"
+        The RBF kernel ``exp(-gamma |a - b|²)``, or the dot product.
     gamma : float, optional
-        Of the Gaussian kernel. By default it is chosen with `C`.
+        The inverse squared width of the Gaussian kernel: larger values give a less smooth fit. By default it is
+        cross-validated too.
 
     Returns
     -------
     Model
-        Once trained, ``info`` has "C", "gamma" and the number of "support_vectors". Those are training rows.
+        Untrained. Once trained, ``info`` has ``"C"``, ``"gamma"`` and the number of ``"support_vectors"``. Those are
+        training rows.
+
+    References
+    ----------
+    - Cortes, C. and Vapnik, V. (1995). Support-vector networks. *Machine Learning* 20, 273-297.
+    - Smola, A. J. and Schölkopf, B. (2004). A tutorial on support vector regression. *Statistics and Computing* 14,
+      199-222.
 
     Examples
     --------

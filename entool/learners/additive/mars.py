@@ -19,30 +19,39 @@ FEWEST_KNOTS, MOST_KNOTS = 6, 64
 
 
 def mars(degree: int = 2, max_terms: int | None = None, criterion: str = "loo", loss: str = "squared") -> Model:
-    """Multivariate adaptive regression splines: a sum of products of hinges max(±(x - knot), 0).
+    """Multivariate adaptive regression splines (MARS): a sum of products of hinges max(±(x - knot), 0).
 
     A forward pass adds the best pair of hinges, times a term that is already there, and a backward pass prunes. Knots
-    lie at up to 64 quantiles of each input. Of more than 100 inputs, those that `select_inputs` would keep are used.
-    Beyond one training range on either side, an input has no further effect. Products of inputs level off likewise.
-    A slight penalty, in proportion to the noise, keeps nearly equal terms from huge coefficients of opposite sign.
+    lie at up to 64 quantiles of each feature. Of more than 100 features, those that `select_inputs` would keep are
+    used. Beyond one training range on either side, a feature has no further effect. Products of features level off
+    likewise. A slight penalty, in proportion to the noise, keeps nearly equal terms from huge coefficients of opposite
+    sign.
 
     Parameters
     ----------
-    degree : int
-        The most inputs that interact in one term. 1 gives an additive model.
+    degree : int, default 2
+        The most features that interact in one term. 1 gives an additive model.
     max_terms : int, optional
-        Besides the constant. 100 by default.
-    criterion : {"loo", "gcv", "aic", "bic"}
-        What chooses the number of terms. Each counts as two or more parameters, for the search that found it.
-        With groups or order, "gcv" replaces "loo".
-    loss : {"squared", "absolute", "huber", "hinge", "logistic"}
-        Terms are chosen by least squares, for "absolute" and "huber" with outliers drawn in. For any loss but the
-        first, and with train's `eps`, `ridge` then fits their coefficients.
+        The most terms besides the constant, up to 1,000. By default 100. Lower it for a shorter formula.
+    criterion : {"loo", "gcv", "aic", "bic"}, default "loo"
+        What chooses the number of terms: leave-one-out or generalized cross-validation, or an information criterion.
+        Each term counts as two or more parameters, for the search that found it. With grouped or ordered rows, "gcv"
+        replaces "loo".
+    loss : {"squared", "absolute", "huber", "hinge", "logistic"}, default "squared"
+        "absolute" and "huber" resist outliers in y, and the last two classify. Terms are always chosen by least
+        squares, for the robust losses with outliers drawn in. For any loss but the first, and with train's `eps`,
+        `ridge` then fits their coefficients.
 
     Returns
     -------
     Model
-        Once trained, ``info`` has the number of ``"terms"``, the ``"columns"`` in use and the criterion's ``"curve"``.
+        Untrained. Once trained, ``info`` has the number of ``"terms"``, the ``"columns"`` in use and the criterion's
+        ``"curve"``.
+
+    References
+    ----------
+    - Friedman, J. H. (1991). Multivariate adaptive regression splines. *Annals of Statistics* 19, 1-67. There every
+      value of a feature may be a knot, and "gcv" prunes.
 
     Examples
     --------

@@ -16,29 +16,39 @@ MOST_INPUTS = 1000
 
 
 def polynomial(degree: int = 3, max_terms: int | None = None, criterion: str = "loo", loss: str = "squared") -> Model:
-    """A polynomial in the standardized inputs with few terms.
+    """Sparse polynomial regression on standardized features, with terms chosen by forward stepwise selection.
 
-    A forward pass adds the best product of an input and a lower term, and a backward pass prunes. The full set of terms
-    is never built, so hundreds of inputs are fine; of more than 1,000, those that `select_inputs` would keep are used.
-    Beyond one training range on either side, an input has no further effect. Products of inputs level off likewise.
+    A forward pass adds the best product of a feature and a lower term, and a backward pass prunes. The full set of
+    terms is never built, so hundreds of features are fine; of more than 1,000, those that `select_inputs` would keep
+    are used. Beyond one training range on either side, a feature has no further effect. Products of features level off
+    likewise.
 
     Parameters
     ----------
-    degree : int
-        The highest degree of a term.
+    degree : int, default 3
+        The highest degree of a term, up to 20. 2 gives a quadratic response surface.
     max_terms : int, optional
-        Besides the constant. 100 by default.
-    criterion : {"loo", "gcv", "aic", "bic"}
-        What chooses the number of terms. A term that was picked from C of its degree counts as 1 + log C parameters.
-        With groups or order, "gcv" replaces "loo".
-    loss : {"squared", "absolute", "huber", "hinge", "logistic"}
-        Terms are chosen by least squares, for "absolute" and "huber" with outliers drawn in. For any loss but the
-        first, and with train's `eps`, `ridge` then fits their coefficients.
+        The most terms besides the constant, up to 1,000. By default 100. Lower it for a shorter formula.
+    criterion : {"loo", "gcv", "aic", "bic"}, default "loo"
+        What chooses the number of terms: leave-one-out or generalized cross-validation, or an information criterion. A
+        term that was picked from C of its degree counts as 1 + log C parameters. With grouped or ordered rows, "gcv"
+        replaces "loo".
+    loss : {"squared", "absolute", "huber", "hinge", "logistic"}, default "squared"
+        "absolute" and "huber" resist outliers in y, and the last two classify. Terms are always chosen by least
+        squares, for the robust losses with outliers drawn in. For any loss but the first, and with train's `eps`,
+        `ridge` then fits their coefficients.
 
     Returns
     -------
     Model
-        Once trained, ``info`` has the number of ``"terms"``, the ``"columns"`` in use and the criterion's ``"curve"``.
+        Untrained. Once trained, ``info`` has the number of ``"terms"``, the ``"columns"`` in use and the criterion's
+        ``"curve"``.
+
+    References
+    ----------
+    - Chen, S., Billings, S. A. and Luo, W. (1989). Orthogonal least squares methods and their application to non-linear
+      system identification. *International Journal of Control* 50, 1873-1896. Here candidates grow from lower terms,
+      and pruning follows.
 
     Examples
     --------

@@ -32,24 +32,28 @@ class PipelineState(TypedDict):
 
 
 def pipeline(steps: Any, model: Model, calibrate: bool = True) -> Model:
-    """Steps that prepare the inputs, then a model. As one Model, its steps are learned anew inside every split.
+    """Preprocessing steps, then a model. As one Model, its steps are learned anew in every fold, without data leakage.
 
-    To judge it, put the pipeline inside `crosstrain` or `crossvalidate`. Splits made by its own `model` come after the
-    steps, so after `select_inputs` their errors would flatter, and the pipeline does not pass them on.
+    To judge it, put the pipeline inside `crosstrain` or `crossvalidate`. The cross-validation that its own `model` does
+    comes after the steps, so after `select_inputs` those errors would be optimistic, and the pipeline does not pass
+    them on.
 
     Parameters
     ----------
-    steps : list
+    steps : list of steps, or one
         Of `select_inputs`, `pca`, `snv`, `ranks` and `take_columns`, in the order in which they apply. For
-        `recordings`, any of `convolutions`, `interval_quantiles`, `signal_features` and `raw_samples` come first.
+        `recordings`, any of `convolutions`, `interval_quantiles`, `signal_features` and `raw_samples` come first, and
+        `covariate_share` right after those.
     model : Model
-        Of any kind, ensembles and pipelines included.
-    calibrate : bool
-        After `select_inputs` a classifier is overconfident. True corrects that from three more fits on inner splits.
+        What learns from the result. Of any kind, ensembles and pipelines included, but without trained members.
+    calibrate : bool, default True
+        After `select_inputs` a classifier is overconfident. True calibrates its probabilities on the out-of-fold
+        predictions of three more fits.
 
     Returns
     -------
     Model
+        Untrained. Once trained on a table with a step that drops features, ``info["columns"]`` lists those kept.
 
     Examples
     --------

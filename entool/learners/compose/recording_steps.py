@@ -15,29 +15,39 @@ MOST_FEATURES = 10**6
 
 
 def convolutions(pooling: str = "shares", size: int | None = None, seed: int = 0) -> Fields:
-    """A pipeline step for `recordings`: random dilated convolutions of the signals and their differences, pooled.
+    """A pipeline step for `recordings`: random convolutional kernels, like ROCKET's MiniRocket, MultiRocket and Hydra.
 
-    It finds shapes and rhythms of any duration, wherever they lie. Such steps come first in a pipeline, and several
-    give their columns side by side, after the covariates. They never see y, so one call fits them only once.
+    It pools dilated convolutions of the signals and their differences, and so finds shapes and rhythms of any duration,
+    wherever they lie. Such steps come first in a pipeline, and several give their features side by side, after the
+    covariates. They never see y, so one call fits them only once.
+
+    Unlike in the papers, sixteen kernels share a dilation and a signed mixture of channels, every pooling also sees the
+    differences, and times in a gap are not pooled.
 
     Parameters
     ----------
-    pooling : "shares", "runs" or "contests"
-        The share of a kernel's outputs above a bias, as in MiniRocket [1]; also their mean excess, mean time and
-        longest run, as in MultiRocket [2]; or how often each of eight kernels beats the others, as in Hydra [3].
+    pooling : {"shares", "runs", "contests"}, default "shares"
+        "shares" is the proportion of positive values (PPV): of a kernel's outputs above a bias, as in MiniRocket.
+        "runs" adds their mean excess, mean time and longest run, as in MultiRocket. "contests" counts how often each of
+        eight kernels beats the others, as in Hydra.
     size : int, optional
         About so many features. By default 10,000, or 6,000 for contests, and fewer beyond 1,000 recordings.
-    seed : int
-        It draws the kernels. Steps with the same arguments share their columns.
+    seed : int, default 0
+        It draws the kernels; the seed of `train` does not. Steps with the same arguments share their features.
 
     Returns
     -------
     dict
+        A step for `pipeline`, where it comes before all steps that are not for recordings.
 
     References
     ----------
-    [1] Dempster, Schmidt, Webb (2021), KDD. [2] Tan, Dempster, Bergmeir, Webb (2022), Data Mining and Knowledge
-    Discovery 36. [3] Dempster, Schmidt, Webb (2023), Data Mining and Knowledge Discovery 37.
+    - Dempster, A., Schmidt, D. F. and Webb, G. I. (2021). MiniRocket: a very fast (almost) deterministic transform for
+      time series classification. *ACM SIGKDD Conference on Knowledge Discovery and Data Mining*, 248-257.
+    - Tan, C. W. et al. (2022). MultiRocket: multiple pooling operators and transformations for fast and effective time
+      series classification. *Data Mining and Knowledge Discovery* 36, 1623-1646.
+    - Dempster, A., Schmidt, D. F. and Webb, G. I. (2023). Hydra: competing convolutional kernels for fast and accurate
+      time series classification. *Data Mining and Knowledge Discovery* 37, 1779-1805.
 
     Examples
     --------
@@ -48,9 +58,9 @@ def convolutions(pooling: str = "shares", size: int | None = None, seed: int = 0
 
 
 def interval_quantiles(size: int | None = None) -> Fields:
-    """A pipeline step for `recordings`: quantiles of intervals of each channel, its differences and its spectrum.
+    """A pipeline step for `recordings`, like QUANT: interval quantiles of each channel, its differences and spectrum.
 
-    It sees levels and spreads, and where they lie, as QUANT does [1]. Trees suit it. See `convolutions` for its place.
+    It sees levels and spreads, and where they lie. Trees suit it.
 
     Parameters
     ----------
@@ -60,10 +70,13 @@ def interval_quantiles(size: int | None = None) -> Fields:
     Returns
     -------
     dict
+        A step for `pipeline`, where it comes before all steps that are not for recordings.
 
     References
     ----------
-    [1] Dempster, Schmidt, Webb (2024), Data Mining and Knowledge Discovery 38.
+    - Dempster, A., Schmidt, D. F. and Webb, G. I. (2024). QUANT: a minimalist interval method for time series
+      classification. *Data Mining and Knowledge Discovery* 38, 2377-2402. Here intervals are shares of a recording, so
+      lengths may differ.
 
     Examples
     --------
@@ -75,20 +88,25 @@ def interval_quantiles(size: int | None = None) -> Fields:
 def signal_features(
     features: str | Sequence[str] | None = None, bands: Mapping[str, tuple[float, float]] | None = None
 ) -> Fields:
-    """A pipeline step for `recordings`: the `window_features` of each whole channel, and the channels' correlations.
+    """A pipeline step for `recordings`: band powers, entropies and other features of each whole channel.
 
-    Powers and spreads are given as logarithms. See `convolutions` for its place.
+    They are those of `window_features`, which gives their sources, and the correlations between the channels. Powers
+    and spreads are given as logarithms.
 
     Parameters
     ----------
-    features : one or a list of names, optional
-        As in `window_features`. By default all but "sample_entropy", which takes longer than the rest together.
-    bands : dict of name: (low, high) in Hz, optional
-        By default half octaves, and with `fs` also the bands of `window_features`.
+    features : str or list of str, optional
+        Any of "moments", "bands" (band powers), "hjorth", "spectral_entropy", "sample_entropy", "permutation_entropy"
+        and "ar" (autoregressive coefficients). By default all but "sample_entropy", which takes longer than the rest
+        together.
+    bands : dict, optional
+        The frequency bands, as ``{name: (low, high)}`` in Hz. By default half octaves, and if the recordings have `fs`
+        also the bands of `window_features`, which from 16 Hz on are the EEG's.
 
     Returns
     -------
     dict
+        A step for `pipeline`, where it comes before all steps that are not for recordings.
 
     Examples
     --------
@@ -102,18 +120,20 @@ def signal_features(
 
 
 def raw_samples(size: int | None = None) -> Fields:
-    """A pipeline step for aligned `recordings` of one length: the samples themselves, with gaps bridged.
+    """A pipeline step for aligned `recordings` of one length: the samples themselves, with gaps interpolated.
 
-    A model with no step for recordings sees these. See `convolutions` for its place.
+    A model with no step for recordings sees these.
 
     Parameters
     ----------
     size : int, optional
-        At most so many features, each the mean of some neighbouring samples. By default every sample is one.
+        Downsamples to at most so many features, each the mean of some neighbouring samples. By default every sample is
+        one.
 
     Returns
     -------
     dict
+        A step for `pipeline`, where it comes before all steps that are not for recordings.
 
     Examples
     --------
@@ -123,19 +143,20 @@ def raw_samples(size: int | None = None) -> Fields:
 
 
 def covariate_share(share: float = 0.5) -> Fields:
-    """A pipeline step that keeps covariates from drowning among the thousands of features of a recording.
+    """A pipeline step for block scaling: keeps covariates from drowning among the thousands of features of a recording.
 
-    It standardizes all columns, and then scales the covariates to have this share of the variance. It comes right
-    after the steps for recordings, and before what does not standardize again.
+    It standardizes all columns, and then scales the covariates to have this share of the variance. It comes right after
+    the steps for recordings, and before a model that does not standardize again.
 
     Parameters
     ----------
-    share : float
-        Above 0. With 1 the model sees the covariates alone.
+    share : float, default 0.5
+        The covariates' share of the total variance, above 0 and up to 1. With 1 the model sees the covariates alone.
 
     Returns
     -------
     dict
+        A step for `pipeline`.
 
     Examples
     --------

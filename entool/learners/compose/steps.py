@@ -27,20 +27,22 @@ MOST_SELECTED = 100
 
 
 def select_inputs(k: int | None = None) -> Fields:
-    """A pipeline step that keeps the k inputs that say most about y, in a straight or a curved way.
+    """A pipeline step for supervised feature selection: keeps the k features that say most about y.
 
-    Inputs that stand out from chance are taken first, each for what it adds to the earlier ones. The rest follow by
-    their own evidence. An input that acts only in a product with another can be missed.
+    Each is judged by a cubic fit, so curved effects count too. Features that stand out from chance are taken first, by
+    forward selection: each for what it adds to the earlier ones. The rest follow by their own evidence. A feature that
+    acts only in an interaction can be missed.
 
     Parameters
     ----------
     k : int, optional
-        By default, those that stand out, and at least one. Each category of a text column counts as one input.
+        The number of features to keep. By default those that stand out, at least one and at most 100. Each category of
+        a text column counts as one feature.
 
     Returns
     -------
     dict
-        The trained pipeline has the kept columns in ``info["columns"]``.
+        A step for `pipeline`, which once trained has the kept columns in ``info["columns"]``.
 
     Examples
     --------
@@ -53,16 +55,17 @@ def select_inputs(k: int | None = None) -> Fields:
 
 
 def take_columns(columns: Any) -> Fields:
-    """A pipeline step that keeps fixed columns.
+    """A pipeline step that keeps a fixed subset of the features.
 
     Parameters
     ----------
     columns : list of int
-        Positions from 0, in X after text columns have become one column for each category.
+        Positions from 0, in X after one-hot encoding has made a column for each category of a text column.
 
     Returns
     -------
     dict
+        A step for `pipeline`.
 
     Examples
     --------
@@ -74,17 +77,25 @@ def take_columns(columns: Any) -> Fields:
 
 
 def pca(n: int, standardize: bool = True) -> Fields:
-    """A pipeline step that replaces the inputs by their first n principal components, or as many as there are.
+    """A pipeline step for principal component analysis (PCA): replaces the features by their first n components.
 
     Parameters
     ----------
     n : int
-    standardize : bool
-        Whether each input is first divided by its standard deviation. False suits inputs in one unit, such as spectra.
+        The number of components. If the features have fewer dimensions, all are kept.
+    standardize : bool, default True
+        Whether each feature is first divided by its standard deviation (autoscaling). False only centers them, and
+        suits features in one unit, such as spectra.
 
     Returns
     -------
     dict
+        A step for `pipeline`.
+
+    References
+    ----------
+    - Hotelling, H. (1933). Analysis of a complex of statistical variables into principal components. *Journal of
+      Educational Psychology* 24, 417-441.
 
     Examples
     --------
@@ -94,11 +105,19 @@ def pca(n: int, standardize: bool = True) -> Fields:
 
 
 def snv() -> Fields:
-    """A pipeline step for spectra, the standard normal variate: each row less its mean, over its standard deviation.
+    """A pipeline step for the scatter correction of spectra: the standard normal variate (SNV).
+
+    Each row has its own mean subtracted, and is divided by its own standard deviation.
 
     Returns
     -------
     dict
+        A step for `pipeline`.
+
+    References
+    ----------
+    - Barnes, R. J., Dhanoa, M. S. and Lister, S. J. (1989). Standard normal variate transformation and de-trending of
+      near-infrared diffuse reflectance spectra. *Applied Spectroscopy* 43, 772-777. There is no detrending here.
 
     Examples
     --------
@@ -108,13 +127,15 @@ def snv() -> Fields:
 
 
 def ranks() -> Fields:
-    """A pipeline step that makes each input about normal, by straight lines between a few of its training quantiles.
+    """A pipeline step that makes each feature about normal: a quantile, or rank-based inverse normal, transform.
 
-    Skew and outliers then no longer dominate a distance. Far beyond the training range the result stays constant.
+    It runs in straight lines between a few of the training quantiles. Skew and outliers then no longer dominate a
+    distance. Far beyond the training range the result stays constant.
 
     Returns
     -------
     dict
+        A step for `pipeline`.
 
     Examples
     --------

@@ -36,18 +36,21 @@ class UnskewedState(TypedDict):
 
 
 def unskewed(model: Model) -> Model:
-    """Train a model on a logarithm of y, and transform its outputs back to estimates of the mean of y.
+    """Train a model on a log transform of y, and back-transform its predictions to estimates of the mean of y.
 
     It suits quantities with a long tail on either side, such as concentrations or costs, whose effects multiply. The
-    logarithm is shifted until its values have no skew, so a symmetric y stays nearly as it is. So do classes.
+    logarithm is shifted until its values have no skew, so a symmetric y stays nearly as it is. So do classes. One
+    factor, which makes the mean of the training rows come out right, corrects the bias of the back-transform.
 
     Parameters
     ----------
     model : Model
+        What learns the transformed y, of any kind.
 
     Returns
     -------
     Model
+        Untrained. It predicts in the units of y.
 
     Examples
     --------

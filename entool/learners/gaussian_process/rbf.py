@@ -55,32 +55,47 @@ def rbf(
     scaling: str = "standard",
     criterion: str = "gcv",
 ) -> Model:
-    """A radial basis network whose widths, smoothness and noise come from the marginal likelihood.
+    """Gaussian process regression (kriging), whose mean is also known as kernel ridge regression or an RBF network.
+
+    The kernel's hyperparameters (length scales, smoothness and noise) maximize the marginal likelihood times a prior.
+    It predicts the posterior mean; intervals come from `predict_interval`, not from the posterior variance. Classes are
+    fitted as a regression on their indicators, which is then calibrated.
 
     Parameters
     ----------
-    kernel : {"matern", "gaussian", "anova"}
-        "matern" learns its smoothness, between the orders 1/2 and 5/2. "anova" is a product of one Matérn function for
-        each input, which learns how much each input acts alone and how much with others. It suits up to about 40.
+    kernel : {"matern", "gaussian", "anova"}, default "matern"
+        The covariance function. "matern" learns its smoothness, between the orders 1/2 and 5/2. "gaussian" is the
+        squared exponential. "anova" is a product of one Matérn function for each feature, which learns how much each
+        acts alone and how much with others. It suits up to about 40 features.
     centers : "all", int or "forward", optional
-        Every row; so many random rows; or rows that forward selection picks among up to 1,000. By default all rows up
-        to 3,000, and otherwise 1,000.
-    widths : {"each", "one", "full"}
-        A length scale for each input, one for all, or a whole linear map.
-    linear : bool
-        Adds a linear part, which carries trends beyond the training rows.
-    warp : bool
-        Learns a smooth transform of each input.
-    scaling : {"standard", "robust"}
-        "robust" scales by quartiles and draws outlying inputs in.
-    criterion : {"gcv", "aic", "bic"}
-        What stops forward selection.
+        The rows that carry a basis function (inducing points): every row, which is the exact Gaussian process; so many
+        random rows; or those that forward selection picks among up to 1,000. By default all rows up to 3,000, and
+        otherwise 1,000. Fewer save time and memory.
+    widths : {"each", "one", "full"}, default "each"
+        A length scale for each feature (automatic relevance determination, ARD), one for all, or a whole linear map of
+        up to 200 features.
+    linear : bool, default True
+        Adds a linear kernel, which carries trends beyond the training rows.
+    warp : bool, default False
+        Input warping: learns a smooth transform of each feature, for effects that are steep in only a part of its
+        range.
+    scaling : {"standard", "robust"}, default "standard"
+        "standard" standardizes the features. "robust" scales them by quartiles and draws outliers in.
+    criterion : {"gcv", "aic", "bic"}, default "gcv"
+        What stops the selection of ``centers="forward"``: generalized cross-validation, or an information criterion.
 
     Returns
     -------
     Model
-        Once trained, ``info["length_scales"]`` is in the units of X, and ``info["noise"]`` is the variance of the noise
-        over that of the kernel.
+        Untrained. Once trained, ``info["length_scales"]`` is in the units of X, and ``info["noise"]`` is the variance
+        of the noise over that of the kernel.
+
+    References
+    ----------
+    - Rasmussen, C. E. and Williams, C. K. I. (2006). *Gaussian Processes for Machine Learning*. MIT Press. With fewer
+      centers than rows, the fit is their subset of regressors.
+    - Chen, S., Cowan, C. F. N. and Grant, P. M. (1991). Orthogonal least squares learning algorithm for radial basis
+      function networks. *IEEE Transactions on Neural Networks* 2, 302-309. The idea of ``centers="forward"``.
 
     Examples
     --------

@@ -23,20 +23,32 @@ __all__ = ["aft"]
 
 
 def aft(distribution: str = "lognormal", penalty: Any = None) -> Model:
-    """A parametric survival model, in which the inputs stretch or shrink time: log T = linear in X + scale x error.
+    """The accelerated failure time (AFT) model: parametric survival regression, log-normal, log-logistic or Weibull.
+
+    The features stretch or shrink time: log T = linear in X + scale x error.
 
     Parameters
     ----------
-    distribution : {"lognormal", "loglogistic", "weibull"}
-        With the first two an input's hazard ratio fades with time, as many do. "weibull" has proportional hazards, so
-        it alone has `coefficients`, which are log hazard ratios. The intervals beside them are those of `cox`.
-    penalty : number or list of numbers, optional
-        As in `cox`, on the slopes over the scale.
+    distribution : {"lognormal", "loglogistic", "weibull"}, default "lognormal"
+        That of the survival times. With the first two a feature's hazard ratio fades with time, as many do. "weibull"
+        has proportional hazards, so it alone has `coefficients`, which are log hazard ratios. The intervals beside them
+        are those of `cox`.
+    penalty : float or list of floats, optional
+        The strength of a ridge (L2) penalty, or candidates for it. The fit minimizes
+        ``-log(likelihood) + penalty |slopes / scale|²/2`` on standardized features, so 0 gives maximum likelihood. The
+        marginal likelihood chooses from a list, or from the default grid. With grouped or ordered rows, 5-fold
+        cross-validation does.
 
     Returns
     -------
     Model
-        Once trained, ``info`` has the ``"scale"``, the ``"penalty"`` and the ``"curve"``.
+        Untrained. Once trained, ``info`` has the ``"scale"``, the chosen ``"penalty"`` and the ``"curve"`` of the
+        criterion along the grid.
+
+    References
+    ----------
+    - Kalbfleisch, J. D. and Prentice, R. L. (2002). *The Statistical Analysis of Failure Time Data*, 2nd edition.
+      Wiley. The penalty is an addition.
 
     Examples
     --------

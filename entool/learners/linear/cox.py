@@ -17,21 +17,33 @@ __all__ = ["cox"]
 
 
 def cox(penalty: Any = None) -> Model:
-    """Cox's proportional hazards on standardized inputs, with a squared penalty and Efron's ties. It is for survival.
+    """Cox proportional hazards regression for survival, with a ridge (L2) penalty on standardized features.
 
-    Its `coefficients` are log hazard ratios. It also suits far more inputs than events, as with genes.
+    Its `coefficients` are log hazard ratios, and ties are handled by Efron's method. It also suits far more features
+    than events, as with genes.
 
     Parameters
     ----------
-    penalty : number or list of numbers, optional
-        The fit minimizes -log(partial likelihood) + penalty |slopes|²/2, with weights of mean 1. 0 gives the textbook's
-        fit. The marginal likelihood chooses from a list, or from the default grid. With groups or order, five inner
-        splits do.
+    penalty : float or list of floats, optional
+        The regularization strength, or candidates for it. The fit minimizes
+        ``-log(partial likelihood) + penalty |slopes|²/2``, with sample weights of mean 1. 0 gives the textbook's
+        unpenalized fit. The marginal likelihood chooses from a list, or from the default grid. With grouped or ordered
+        rows, 5-fold cross-validation does.
 
     Returns
     -------
     Model
-        Once trained, ``info["penalty"]`` is the chosen penalty and ``info["curve"]`` the criterion along the grid.
+        Untrained. Once trained, ``info["penalty"]`` is the chosen penalty and ``info["curve"]`` the criterion along the
+        grid.
+
+    References
+    ----------
+    - Cox, D. R. (1972). Regression models and life-tables. *Journal of the Royal Statistical Society B* 34, 187-220.
+    - Efron, B. (1977). The efficiency of Cox's likelihood function for censored data. *Journal of the American
+      Statistical Association* 72, 557-565.
+    - Verweij, P. J. M. and van Houwelingen, H. C. (1994). Penalized likelihood in Cox regression. *Statistics in
+      Medicine* 13, 2427-2436. Here Laplace's approximation of the marginal likelihood chooses the penalty for
+      independent rows.
 
     Examples
     --------

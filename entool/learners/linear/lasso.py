@@ -28,21 +28,31 @@ MOST_KEPT = 400
 
 
 def lasso(penalty: Any = None, relax: bool = True) -> Model:
-    """A linear model that uses few of its inputs, for data with thousands of them. It minimizes the squared loss.
+    """The lasso: least squares with an L1 penalty, a sparse linear model that selects few of very many features.
 
     Parameters
     ----------
-    penalty : number or list of numbers, optional
-        The fit minimizes mean(w r²)/2 + penalty sum(|slopes|) on standardized inputs: this is scikit-learn's ``alpha``.
-        Five inner splits choose from a list. By default they follow the path until their error rises.
-    relax : bool
-        Whether the slopes may move halfway or all the way to least squares on the chosen inputs, if that validates
-        better. It undoes the shrinkage of a few strong effects.
+    penalty : float or list of floats, optional
+        The regularization strength, or candidates for it; larger values keep fewer features. The fit minimizes
+        ``mean(w r²)/2 + penalty sum(|slopes|)`` on standardized features, with residuals r and sample weights w: this
+        is scikit-learn's ``alpha``. 5-fold cross-validation chooses from a list. By default it follows the
+        regularization path until its error rises.
+    relax : bool, default True
+        The relaxed lasso: the slopes may move halfway or all the way to least squares on the selected features, if that
+        cross-validates better. It undoes the shrinkage of a few strong effects. False gives the plain lasso.
 
     Returns
     -------
     Model
-        Once trained, ``info`` has ``"penalty"``, ``"relaxation"``, the ``"columns"`` in use and the ``"curve"``.
+        Untrained. Once trained, ``info`` has the ``"penalty"``, the ``"relaxation"`` (0, 0.5 or 1), the ``"columns"``
+        in use and the ``"curve"`` of the cross-validated error.
+
+    References
+    ----------
+    - Tibshirani, R. (1996). Regression shrinkage and selection via the lasso. *Journal of the Royal Statistical Society
+      B* 58, 267-288.
+    - Meinshausen, N. (2007). Relaxed lasso. *Computational Statistics and Data Analysis* 52, 374-393. Here the relaxed
+      slopes are a blend of the lasso's and those of least squares, not a second lasso.
 
     Examples
     --------

@@ -29,20 +29,30 @@ JUDGED_ROWS = 2000
 
 
 def lda(shrinkage: float | None = None, calibrate: bool = True) -> Model:
-    """Linear discriminant analysis: normal classes with one covariance. It only classifies, and suits wide data too.
+    """Linear discriminant analysis (LDA) with shrinkage: normal classes that share one covariance matrix.
+
+    It only classifies, and suits more features than rows too.
 
     Parameters
     ----------
     shrinkage : float, optional
-        From 0 to 1: how far the covariance of the standardized inputs moves towards a multiple of the identity, as in
-        scikit-learn. By default the log loss of leave-one-out chooses; with groups or order, that of five inner splits.
-    calibrate : bool
-        Whether those held-out outputs also correct the probabilities. Without it they are overconfident on wide data.
+        From 0 to 1: how far the covariance of the standardized features moves towards a multiple of the identity, as in
+        scikit-learn. By default the log loss of leave-one-out cross-validation chooses; with grouped or ordered rows,
+        that of 5-fold cross-validation.
+    calibrate : bool, default True
+        Whether those out-of-fold predictions also calibrate the probabilities. Without it they are overconfident on
+        wide data.
 
     Returns
     -------
     Model
-        Once trained, ``info["shrinkage"]`` is the chosen shrinkage and ``info["curve"]`` the log loss along the grid.
+        Untrained. Once trained, ``info["shrinkage"]`` is the chosen shrinkage and ``info["curve"]`` the log loss along
+        the grid.
+
+    References
+    ----------
+    - Friedman, J. H. (1989). Regularized discriminant analysis. *Journal of the American Statistical Association* 84,
+      165-175. Here the covariance is always pooled, and only its shrinkage is tuned.
 
     Examples
     --------

@@ -27,22 +27,31 @@ SEARCH_TOLERANCE = 1e-2  # in units of the summed log loss
 
 
 def logistic(penalty: Any = None) -> Model:
-    """Multinomial logistic regression on standardized inputs, with a squared penalty. It only classifies.
+    """Logistic regression, binary or multinomial, with a ridge (L2) penalty on standardized features.
 
-    Newton's method fits it along the grid. Of more than 400 coefficients the search uses those of the largest principal
-    components, and conjugate gradients make the final fit on all.
+    It only classifies. Newton's method fits it along the grid of penalties. Of more than 400 coefficients the search
+    uses those of the largest principal components, and conjugate gradients make the final fit on all.
 
     Parameters
     ----------
-    penalty : number or list of numbers, optional
-        The fit minimizes sum(w log loss) + penalty |slopes|²/2, with weights w of mean 1: this is 1 / ``C`` in
-        scikit-learn. Approximate leave-one-out chooses from a list, or from the default grid. With groups or order,
-        five inner splits do.
+    penalty : float or list of floats, optional
+        The regularization strength, or candidates for it. The fit minimizes ``sum(w log loss) + penalty |slopes|²/2``,
+        with sample weights w of mean 1: this is 1 / ``C`` in scikit-learn, and 0 gives maximum likelihood. Approximate
+        leave-one-out cross-validation chooses from a list, or from the default grid. With grouped or ordered rows,
+        5-fold cross-validation does.
 
     Returns
     -------
     Model
-        Once trained, ``info["penalty"]`` is the chosen penalty and ``info["curve"]`` the log loss along the grid.
+        Untrained. Once trained, ``info["penalty"]`` is the chosen penalty and ``info["curve"]`` the log loss along the
+        grid.
+
+    References
+    ----------
+    - le Cessie, S. and van Houwelingen, J. C. (1992). Ridge estimators in logistic regression. *Applied Statistics* 41,
+      191-201.
+    - Rad, K. R. and Maleki, A. (2020). A scalable estimate of the out-of-sample prediction error via approximate
+      leave-one-out cross-validation. *Journal of the Royal Statistical Society B* 82.
 
     Examples
     --------

@@ -24,19 +24,26 @@ NOTHING_LEFT = 1e-9  # for standardized inputs and y: a smaller covariance, or s
 
 
 def pls(components: int | None = None) -> Model:
-    """Partial least squares on standardized inputs, for spectra and other strongly correlated inputs.
+    """Partial least squares: PLS regression, and for classes PLS-DA, for spectra and other correlated features.
 
-    Each output, or class, gets components of its own.
+    The features are autoscaled (standardized). Each output, or class, gets components of its own, which is PLS1.
 
     Parameters
     ----------
     components : int, optional
-        Fewer are used if the inputs have fewer dimensions. By default five inner splits choose up to 40.
+        The number of latent variables. Fewer are used if the features have fewer dimensions. By default 5-fold
+        cross-validation chooses up to 40.
 
     Returns
     -------
     Model
-        Once trained, ``info`` has the number of ``"components"`` and the ``"curve"`` of the splits' error.
+        Untrained. Once trained, ``info`` has the number of ``"components"`` and the ``"curve"`` of the cross-validated
+        mean squared error.
+
+    References
+    ----------
+    - Wold, S., Sjöström, M. and Eriksson, L. (2001). PLS-regression: a basic tool of chemometrics. *Chemometrics and
+      Intelligent Laboratory Systems* 58, 109-130.
 
     Examples
     --------

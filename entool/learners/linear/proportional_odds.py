@@ -20,19 +20,28 @@ __all__ = ["proportional_odds"]
 
 
 def proportional_odds(penalty: Any = None) -> Model:
-    """Ordinal logistic regression: the log odds of exceeding each grade are its own intercept plus one linear score.
+    """Ordinal logistic regression: the proportional odds (cumulative logit) model, with a ridge (L2) penalty.
 
-    Its `coefficients` are the log odds ratios of a higher grade. It is for ``task="ordinal"``.
+    The log odds of exceeding each grade are its own intercept plus one linear score. Its `coefficients` are the log
+    odds ratios of a higher grade. It is for ``task="ordinal"``.
 
     Parameters
     ----------
-    penalty : number or list of numbers, optional
-        As in `cox`.
+    penalty : float or list of floats, optional
+        The regularization strength, or candidates for it. The fit minimizes ``-log(likelihood) + penalty |slopes|²/2``
+        on standardized features, so 0 gives maximum likelihood. The marginal likelihood chooses from a list, or from
+        the default grid. With grouped or ordered rows, 5-fold cross-validation does.
 
     Returns
     -------
     Model
-        Once trained, ``info["penalty"]`` is the chosen penalty and ``info["curve"]`` the criterion along the grid.
+        Untrained. Once trained, ``info["penalty"]`` is the chosen penalty and ``info["curve"]`` the criterion along the
+        grid.
+
+    References
+    ----------
+    - McCullagh, P. (1980). Regression models for ordinal data. *Journal of the Royal Statistical Society B* 42,
+      109-142. The penalty is an addition.
 
     Examples
     --------

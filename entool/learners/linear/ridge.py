@@ -30,29 +30,39 @@ KEPT_RESIDUALS = 4_000_000
 
 
 def ridge(penalty: Any = None, criterion: str = "loo", loss: str = "squared", scaling: str = "weighted") -> Model:
-    """A linear model with a squared penalty on the slopes of its standardized inputs.
+    """Ridge regression: a linear model with an L2 (Tikhonov) penalty on the slopes of its standardized features.
 
     One factorization serves a whole grid of penalties, for tall and for wide data. For counts it is Poisson regression,
-    whose `coefficients` are log rate ratios. It then minimizes sum(w deviance) / mean(y) + penalty |slopes|².
+    whose `coefficients` are log rate ratios. It then minimizes ``sum(w deviance) / mean(y) + penalty |slopes|²``.
     Unless you give the penalty, a mean beyond all training counts grows no faster than along a straight line.
 
     Parameters
     ----------
-    penalty : number or list of numbers, optional
-        The fit minimizes sum(w r²) + penalty |slopes|², with weights w of mean 1: this is scikit-learn's ``alpha``.
-        0 gives the least-squares solution of least norm. By default a wide grid is searched.
-    criterion : {"loo", "gcv", "aic", "bic"}
-        What chooses the penalty, for each output. With groups or order, five inner splits replace "loo" and "gcv".
-    loss : {"squared", "absolute", "huber", "hinge", "logistic"}
-        The last two classify, each class against the rest. For the absolute, Huber and hinge losses, and with train's
-        `eps`, the fit is iterative and five inner splits replace "loo".
-    scaling : {"weighted", "unweighted", "none"}
-        Whether the inputs' standard deviations (with the divisor N) follow the weights, or are left as they are.
+    penalty : float or list of floats, optional
+        The regularization strength, or candidates for it. The fit minimizes ``sum(w r²) + penalty |slopes|²``, with
+        residuals r and sample weights w of mean 1: this is scikit-learn's ``alpha``. 0 gives ordinary least squares, of
+        least norm. By default a wide grid is searched.
+    criterion : {"loo", "gcv", "aic", "bic"}, default "loo"
+        What chooses the penalty, for each output: leave-one-out or generalized cross-validation, or an information
+        criterion. With grouped or ordered rows, 5-fold cross-validation replaces "loo" and "gcv".
+    loss : {"squared", "absolute", "huber", "hinge", "logistic"}, default "squared"
+        "absolute" and "huber" give robust regression, for outliers in y. The last two classify, one-vs-rest. For the
+        absolute, Huber and hinge losses, and with train's `eps`, the fit is iterative and 5-fold cross-validation
+        replaces "loo".
+    scaling : {"weighted", "unweighted", "none"}, default "weighted"
+        Features are divided by their standard deviations (with the divisor N), computed with or without the sample
+        weights. "none" leaves them as they are, for features that share a unit.
 
     Returns
     -------
     Model
-        Once trained, ``info["penalty"]`` is the chosen penalty and ``info["curve"]`` the criterion along the grid.
+        Untrained. Once trained, ``info["penalty"]`` is the chosen penalty and ``info["curve"]`` the criterion along the
+        grid.
+
+    References
+    ----------
+    - Hoerl, A. E. and Kennard, R. W. (1970). Ridge regression: biased estimation for nonorthogonal problems.
+      *Technometrics* 12, 55-67.
 
     Examples
     --------

@@ -41,32 +41,44 @@ def knn(
     weighting: str | None = None,
     metric: str = "learned",
 ) -> Model:
-    """The weighted mean of the nearest training rows' outputs, or a linear fit to them.
+    """k-nearest neighbours (k-NN): the weighted mean of the nearest training rows' y, or a local linear regression.
 
-    One search for each row serves all candidate settings, which are judged by leave-one-out. With groups a row's
-    whole group is left out, and with order the tenth of the rows around it.
+    One search for each row serves all candidate hyperparameters, which are judged by leave-one-out cross-validation.
+    With groups a row's whole group is left out, and with ordered rows the tenth of the rows around it.
 
     Parameters
     ----------
     k : int or list of ints, optional
-        The number of neighbours, or candidates for it. Rows that are as near as the last one count too, and where
-        there are fewer rows, all are used.
-    norm : {"euclidean", "manhattan", "maximum", "hamming"}
-    linear : bool
-        Fit a plane to the neighbours, with a ridge penalty that is chosen too. This is better for smooth functions
-        and for forecasting, and takes several times as long.
+        The number of neighbours, or up to 200 candidates for it. By default a grid that grows with the rows. Rows that
+        are as near as the last one count too, and where there are fewer rows, all are used.
+    norm : {"euclidean", "manhattan", "maximum", "hamming"}, default "euclidean"
+        The distance: L2, L1, Chebyshev's, or the number of features that differ, as for molecular fingerprints.
+    linear : bool, default False
+        Fit a plane to the neighbours, with a ridge penalty that is chosen too. This is better for smooth functions and
+        for forecasting, and takes several times as long.
     weighting : {"uniform", "biweight", "inverse"}, optional
-        A neighbour counts 1, (1 - u²)² or (1 - u) / (u + 0.001), where u is its distance over that of the nearest
-        row that does not count. By default the better of the last two is chosen, and "biweight" for a linear fit.
-    metric : {"learned", "standard", "none"}
-        "standard" scales each input to variance 1, and "none" takes X as it is. "learned" also gives each input a
-        weight, and keeps those if they help on rows that they were not learned from.
+        A neighbour counts 1, (1 - u²)² or (1 - u) / (u + 0.001), where u is its distance over that of the nearest row
+        that does not count. By default the better of the last two is chosen, and "biweight" for a linear fit.
+    metric : {"learned", "standard", "none"}, default "learned"
+        How the features are scaled. "standard" gives each the variance 1, and "none" takes X as it is. "learned"
+        (metric learning) also gives each feature a weight, and keeps those if they help on rows that they were not
+        learned from.
 
     Returns
     -------
     Model
-        Once trained, ``info`` has the chosen ``"k"``, ``"weighting"`` and ``"metric"``, the ``"input_weights"``, and
-        the ``"curve"`` of the error along k.
+        Untrained. Once trained, ``info`` has the chosen ``"k"``, ``"weighting"`` and ``"metric"``, the
+        ``"input_weights"``, and the ``"curve"`` of the error along k.
+
+    References
+    ----------
+    - Cover, T. M. and Hart, P. E. (1967). Nearest neighbor pattern classification. *IEEE Transactions on Information
+      Theory* 13, 21-27.
+    - Cleveland, W. S. and Devlin, S. J. (1988). Locally weighted regression: an approach to regression analysis by
+      local fitting. *Journal of the American Statistical Association* 83, 596-610. Here the local fit has other weights
+      and a penalty.
+    - Weinberger, K. Q. and Tesauro, G. (2007). Metric learning for kernel regression. *International Conference on
+      Artificial Intelligence and Statistics*. Here the metric is diagonal.
 
     Examples
     --------

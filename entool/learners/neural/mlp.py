@@ -48,37 +48,53 @@ def mlp(
     learning_rate: float | None = None,
     regularization: float = 1.0,
 ) -> Model:
-    """A fully connected neural network.
+    """A multilayer perceptron (MLP): a fully connected feed-forward neural network, on standardized features.
 
     Parameters
     ----------
     hidden : int or list of ints, optional
-        The units of each hidden layer. What is not given follows from the shape of the data, here and below.
+        The units of each hidden layer. By default (32, 32), and (48, 48) from 4,000 rows on.
     epochs : int, optional
-        Passes over the rows, at most.
+        Passes over the rows, at most. By default the number of steps follows from the rows and the size of the network.
     batch_size : int, optional
-        Rows for each step. iRPROP+ uses all.
-    early_stopping : bool
-        Hold out some training rows. They set the strength of the regularization and the time to stop, and are
-        trained on at the end.
-    optimizer : "soap", "adam" or "rprop", optional
+        The rows of a minibatch. By default 3 sqrt(rows), between 32 and 256. "rprop" always uses all.
+    early_stopping : bool, default True
+        Keep a validation set of 15% of the rows, at most 2,000, which is trained on only at the end. Its loss sets the
+        strength of the default regularization. With `weight_decay`, training stops when that loss stays well above its
+        best.
+    optimizer : {"soap", "adam", "rprop"}, optional
         "soap" is Adam along the principal axes of each layer, whose steps cost more and achieve far more. It is the
         default unless you give `epochs`, which then counts passes of plain "adam". "rprop" is iRPROP+.
-    activation : "silu", "relu" or "tanh"
-    loss : "squared", "absolute", "huber", "hinge" or "logistic", optional
-        By default "squared" for values and "logistic" for classes; for counts and survival, Poisson's and Cox's.
+    activation : {"silu", "relu", "tanh"}, default "silu"
+        The activation function of the hidden units. "silu" (swish) is a smooth "relu".
+    loss : {"squared", "absolute", "huber", "hinge", "logistic"}, optional
+        "absolute" and "huber" resist outliers in y. By default "squared" for values and "logistic" (cross-entropy) for
+        classes; for counts and survival, Poisson's and Cox's.
     weight_decay : float, optional
-        Adds this times half the sum of the squared weights to the mean loss of the standardized data. By default the
-        penalty follows the noise in the data, and falls most heavily on inputs that the network hardly uses.
+        A fixed L2 penalty: adds this times half the sum of the squared weights to the mean loss of the standardized
+        data. By default the regularization follows the noise in the data, and the penalty falls most heavily on
+        features that the network hardly uses.
     learning_rate : float, optional
-        The peak of the schedule; for iRPROP+ the first step.
-    regularization : float
-        A factor on the default penalty.
+        The peak of the schedule, by default 0.04 for "soap" and 0.01 for "adam". For "rprop" the first step, by default
+        0.01.
+    regularization : float, default 1.0
+        A factor on the default penalty. Raise it for a smoother fit. It has no effect with `weight_decay`.
 
     Returns
     -------
     Model
-        After training, ``info["curve"]`` holds the training and validation loss.
+        Untrained. Once trained, ``info`` has the ``"epochs"`` run, the ``"optimizer"``, and the ``"curve"`` of the
+        training and validation loss.
+
+    References
+    ----------
+    - Rumelhart, D. E., Hinton, G. E. and Williams, R. J. (1986). Learning representations by back-propagating errors.
+      *Nature* 323, 533-536.
+    - Vyas, N. et al. (2024). SOAP: improving and stabilizing Shampoo using Adam. *arXiv* 2409.11321.
+    - Kingma, D. P. and Ba, J. (2015). Adam: a method for stochastic optimization. *International Conference on Learning
+      Representations*.
+    - Igel, C. and Hüsken, M. (2003). Empirical evaluation of the improved Rprop learning algorithms. *Neurocomputing*
+      50, 105-123.
 
     Examples
     --------

@@ -35,21 +35,23 @@ class HybridState(TypedDict):
 
 
 def prbfn(units: int | None = None) -> Model:
-    """A network whose one hidden layer mixes projection units, tanh(u·x + b), and radial units, exp(-c |x - u|²).
+    """A hybrid projection and radial basis function network (PRBFN), with both sorts of unit in one hidden layer.
 
-    It grows by whichever sort of unit best explains what is left, and then moves all units together, along with a gain
-    for each input. At most 4,000 rows place the units, and all rows fit the output layer.
+    Projection units are a perceptron's, ``tanh(u·x + b)``, and radial units are ``exp(-c |x - u|²)``. The network grows
+    by whichever sort best explains what is left, and then moves all units together, along with a gain for each feature.
+    At most 4,000 rows place the units, and all rows fit the output layer.
 
     Parameters
     ----------
     units : int, optional
-        The size of the hidden layer, up to 256. By default a fifth of the rows is held out to choose it, up to 48.
+        The size of the hidden layer, up to 256. By default a validation set of a fifth of the rows chooses it, up to
+        48.
 
     Returns
     -------
     Model
-        Once trained, ``info`` counts the "projection_units" and "radial_units", and its "curve" is the held-out error
-        of each size.
+        Untrained. Once trained, ``info`` counts the ``"projection_units"`` and ``"radial_units"``, and its ``"curve"``
+        is the validation error of each size.
 
     Examples
     --------

@@ -55,25 +55,37 @@ class ObliviousState(TypedDict):
 def boosted_extra_trees(
     size: int | None = None, depth: int = 4, rate: float | None = None, sharp: bool = False
 ) -> Model:
-    """Gradient boosting of symmetric trees whose splits are each the best of some random thresholds.
+    """Gradient boosting of oblivious (symmetric) trees whose splits are each the best of some random thresholds.
 
     The random thresholds smooth the sum, so on small data it is usually more accurate than `boosted_trees`, and faster.
+    Unless both `size` and `rate` are given, early stopping on up to two validation folds chooses their product.
 
     Parameters
     ----------
     size : int, optional
-        The number of trees.
-    depth : int
-        The levels of each tree, up to 10.
+        The number of trees. By default it follows from that product, up to 10,000.
+    depth : int, default 4
+        The levels of each tree, up to 10, and so the most features that interact. 1 gives an additive model.
     rate : float, optional
-        The share of its Newton step that each tree takes. Unless both are given, inner splits choose size x rate.
-    sharp : bool
-        Moves each split to the best threshold of its input. This finds cut-offs, and suits smooth effects less.
+        The learning rate, above 0 and up to 1: the share of its Newton step that each tree takes. By default that
+        product over `size`.
+    sharp : bool, default False
+        Moves each split to the best threshold of its feature. This finds cut-offs, and suits smooth effects less.
 
     Returns
     -------
     Model
-        Once trained, ``info`` has the number of ``"trees"``, the ``"rate"`` and the inner splits' ``"curve"``.
+        Untrained. Once trained, ``info`` has the number of ``"trees"``, the ``"rate"`` and, if it chose either, the
+        ``"curve"`` of the validation loss.
+
+    References
+    ----------
+    - Friedman, J. H. (2001). Greedy function approximation: a gradient boosting machine. *Annals of Statistics* 29,
+      1189-1232.
+    - Geurts, P., Ernst, D. and Wehenkel, L. (2006). Extremely randomized trees. *Machine Learning* 63, 3-42. The source
+      of the random thresholds.
+    - Prokhorenkova, L. et al. (2018). CatBoost: unbiased boosting with categorical features. *Advances in Neural
+      Information Processing Systems* 31, 6638-6648. The trees have CatBoost's shape, without its ordered boosting.
 
     Examples
     --------

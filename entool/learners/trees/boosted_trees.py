@@ -42,23 +42,34 @@ class BoostedState(TypedDict):
 def boosted_trees(
     size: int | None = None, leaves: int | None = None, rate: float = 0.08, loss: str | None = None
 ) -> Model:
-    """LightGBM's gradient-boosted trees. The trained model no longer needs LightGBM.
+    """Gradient-boosted decision trees (GBDT, GBM), by LightGBM. The trained model no longer needs LightGBM.
 
     Parameters
     ----------
     size : int, optional
-        The rounds of boosting. By default inner splits choose them.
+        The rounds of boosting (``n_estimators``). By default early stopping on up to three validation folds chooses
+        them, and the fit to all rows takes 15% more.
     leaves : int, optional
-        Of each tree. By default from 4 to 63, by the number of rows.
-    rate : float
-        The share of its Newton step that each tree takes.
-    loss : "squared", "absolute", "huber" or "logistic", optional
-        By default "squared" for values and "logistic" for classes.
+        The most leaves of each tree (``num_leaves``). By default from 4 to 63, by the number of rows.
+    rate : float, default 0.08
+        The learning rate, above 0 and up to 1: the share of its Newton step that each tree takes. Smaller rates need
+        more rounds.
+    loss : {"squared", "absolute", "huber", "logistic"}, optional
+        "absolute" and "huber" resist outliers in y. By default "squared" for values, "logistic" for classes, and
+        Poisson's for counts.
 
     Returns
     -------
     Model
-        Once trained, ``info`` has the number of ``"rounds"`` and the inner splits' ``"curve"``.
+        Untrained. Once trained, ``info`` has the number of ``"rounds"`` and, if it chose them, the ``"curve"`` of the
+        validation loss.
+
+    References
+    ----------
+    - Friedman, J. H. (2001). Greedy function approximation: a gradient boosting machine. *Annals of Statistics* 29,
+      1189-1232.
+    - Ke, G. et al. (2017). LightGBM: a highly efficient gradient boosting decision tree. *Advances in Neural
+      Information Processing Systems* 30, 3146-3154.
 
     Examples
     --------

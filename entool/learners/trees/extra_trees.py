@@ -41,25 +41,38 @@ def extra_trees(
     shrinkage: float | None = None,
     sharp: bool = False,
 ) -> Model:
-    """The mean of deep trees whose splits are each the best of some random thresholds. Smoother than `forest`.
+    """Extremely randomized trees (Extra-Trees): deep trees whose splits are each the best of some random thresholds.
+
+    Their mean is smoother than that of `forest`.
 
     Parameters
     ----------
-    size : int
+    size : int, default 128
         The number of trees. Each sees at most 20,000 rows.
     columns : float, optional
-        The share of the inputs that a split chooses from. By default most of a few inputs, and less of many.
+        The share of the features that a split chooses from (``max_features``), above 0 and up to 1. By default 0.8, or
+        5 / sqrt(features) if that is less.
     min_leaf : int, optional
         Nodes of fewer than twice as many rows are not split. By default 1, and more on long data.
     shrinkage : float, optional
-        As in `forest`.
-    sharp : bool
-        Draws thresholds where the rows are, and moves each split to the best one of its input. This finds cut-offs on
-        skewed inputs as `forest` does, in a fraction of its time.
+        Hierarchical shrinkage: a split of m rows has its effect multiplied by m / (m + shrinkage), so 0 gives plain
+        trees. Every tree leaves out an eighth of the rows or groups, and by default the out-of-fold predictions for
+        those choose it.
+    sharp : bool, default False
+        Draws thresholds where the rows are, and moves each split to the best one of its feature. This finds cut-offs on
+        skewed features as `forest` does, in a fraction of its time.
 
     Returns
     -------
     Model
+        Untrained. Once trained, ``info`` has the number of ``"trees"`` and the ``"shrinkage"`` used.
+
+    References
+    ----------
+    - Geurts, P., Ernst, D. and Wehenkel, L. (2006). Extremely randomized trees. *Machine Learning* 63, 3-42. There
+      every tree sees all rows.
+    - Agarwal, A. et al. (2022). Hierarchical shrinkage: improving the accuracy and interpretability of tree-based
+      models. *Proceedings of Machine Learning Research* 162, 111-135.
 
     Examples
     --------

@@ -38,22 +38,37 @@ def forest(
     min_leaf: int | None = None,
     shrinkage: float | None = None,
 ) -> Model:
-    """A random forest: the mean of trees that each see a bootstrap sample, and at each split some of the inputs.
+    """A random forest: the mean of trees that each see a bootstrap sample, and at each split some of the features.
 
     `extra_trees` is usually as accurate and many times faster.
 
     Parameters
     ----------
-    size : int
+    size : int, default 128
         The number of trees. Each draws at most 20,000 rows.
     columns : float, optional
-        The share of the inputs that a split chooses from. By default a third, and less of more than 100.
-    depth, min_leaf, shrinkage
-        As in `tree`. Every tree leaves out an eighth of the rows or groups, and those choose the shrinkage.
+        The share of the features that a split chooses from (``max_features``, or mtry as a fraction), above 0 and up to
+        1. By default a third, and less of more than 100.
+    depth : int, optional
+        The most splits from the root to a leaf. By default there is no limit.
+    min_leaf : int, optional
+        The fewest rows in a leaf. By default 1, and more on long data.
+    shrinkage : float, optional
+        Hierarchical shrinkage: a split of m rows has its effect multiplied by m / (m + shrinkage), so 0 gives plain
+        trees. Every tree leaves out an eighth of the rows or groups, and by default the out-of-fold predictions for
+        those choose it.
 
     Returns
     -------
     Model
+        Untrained. Once trained, ``info`` has the number of ``"trees"`` and the ``"shrinkage"`` used.
+
+    References
+    ----------
+    - Breiman, L. (2001). Random forests. *Machine Learning* 45, 5-32. Here the rows left out by folds take the place of
+      the out-of-bag rows.
+    - Agarwal, A. et al. (2022). Hierarchical shrinkage: improving the accuracy and interpretability of tree-based
+      models. *Proceedings of Machine Learning Research* 162, 111-135.
 
     Examples
     --------

@@ -33,23 +33,31 @@ MOST_VALUES = 50_000
 
 
 def tree(depth: int | None = None, min_leaf: int | None = None, shrinkage: float | None = None) -> Model:
-    """A decision tree. It is grown deep, and instead of being pruned its splits count less the fewer rows they rest on.
+    """A decision tree (CART), regularized by hierarchical shrinkage instead of pruning.
 
-    Splits reduce the squared error, which for two classes is the Gini impurity.
+    It is grown deep, and its splits count less the fewer rows they rest on. Splits reduce the squared error, which for
+    two classes is the Gini impurity.
 
     Parameters
     ----------
     depth : int, optional
-        The most splits from the root to a leaf.
+        The most splits from the root to a leaf. By default there is no limit. Set it for a few short rules.
     min_leaf : int, optional
         The fewest rows in a leaf. By default 1, and more on long data.
     shrinkage : float, optional
-        A split of m rows counts m / (m + shrinkage) times, so 0 gives the plain tree. By default inner splits choose.
+        A split of m rows has its effect multiplied by m / (m + shrinkage), so 0 gives the plain tree. By default 3-fold
+        cross-validation chooses.
 
     Returns
     -------
     Model
-        Once trained, ``info["shrinkage"]`` is the strength used.
+        Untrained. Once trained, ``info`` has the number of ``"leaves"`` and the ``"shrinkage"`` used.
+
+    References
+    ----------
+    - Breiman, L. et al. (1984). *Classification and Regression Trees*. Wadsworth.
+    - Agarwal, A. et al. (2022). Hierarchical shrinkage: improving the accuracy and interpretability of tree-based
+      models. *Proceedings of Machine Learning Research* 162, 111-135.
 
     Examples
     --------
