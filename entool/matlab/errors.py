@@ -19,7 +19,7 @@ def _read(y: Any, z: Any, eps: Any = 0) -> tuple[np.ndarray, np.ndarray, float]:
 
 
 def epsinloss(y: Any, z: Any, eps: float = 0, w: Any = None) -> float:
-    """The weighted mean of max(|y - z| - eps, 0)².
+    """The weighted mean of ``max(|y - z| - eps, 0)²``.
 
     Examples
     --------

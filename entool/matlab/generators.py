@@ -70,7 +70,12 @@ def chaosys(n: int, dt: float = 0.025, initial: Any = None, mode: int = 0, param
 
     Parameters
     ----------
-    n, dt, initial
+    n : int
+        The number of states.
+    dt : float
+        The time between them.
+    initial : list, optional
+        The state at time 0.
     mode : int
         0 Lorenz, 1 and 2 Chua with two and five scrolls, 3 Duffing, 4 Rössler, 5 Toda, 6 van der Pol, 7 pendulum.
     params : list, optional

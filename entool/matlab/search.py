@@ -68,6 +68,7 @@ def nn_search(P: Any, index: Any, Q: Any, k: int, exclude: Any = None, slack: An
     Q : points, or indices of rows of P
         Where a vector could be either, it holds indices only if it has an integer type and `exclude` is given.
     k : int
+        The number of neighbours of each query.
     exclude : int, or a first and a last row for each query
         For indices: leaves out the rows within this reach. 0 is the point itself, and -1 nothing. For points, this
         argument is the slack.

@@ -145,7 +145,7 @@ def linreg(X: Any, y: Any, mu: float = 0) -> np.ndarray:
 
 
 def mad(X: Any) -> Any:
-    """Each column's median of |x - median x|. A number for a vector.
+    """Each column's median absolute deviation, the median of ``|x - median x|``. A number for a vector.
 
     Examples
     --------

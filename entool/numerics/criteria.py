@@ -14,20 +14,26 @@ CRITERIA = ("loo", "gcv", "aic", "bic")
 
 
 def loo(residuals: Any, leverages: Any, weights: Any = None) -> float:
-    """The leave-one-out mean squared error of a linear smoother: the mean of (r / (1 - h))².
+    """The leave-one-out cross-validation error of a linear smoother (PRESS / n): the mean of (r / (1 - h))².
 
     Parameters
     ----------
     residuals : (rows,) array
-        Of the fit to all rows.
+        The residuals r of the fit to all rows.
     leverages : (rows,) array
-        The diagonal of its hat matrix. A leverage of 1 makes the result infinite.
+        The diagonal h of its hat matrix. A leverage of 1 makes the result infinite.
     weights : (rows,) array, optional
-        Only their ratios matter.
+        Sample weights; by default equal. Only their ratios matter.
 
     Returns
     -------
     float
+        The mean squared error that refitting without each row would give.
+
+    References
+    ----------
+    - Allen, D. M. (1974). The relationship between variable selection and data augmentation and a method for
+      prediction. *Technometrics* 16, 125-127.
 
     Examples
     --------
@@ -48,20 +54,26 @@ def loo(residuals: Any, leverages: Any, weights: Any = None) -> float:
 
 
 def gcv(mse: Any, dof: Any, n: int) -> Any:
-    """Generalized cross-validation: mse / (1 - dof / n)², and infinite from dof = n on.
+    """Generalized cross-validation (GCV): mse / (1 - dof / n)², and infinite from dof = n on.
 
     Parameters
     ----------
-    mse : number or array
-        The mean squared error on the training rows.
-    dof : number or array
-        The effective number of parameters, the intercept included.
+    mse : float or array
+        The mean squared error on the training rows, of one fit or of several.
+    dof : float or array
+        The effective degrees of freedom of each fit: its number of parameters, the intercept included.
     n : int
         The number of training rows.
 
     Returns
     -------
     float or ndarray
+        One value for each fit. Lower is better.
+
+    References
+    ----------
+    - Golub, G. H., Heath, M. and Wahba, G. (1979). Generalized cross-validation as a method for choosing a good ridge
+      parameter. *Technometrics* 21, 215-223.
 
     Examples
     --------
@@ -72,16 +84,26 @@ def gcv(mse: Any, dof: Any, n: int) -> Any:
 
 
 def aic(mse: Any, dof: Any, n: int) -> Any:
-    """Akaike's criterion for normal noise: n log(mse) + 2 dof.
+    """The Akaike information criterion (AIC) for normal noise, up to a constant: n log(mse) + 2 dof.
 
     Parameters
     ----------
-    mse, dof, n
-        As in `gcv`.
+    mse : float or array
+        The mean squared error on the training rows, of one fit or of several.
+    dof : float or array
+        The effective degrees of freedom of each fit: its number of parameters, the intercept included.
+    n : int
+        The number of training rows.
 
     Returns
     -------
     float or ndarray
+        One value for each fit. Lower is better.
+
+    References
+    ----------
+    - Akaike, H. (1974). A new look at the statistical model identification. *IEEE Transactions on Automatic Control*
+      19, 716-723.
 
     Examples
     --------
@@ -92,16 +114,25 @@ def aic(mse: Any, dof: Any, n: int) -> Any:
 
 
 def bic(mse: Any, dof: Any, n: int) -> Any:
-    """Schwarz's Bayesian criterion for normal noise: n log(mse) + log(n) dof.
+    """The Bayesian information criterion (BIC) for normal noise, up to a constant: n log(mse) + log(n) dof.
 
     Parameters
     ----------
-    mse, dof, n
-        As in `gcv`.
+    mse : float or array
+        The mean squared error on the training rows, of one fit or of several.
+    dof : float or array
+        The effective degrees of freedom of each fit: its number of parameters, the intercept included.
+    n : int
+        The number of training rows.
 
     Returns
     -------
     float or ndarray
+        One value for each fit. Lower is better.
+
+    References
+    ----------
+    - Schwarz, G. (1978). Estimating the dimension of a model. *Annals of Statistics* 6, 461-464.
 
     Examples
     --------

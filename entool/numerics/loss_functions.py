@@ -13,18 +13,21 @@ __all__ = ["absolute_loss", "epsilon_insensitive_loss", "hinge_loss", "huber_los
 
 
 def squared_loss(y: Any, z: Any, eps: float = 0.0) -> np.ndarray:
-    """max(|y - z| - eps, 0)², for each sample.
+    """The squared error (L2 loss) of each sample: ``max(|y - z| - eps, 0)²``.
 
     Parameters
     ----------
-    y, z : arrays of one shape
-        Targets and predictions. Either may be a single number.
-    eps : float
-        The half width of the dead zone.
+    y : array
+        The true values, or one number for all.
+    z : array
+        The predictions, in the shape of y, or one number for all.
+    eps : float, default 0
+        Errors up to this size, in the units of y, cost nothing.
 
     Returns
     -------
     ndarray
+        The loss of each sample.
 
     Examples
     --------
@@ -35,16 +38,19 @@ def squared_loss(y: Any, z: Any, eps: float = 0.0) -> np.ndarray:
 
 
 def absolute_loss(y: Any, z: Any) -> np.ndarray:
-    """|y - z|, for each sample.
+    """The absolute error (L1 loss) of each sample: ``|y - z|``.
 
     Parameters
     ----------
-    y, z : arrays of one shape
-        Targets and predictions. Either may be a single number.
+    y : array
+        The true values, or one number for all.
+    z : array
+        The predictions, in the shape of y, or one number for all.
 
     Returns
     -------
     ndarray
+        The loss of each sample.
 
     Examples
     --------
@@ -55,16 +61,28 @@ def absolute_loss(y: Any, z: Any) -> np.ndarray:
 
 
 def epsilon_insensitive_loss(y: Any, z: Any, eps: float) -> np.ndarray:
-    """max(|y - z| - eps, 0), for each sample. A kind minimizes it with ``loss="absolute"`` and train's `eps`.
+    """The epsilon-insensitive loss of support vector regression, for each sample: ``max(|y - z| - eps, 0)``.
+
+    A kind minimizes it with ``loss="absolute"`` and train's `eps`.
 
     Parameters
     ----------
-    y, z, eps
-        As in `squared_loss`.
+    y : array
+        The true values, or one number for all.
+    z : array
+        The predictions, in the shape of y, or one number for all.
+    eps : float
+        Errors up to this size, in the units of y, cost nothing.
 
     Returns
     -------
     ndarray
+        The loss of each sample.
+
+    References
+    ----------
+    - Smola, A. J. and Schölkopf, B. (2004). A tutorial on support vector regression. *Statistics and Computing* 14,
+      199-222.
 
     Examples
     --------
@@ -75,18 +93,30 @@ def epsilon_insensitive_loss(y: Any, z: Any, eps: float) -> np.ndarray:
 
 
 def huber_loss(y: Any, z: Any, threshold: float = 1.0, eps: float = 0.0) -> np.ndarray:
-    """a²/2 up to the threshold t and t (a - t/2) beyond it, with a = max(|y - z| - eps, 0), for each sample.
+    """The Huber loss of each sample: squared for small errors and linear for large ones, so that outliers count less.
+
+    With ``a = max(|y - z| - eps, 0)`` it is a²/2 up to the threshold t, and t (a - t/2) beyond it.
 
     Parameters
     ----------
-    y, z, eps
-        As in `squared_loss`.
-    threshold : float
-        In the units of y. Kinds set it to 1.345 robust standard deviations of their residuals.
+    y : array
+        The true values, or one number for all.
+    z : array
+        The predictions, in the shape of y, or one number for all.
+    threshold : float, default 1.0
+        Where it turns linear (Huber's delta), in the units of y. Most kinds set it to 1.345 robust standard deviations
+        of their residuals.
+    eps : float, default 0
+        Errors up to this size, in the units of y, cost nothing.
 
     Returns
     -------
     ndarray
+        The loss of each sample.
+
+    References
+    ----------
+    - Huber, P. J. (1964). Robust estimation of a location parameter. *Annals of Mathematical Statistics* 35, 73-101.
 
     Examples
     --------
@@ -98,18 +128,25 @@ def huber_loss(y: Any, z: Any, threshold: float = 1.0, eps: float = 0.0) -> np.n
 
 
 def hinge_loss(y: Any, z: Any) -> np.ndarray:
-    """max(1 - s z, 0), for each sample, where s is 1 for the positive class and -1 for the other.
+    """The hinge loss of support vector classification, for each sample: max(1 - s z, 0).
+
+    s is 1 for the positive class and -1 for the other.
 
     Parameters
     ----------
     y : array
         Labels: 0 and 1, -1 and 1, or booleans.
     z : array
-        Scores, above 0 for the positive class.
+        Scores (decision values), above 0 for the positive class.
 
     Returns
     -------
     ndarray
+        The loss of each sample.
+
+    References
+    ----------
+    - Cortes, C. and Vapnik, V. (1995). Support-vector networks. *Machine Learning* 20, 273-297.
 
     Examples
     --------
@@ -120,18 +157,21 @@ def hinge_loss(y: Any, z: Any) -> np.ndarray:
 
 
 def logistic_loss(y: Any, z: Any) -> np.ndarray:
-    """log(1 + exp(-s z)), for each sample, where s is 1 for the positive class and -1 for the other.
+    """The logistic loss (log loss, binary cross-entropy) of each sample: log(1 + exp(-s z)).
+
+    s is 1 for the positive class and -1 for the other.
 
     Parameters
     ----------
     y : array
         Labels: 0 and 1, -1 and 1, or booleans.
     z : array
-        The log odds of the positive class.
+        The log odds (logits) of the positive class, not its probabilities.
 
     Returns
     -------
     ndarray
+        The loss of each sample.
 
     Examples
     --------

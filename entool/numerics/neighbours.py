@@ -36,16 +36,16 @@ class NeighbourIndex(Reported):
 
 
 def nn_prepare(points: Any, norm: str = "euclidean", *, n_jobs: int | None = None) -> NeighbourIndex:
-    """Index points for `nn_search` and `range_search`.
+    """Build a search tree for exact nearest-neighbour queries by `nn_search` and `range_search`.
 
     Parameters
     ----------
     points : (rows, columns) or (rows,) array
-        Finite numbers. They are copied, and not scaled.
-    norm : {"euclidean", "manhattan", "maximum", "hamming"}
-        The Hamming distance is the number of columns that differ.
+        Finite numbers, one point in each row. They are copied, and not scaled.
+    norm : {"euclidean", "manhattan", "maximum", "hamming"}, default "euclidean"
+        The distance: L2, L1, Chebyshev's, or the number of columns that differ.
     n_jobs : int, optional
-        The number of threads; by default all allowed cores.
+        The number of threads. None or -1 uses all the cores that the process is allowed, and -2 all but one.
 
     Returns
     -------
@@ -70,26 +70,29 @@ def nn_prepare(points: Any, norm: str = "euclidean", *, n_jobs: int | None = Non
 def nn_search(
     index: NeighbourIndex, queries: Any = None, k: int = 1, *, exclude: Any = None, n_jobs: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The exact k nearest points of each query.
+    """Exact k-nearest-neighbour search: the k nearest indexed points of each query.
 
     Parameters
     ----------
     index : NeighbourIndex
         From `nn_prepare`.
     queries : (queries, columns) array, optional
-        A flat array is one query, unless the points have one column. None stands for the indexed points, each of
-        which then leaves itself out.
-    k : int
+        The points whose neighbours are sought. A flat array is one query, unless the points have one column. None
+        stands for the indexed points, each of which then leaves itself out.
+    k : int, default 1
+        The number of neighbours of each query.
     exclude : int or (queries, 2) array, optional
-        Rows to leave out, such as a query's neighbours in time. With a number w, query i leaves out the rows from
-        i - w to i + w, and there must be one query for each point. An array gives each query's first and last row.
+        Rows to leave out, such as a query's neighbours in time (a Theiler window). With a number w, query i leaves out
+        the rows from i - w to i + w, and there must be one query for each point. An array gives each query's first and
+        last row.
     n_jobs : int, optional
-        The number of threads; by default all allowed cores.
+        The number of threads. None or -1 uses all the cores that the process is allowed, and -2 all but one.
 
     Returns
     -------
     indices, distances : (queries, k) arrays
-        Nearest first. Of equally distant points the one with the lower row number comes first.
+        Row numbers of the indexed points, and how far they are, nearest first. Of equally distant points the one with
+        the lower row number comes first.
 
     Examples
     --------
@@ -111,18 +114,28 @@ def nn_search(
 def range_search(
     index: NeighbourIndex, queries: Any, radius: Any, *, exclude: Any = None, n_jobs: int | None = None
 ) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """All points at a distance of at most `radius` from each query.
+    """Fixed-radius neighbour search: all indexed points at a distance of at most `radius` from each query.
 
     Parameters
     ----------
-    index, queries, exclude, n_jobs
-        As for `nn_search`.
-    radius : number, or one for each query
+    index : NeighbourIndex
+        From `nn_prepare`.
+    queries : (queries, columns) array, or None
+        The points whose neighbours are sought. A flat array is one query, unless the points have one column. None
+        stands for the indexed points, each of which then leaves itself out.
+    radius : float, or (queries,) array
+        The largest distance, in the units of the points: one for all queries, or one for each.
+    exclude : int or (queries, 2) array, optional
+        Rows to leave out, such as a query's neighbours in time (a Theiler window). With a number w, query i leaves out
+        the rows from i - w to i + w, and there must be one query for each point. An array gives each query's first and
+        last row.
+    n_jobs : int, optional
+        The number of threads. None or -1 uses all the cores that the process is allowed, and -2 all but one.
 
     Returns
     -------
     indices, distances : lists with one array for each query
-        In the order of `nn_search`.
+        Row numbers of the indexed points, and how far they are, nearest first.
 
     Examples
     --------

@@ -28,25 +28,30 @@ FORMS = "Give a 2-D array with one recording in each row, a 3-D array, or a list
 def recordings(
     data: Any, fs: float | None = None, *, channels_first: bool = False, covariates: Any = None
 ) -> Recordings:
-    """Whole recordings, one for each row of y. The result works as X everywhere.
+    """Make an X of whole signals, such as ECGs, EEG epochs or spectra, for time series classification or regression.
+
+    There is one recording for each row of y. The result works as X everywhere. If a patient has several, pass `groups`
+    in training.
 
     Parameters
     ----------
     data : array or list
         (recordings, time) for one channel; (recordings, time, channels); or a list of arrays or frames of any lengths,
-        each (time,) or (time, channels). NaN marks a gap, a channel that was not recorded, or padding at the end.
-        Frames' channels match by name. An array is not copied, so leave it as it is while the result is in use.
+        each (time,) or (time, channels). NaN marks missing samples, a channel that was not recorded, or padding at the
+        end. Frames' channels match by name. Signals are not filtered or normalized. An array is not copied, so leave it
+        as it is while the result is in use.
     fs : float, optional
-        Samples a second. New recordings must have the rate of training.
-    channels_first : bool
-        Channels come before time, as in MNE and aeon. It has no effect on a 2-D `data`, or on frames.
-    covariates : array or table, (recordings, inputs), optional
-        Such as age and sex, in any form that X can have.
+        The sampling rate in Hz. It places the frequency bands of `signal_features`, and lets `importance` name times in
+        seconds. New recordings must have the rate of training. Leave it out for spectra.
+    channels_first : bool, default False
+        True if channels come before time, as in MNE and aeon. It has no effect on a 2-D `data`, or on frames.
+    covariates : array or table, (recordings, features), optional
+        Further features of each recording, such as age and sex, in any form that X can have. Rows match by position.
 
     Returns
     -------
     Recordings
-        ``cases[rows]`` gives some of them, with their covariates.
+        To pass as X. ``cases[rows]`` gives some of them, with their covariates.
 
     Examples
     --------

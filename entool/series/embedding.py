@@ -14,21 +14,26 @@ __all__ = ["embed"]
 
 
 def embed(series: Any, dim: int, delay: int = 1) -> np.ndarray:
-    """The delay vectors (x[t], x[t + delay], ..., x[t + (dim - 1) delay]), one in each row.
+    """Time-delay embedding: the delay vectors (x[t], x[t + delay], ..., x[t + (dim - 1) delay]), one in each row.
 
     Parameters
     ----------
-    series : (time,) or (time, channels) array or frame, or a list of recordings
-        No vector spans two recordings or a NaN: those are left out.
+    series : array or frame, (time,) or (time, channels), or a list of them
+        Evenly sampled values. A list is several recordings. Vectors that would span two of them, or a NaN, are left
+        out.
     dim : int
-        The number of time points in a vector.
-    delay : int
-        The number of samples between them.
+        The embedding dimension: the number of time points in a vector. `embedding_dimension` suggests one.
+    delay : int, default 1
+        The lag between them, in samples. `embedding_delay` suggests one.
 
     Returns
     -------
-    (vectors, dim * channels) array
+    ndarray, (vectors, dim * channels)
         Oldest value first. The channels of one time point stand side by side.
+
+    References
+    ----------
+    - Takens, F. (1981). Detecting strange attractors in turbulence. *Lecture Notes in Mathematics* 898, 366-381.
 
     Examples
     --------

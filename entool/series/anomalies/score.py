@@ -32,40 +32,43 @@ def anomaly_score(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> np.ndarray:
-    """How unlike the rest of a series, or a normal reference, each time step's surroundings are.
+    """Anomaly detection by the matrix profile: how unlike the rest of a series, or a reference, each time step is.
 
-    Each window is compared with all that do not overlap it, or with all of the reference. A step's score is the mean,
-    over the windows that hold it, of the distance to the nearest: the matrix profile [1]_ [2]_. Without a reference,
-    an anomaly that occurs twice matches itself and is missed.
+    Each window (subsequence) is compared with all that do not overlap it, or with all of the reference. A step's score
+    is the mean, over the windows that hold it, of the distance to the nearest, so the highest scores mark the discords.
+    Without a reference, an anomaly that occurs twice matches itself and is missed.
 
     Parameters
     ----------
-    series : (time,) or (time, channels) array, Series or frame
+    series : array, Series or frame, (time,) or (time, channels)
         Evenly sampled, with NaN for missing values. Channels are compared together, whatever their units.
     window : int
-        In samples, at least 4. About the length of one cycle, or of the event that is sought.
-    reference : like series, or a list of such stretches, optional
-        What is normal, in the same units and at the same rate. A frame's channels are taken by name.
-    normalize : "mean", "zscore" or "none"
+        The length of a window in samples, not seconds, and at least 4. About that of one cycle, or of the event that is
+        sought.
+    reference : array or frame like `series`, or a list of such stretches, optional
+        What is normal, in the same units and at the same rate. Give it whenever you have one. A frame's channels are
+        taken by name. By default the series is compared with itself.
+    normalize : {"mean", "zscore", "none"}, default "mean"
         "mean" takes each window's level off, so a wandering baseline is ignored. "zscore" also divides by its standard
-        deviation, so only shape counts. With "none", level counts too.
+        deviation (z-normalization), so only shape counts. With "none", level counts too.
     n_jobs : int, optional
-        The number of threads; by default all cores. It changes no result.
+        The number of threads. None or -1 uses all the cores that the process is allowed. It changes no result.
     progress : bool, optional
-        Whether to show a progress bar, as in `train`.
+        Whether to show a progress bar. By default long work shows one on a terminal or in a notebook.
 
     Returns
     -------
-    (time,) array
-        Higher is stranger. 0 is an exact match, and 1 a difference as large as the usual variation within a window.
-        NaN where a value is missing, or gaps leave no window to compare.
+    ndarray, (time,)
+        Higher is stranger. 0 is an exact match, and 1 a difference as large as the usual variation within a window. NaN
+        where a value is missing, or gaps leave no window to compare.
 
     References
     ----------
-    .. [1] Yeh and others (2016). Matrix Profile I: All Pairs Similarity Joins for Time Series. IEEE ICDM.
-       doi:10.1109/ICDM.2016.0179
-    .. [2] Zimmerman and others (2019). Matrix Profile XIV: Scaling Time Series Motif Discovery with GPUs to Break a
-       Quintillion Pairwise Comparisons a Day and Beyond. ACM SoCC, 74-86. doi:10.1145/3357223.3362721
+    - Yeh, C.-C. M. et al. (2016). Matrix Profile I: all pairs similarity joins for time series: a unifying view that
+      includes motifs, discords and shapelets. *IEEE International Conference on Data Mining*, 1317-1322. Their windows
+      are z-normalized, as with "zscore", and their distances are not averaged over windows.
+    - Zimmerman, Z. et al. (2019). Matrix Profile XIV: scaling time series motif discovery with GPUs to break a
+      quintillion pairwise comparisons a day and beyond. *ACM Symposium on Cloud Computing*, 74-86.
 
     Examples
     --------

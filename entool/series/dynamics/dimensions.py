@@ -22,25 +22,36 @@ LARGEST_SHARE, SMALLEST_SHARE, FEWEST_PAIRS = 0.02, 2e-4, 200
 def correlation_sum(
     series: Any, radii: Any, dim: int = 1, delay: int = 1, *, exclude: int | None = None, norm: str = "euclidean"
 ) -> np.ndarray:
-    """The share of pairs of delay vectors that are closer than each radius.
+    """The correlation sum (correlation integral) C(r): the share of pairs of delay vectors closer than each radius.
 
     Of more than 5,000 vectors, a fixed sample of 5,000 is paired with all.
 
     Parameters
     ----------
-    series : (time,) or (time, channels) array or frame, or a list of recordings
+    series : array or frame, (time,) or (time, channels), or a list of them
+        Evenly sampled values. A list is several recordings. No delay vector spans two of them, or a NaN.
     radii : array
         At most 1,000 positive numbers, in the units of the series.
-    dim, delay : int
-        As for `embed`. With the defaults, the rows of `series` are the points.
+    dim : int, default 1
+        The embedding dimension, as from `embedding_dimension`. With 1, the rows of `series` are the points.
+    delay : int, default 1
+        The samples between the coordinates of a delay vector, as from `embedding_delay`.
     exclude : int, optional
-        Vectors at most this many samples apart make no pair. By default their span; for a finely sampled flow use
-        about one period.
-    norm : {"euclidean", "manhattan", "maximum"}
+        The Theiler window: vectors at most this many samples apart make no pair. By default their span; for a finely
+        sampled flow use about one period.
+    norm : {"euclidean", "manhattan", "maximum"}, default "euclidean"
+        The distance between delay vectors: L2, L1 or Chebyshev's.
 
     Returns
     -------
-    array shaped like `radii`
+    ndarray
+        The shares, from 0 to 1, in the shape of `radii`.
+
+    References
+    ----------
+    - Grassberger, P. and Procaccia, I. (1983). Measuring the strangeness of strange attractors. *Physica D* 9, 189-208.
+    - Theiler, J. (1986). Spurious dimension from correlation algorithms applied to limited time-series data. *Physical
+      Review A* 34, 2427-2432.
 
     Examples
     --------
@@ -62,20 +73,38 @@ def correlation_dimension(
     exclude: int | None = None,
     norm: str = "euclidean",
 ) -> Reading:
-    """The slope of the log correlation sum over the log radius, after Grassberger and Procaccia.
+    """The correlation dimension D2, after Grassberger and Procaccia: the slope of log C(r) over log r.
+
+    C(r) is the `correlation_sum`.
 
     Parameters
     ----------
-    series, dim, delay, exclude, norm
-        As for `correlation_sum`.
+    series : array or frame, (time,) or (time, channels), or a list of them
+        Evenly sampled values. A list is several recordings. No delay vector spans two of them, or a NaN.
+    dim : int, default 1
+        The embedding dimension, as from `embedding_dimension`. With 1, the rows of `series` are the points.
+    delay : int, default 1
+        The samples between the coordinates of a delay vector, as from `embedding_delay`.
     radii : array, optional
-        The scaling region. By default the radii within which 0.02% to 2% of the pairs lie.
+        The scaling region: 2 to 1,000 radii, in the units of the series. By default those within which 0.02% to 2% of
+        the pairs lie.
+    exclude : int, optional
+        The Theiler window: vectors at most this many samples apart make no pair. By default their span; for a finely
+        sampled flow use about one period.
+    norm : {"euclidean", "manhattan", "maximum"}, default "euclidean"
+        The distance between delay vectors: L2, L1 or Chebyshev's.
 
     Returns
     -------
     Reading
-        ``.value`` is the dimension. ``.curves`` has "radius", "sum" and the local "slope". Trust the value only if
-        that is level, and stays so when `dim` grows.
+        ``.value`` is the dimension. ``.curves`` has "radius", "sum" and the local "slope". Trust the value only if that
+        is level, and stays so when `dim` grows.
+
+    References
+    ----------
+    - Grassberger, P. and Procaccia, I. (1983). Measuring the strangeness of strange attractors. *Physica D* 9, 189-208.
+    - Theiler, J. (1986). Spurious dimension from correlation algorithms applied to limited time-series data. *Physical
+      Review A* 34, 2427-2432.
 
     Examples
     --------
@@ -101,18 +130,36 @@ def takens_dimension(
     exclude: int | None = None,
     norm: str = "euclidean",
 ) -> float:
-    """Takens' maximum-likelihood estimate of the correlation dimension: -1 / mean ln(d / radius), for 0 < d <= radius.
+    """Takens' maximum-likelihood estimator of the correlation dimension.
+
+    It is -1 / mean ln(d / radius), over the distances d between delay vectors with 0 < d <= radius.
 
     Parameters
     ----------
-    series, dim, delay, exclude, norm
-        As for `correlation_sum`.
+    series : array or frame, (time,) or (time, channels), or a list of them
+        Evenly sampled values. A list is several recordings. No delay vector spans two of them, or a NaN.
+    dim : int, default 1
+        The embedding dimension, as from `embedding_dimension`. With 1, the rows of `series` are the points.
+    delay : int, default 1
+        The samples between the coordinates of a delay vector, as from `embedding_delay`.
     radius : float, optional
-        The upper end of the scaling region. By default that within which 2% of the pairs lie.
+        The upper end of the scaling region, in the units of the series. By default that within which 2% of the pairs
+        lie.
+    exclude : int, optional
+        The Theiler window: vectors at most this many samples apart make no pair. By default their span; for a finely
+        sampled flow use about one period.
+    norm : {"euclidean", "manhattan", "maximum"}, default "euclidean"
+        The distance between delay vectors: L2, L1 or Chebyshev's.
 
     Returns
     -------
     float
+        The dimension.
+
+    References
+    ----------
+    - Takens, F. (1985). On the numerical determination of the dimension of an attractor. *Lecture Notes in Mathematics*
+      1125, 99-106.
 
     Examples
     --------

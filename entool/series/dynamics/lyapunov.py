@@ -31,25 +31,37 @@ def lyapunov_exponent(
     k: int = 2,
     exclude: int | None = None,
 ) -> Reading:
-    """The largest Lyapunov exponent: the rate at which neighbouring trajectories part, by Rosenstein's method.
+    """The largest Lyapunov exponent: the rate at which neighbouring trajectories diverge, by Rosenstein's method.
 
     Parameters
     ----------
-    series, dim, delay, exclude
-        As for `correlation_sum`.
-    dt : float
-        The time between samples.
-    fit : (first, last), optional
-        The steps between which the separation grows exponentially, at most 4,096. By default those between which its
-        logarithm makes 25% and 70% of its rise to the size of the attractor.
-    k : int
-        Neighbours of each point, at most 50.
+    series : array or frame, (time,) or (time, channels), or a list of them
+        Evenly sampled values. A list is several recordings. No delay vector spans two of them, or a NaN.
+    dim : int, default 1
+        The embedding dimension, as from `embedding_dimension`. With 1, the rows of `series` are the points.
+    delay : int, default 1
+        The samples between the coordinates of a delay vector, as from `embedding_delay`.
+    dt : float, default 1.0
+        The time between samples, such as 1 / fs for an exponent per second.
+    fit : (int, int), optional
+        The first and last step between which the separation grows exponentially, at most 4,096. By default those
+        between which its logarithm makes 25% and 70% of its rise to the size of the attractor.
+    k : int, default 2
+        The neighbours of each point that are followed, at most 50. More give a smoother curve.
+    exclude : int, optional
+        The Theiler window: vectors at most this many samples apart make no pair. By default their span; for a finely
+        sampled flow use about one period.
 
     Returns
     -------
     Reading
-        ``.value`` is in nats for each unit of time. ``.curves`` has "step" and "separation", the mean of
-        ln(d_step / d_0). Noise also parts neighbours, so trust the value only if that curve has a straight part.
+        ``.value`` is in nats for each unit of time. ``.curves`` has "step" and "separation", the mean of ln(d_step /
+        d_0). Noise also parts neighbours, so trust the value only if that curve has a straight part.
+
+    References
+    ----------
+    - Rosenstein, M. T., Collins, J. J. and De Luca, C. J. (1993). A practical method for calculating largest Lyapunov
+      exponents from small data sets. *Physica D* 65, 117-134. There each point has one neighbour, as with ``k=1``.
 
     Examples
     --------

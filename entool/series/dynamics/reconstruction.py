@@ -23,22 +23,28 @@ NOISE_BAND = 0.15  # of E2 around 1
 
 
 def embedding_delay(series: Any, max_delay: int | None = None) -> Reading:
-    """The delay at the first minimum of the mutual information between x[t] and x[t + delay].
+    """The time delay for an embedding: the first minimum of the average mutual information of x[t] and x[t + delay].
 
     Maps and noise have no such minimum: their information only fades. They get the last delay that keeps half of it,
     which is usually 1.
 
     Parameters
     ----------
-    series : (time,) array, or a list of recordings
-        One channel. No pair spans two recordings or a NaN.
+    series : (time,) array, or a list of them
+        One evenly sampled channel. A list is several recordings. No pair spans two of them, or a NaN.
     max_delay : int, optional
-        By default a fifth of the series, and at most 200.
+        The longest delay to try, in samples. By default a fifth of the series, and at most 200.
 
     Returns
     -------
     Reading
         ``.value`` is the delay in samples. ``.curves`` has "delay" and "information", in nats.
+
+    References
+    ----------
+    - Fraser, A. M. and Swinney, H. L. (1986). Independent coordinates for strange attractors from mutual information.
+      *Physical Review A* 33, 1134-1140. Here the information comes from a fixed grid of soft bins at quantiles, not
+      from their recursive partition.
 
     Examples
     --------
@@ -72,25 +78,34 @@ def embedding_delay(series: Any, max_delay: int | None = None) -> Reading:
 def embedding_dimension(
     series: Any, delay: int = 1, max_dim: int = 10, *, k: int = 3, exclude: int | None = None
 ) -> Reading:
-    """Cao's embedding dimension: the first at which one more coordinate no longer tears neighbours apart.
+    """The minimum embedding dimension by Cao's method, a relative of false nearest neighbours.
+
+    It is the first dimension at which one more coordinate no longer tears neighbours apart.
 
     Parameters
     ----------
-    series : (time,) or (time, channels) array or frame, or a list of recordings
-    delay : int
-        See `embedding_delay`.
-    max_dim : int
-        At most 100.
-    k : int
-        Neighbours of each point, at most 50.
+    series : array or frame, (time,) or (time, channels), or a list of them
+        Evenly sampled values. A list is several recordings. No delay vector spans two of them, or a NaN.
+    delay : int, default 1
+        The samples between the coordinates of a delay vector, as from `embedding_delay`.
+    max_dim : int, default 10
+        The largest dimension to try, at most 100.
+    k : int, default 3
+        The neighbours of each point that are compared, at most 50.
     exclude : int, optional
-        Points at most this many samples apart are no neighbours. By default the span of the longest delay vector.
+        The Theiler window: points at most this many samples apart are no neighbours. By default the span of the longest
+        delay vector.
 
     Returns
     -------
     Reading
         ``.value`` is the dimension. ``.curves`` has "dim"; "E1", which levels off near 1 from that dimension on; and
         "E2", which for noise is 1 at every dimension. Noise, and an E1 that never levels off, give a warning.
+
+    References
+    ----------
+    - Cao, L. (1997). Practical method for determining the minimum embedding dimension of a scalar time series. *Physica
+      D* 110, 43-50. There each point has one neighbour, in the maximum norm; here k, in the Euclidean.
 
     Examples
     --------

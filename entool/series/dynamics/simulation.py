@@ -31,7 +31,7 @@ def simulate(
     transient: float | None = None,
     **parameters: float,
 ) -> np.ndarray:
-    """A trajectory of a well-known map or flow, for trying methods on data whose truth is known.
+    """A trajectory of a well-known chaotic map or flow, for trying methods on data whose truth is known.
 
     Parameters
     ----------
@@ -42,18 +42,41 @@ def simulate(
     n : int
         The number of samples. With the transient, a trajectory covers at most ten million steps of the default size.
     dt : float, optional
-        The time between the samples of a flow. The default resolves its motion.
+        The time between the samples of a flow. The default resolves its motion: from 0.025 for "lorenz" to 1 for
+        "mackey_glass". A map takes none.
     initial : array, optional
-        The state at time 0. For "mackey_glass" it is one number, which also holds before time 0.
+        The state at time 0; by default a fixed one. For "mackey_glass" it is one number, which also holds before time
+        0.
     transient : float, optional
-        The time, or for a map the number of steps, that passes first. By default 500 steps of the default size, so
-        that the trajectory lies on the attractor. The first sample comes one step later.
-    **parameters
-        Those of the system's equations, which docs/dynamics.md lists.
+        The time, or for a map the number of steps, that is discarded first. By default 500 steps of the default size,
+        so that the trajectory lies on the attractor. The first sample comes one step later.
+    **parameters : float
+        Those of the system's equations, which docs/dynamics.md gives. The defaults are:
+
+        - "henon": a=1.4, b=0.3, limit=inf.
+        - "baker": cut=0.6, left=0.25, right=0.4.
+        - "tent": height=0.97, exponent=1, shift=0.
+        - "lorenz": sigma=10, rho=28, beta=8/3.
+        - "roessler": a=0.45, b=2, c=4.
+        - "chua" and "chua_five_scroll": alpha=9, beta=14.286.
+        - The oscillators' (drive, damping, frequency): "duffing" (40, 0.2, 1), "toda" (3, 0.1, 1.2), "van_der_pol" (5,
+          5, 2.466), "pendulum" (1.5, 0.5, 2/3).
+        - "mackey_glass": tau=17, beta=0.2, gamma=0.1, exponent=10.
 
     Returns
     -------
-    (n, variables) array, or (n,) for a system of one variable
+    ndarray
+        The states, (n, variables), or (n,) for a system of one variable.
+
+    References
+    ----------
+    - Hénon, M. (1976). A two-dimensional mapping with a strange attractor. *Communications in Mathematical Physics* 50,
+      69-77. Here y is not scaled by b.
+    - Lorenz, E. N. (1963). Deterministic nonperiodic flow. *Journal of the Atmospheric Sciences* 20, 130-141.
+    - Rössler, O. E. (1976). An equation for continuous chaos. *Physics Letters A* 57, 397-398. The default parameters
+      differ.
+    - Mackey, M. C. and Glass, L. (1977). Oscillation and chaos in physiological control systems. *Science* 197,
+      287-289.
 
     Examples
     --------

@@ -20,10 +20,11 @@ IRREGULAR, LAGS, FEWEST_PAIRS = 0.14, range(1, 9), 20
 
 
 def clean_beats(rr: Any) -> np.ma.MaskedArray | list[np.ma.MaskedArray]:
-    """Mask the intervals at ectopic, missed and extra beats, for `hrv_features`.
+    """Artefact detection in RR intervals: mask those at ectopic, missed and extra beats, for `hrv_features`.
 
-    An interval is masked if it breaks with its neighbours by more than this heart usually does. Nothing is moved or
-    replaced, so every beat keeps its time. Only timing is judged: an ectopic beat that comes on time passes.
+    An interval is masked if it breaks with its neighbours by more than this heart usually does, which leaves the
+    normal-to-normal (NN) intervals. Nothing is moved or replaced, so every beat keeps its time. Only timing is judged:
+    an ectopic beat that comes on time passes.
 
     Atrial fibrillation has no normal intervals, and masking the most extreme ones does not make any. It warns of such a
     rhythm, and when it masks more than a fifth of a recording.
@@ -31,12 +32,19 @@ def clean_beats(rr: Any) -> np.ma.MaskedArray | list[np.ma.MaskedArray]:
     Parameters
     ----------
     rr : (beats,) array, or a list of them
-        Seconds from each beat to the next. What is masked or NaN already stays masked.
+        The RR intervals: seconds from each beat to the next. A list is several recordings. What is masked or NaN
+        already stays masked.
 
     Returns
     -------
     (beats,) masked array, or a list of them
         ``.mask`` is True at the abnormal intervals, and ``.data`` holds the durations of all.
+
+    References
+    ----------
+    - Lipponen, J. A. and Tarvainen, M. P. (2019). A robust algorithm for heart rate variability time series artefact
+      correction using novel beat classification. *Journal of Medical Engineering and Technology* 43, 173-181. The
+      limits follow the local spread as theirs do, but the rules differ, and beats are not corrected.
 
     Examples
     --------

@@ -32,27 +32,47 @@ def hrv_features(
     *,
     bands: Mapping[str, tuple[float, float]] | None = None,
 ) -> Features:
-    """The usual measures of heart-rate variability.
+    """Heart-rate variability (HRV) from RR intervals: time-domain, frequency-domain and nonlinear measures.
 
     It warns of intervals that look uncleaned, and of a heart rate that the bands do not fit.
 
     Parameters
     ----------
     intervals : (beats,) array, or a list of them
-        Seconds from each beat to the next, with the abnormal ones masked, as by `clean_beats`. No difference is taken
-        across those, and their time still passes. NaN marks an interval too, but loses its duration.
-    window, step : float, optional
-        Seconds. By default each recording is one window.
-    bands : dict of name: (low, high) in Hz, optional
-        By default those of a resting adult: vlf 0.003 to 0.04, lf to 0.15, and hf to 0.4. The resampling, the
-        resolution and the shortest window follow from them.
+        The RR intervals in seconds, not milliseconds, with the abnormal ones masked, as by `clean_beats`, so that the
+        NN intervals remain. No difference is taken across masked ones, and their time still passes. NaN marks an
+        interval too, but loses its duration. A list is several recordings.
+    window : float, optional
+        The length of a window in seconds, such as 300 for short-term HRV. By default each recording is one window. A
+        window with fewer than five normal intervals gets no row.
+    step : float, optional
+        The seconds from the start of one window to that of the next. By default `window`, so that they do not overlap.
+        Without `window` it has no effect.
+    bands : dict, optional
+        The frequency bands, as ``{name: (low, high)}`` in Hz. By default those of a resting adult: vlf 0.003 to 0.04,
+        lf to 0.15, and hf to 0.4. Set them for infants, animals or exercise. The resampling, the resolution and the
+        shortest window follow from them.
 
     Returns
     -------
     Features
-        mean_rr, sdnn, rmssd, sdsd, sd1 and sd2 in ms; heart_rate a minute; pnn50 in percent of the normal intervals;
-        each band's power in ms², or NaN where the window is too short for it or over 40% marked; lf_hf, if there are
-        bands of those names; and sample_entropy. It works as X.
+        A table with a row for each window, which works as X. It has ``values``, ``names``, ``starts`` in seconds, the
+        number of each window's ``recording``, and ``to_frame()``. ``table[name]`` is a column:
+
+        - mean_rr, sdnn, rmssd, sdsd, and the Poincaré plot's sd1 and sd2, in ms.
+        - heart_rate in beats a minute, and pnn50 in percent of the normal intervals.
+        - each band's power in ms², or NaN where the window is too short for it or over 40% masked; and lf_hf, if there
+          are bands of those names.
+        - sample_entropy, with m = 2 and r = 0.2 sdnn.
+
+    References
+    ----------
+    - Task Force of the ESC and NASPE (1996). Heart rate variability: standards of measurement, physiological
+      interpretation and clinical use. *Circulation* 93, 1043-1065.
+    - Brennan, M., Palaniswami, M. and Kamen, P. (2001). Do existing measures of Poincaré plot geometry reflect
+      nonlinear features of heart rate variability? *IEEE Transactions on Biomedical Engineering* 48, 1342-1347.
+    - Richman, J. S. and Moorman, J. R. (2000). Physiological time-series analysis using approximate entropy and sample
+      entropy. *American Journal of Physiology: Heart and Circulatory Physiology* 278, H2039-H2049.
 
     Examples
     --------

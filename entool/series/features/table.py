@@ -67,22 +67,24 @@ class Features(Reported):
 
 
 def pool_windows(probabilities: Any, recording: Any, method: str = "mean") -> tuple[np.ndarray, np.ndarray]:
-    """Pool the class probabilities of windows into one row for each recording or patient.
+    """Aggregate the class probabilities of windows into one row for each recording or patient (soft voting).
 
     Parameters
     ----------
     probabilities : (windows, classes) array
         From `predict_proba` or `out_of_train`. Rows with NaN are left out.
-    recording : (windows,) labels
-    method : "mean" or "geometric"
-        The mean of the probabilities, or of their logarithms. Neither multiplies them, because the windows of one
-        recording are not independent evidence.
+    recording : (windows,) array of labels
+        The recording or patient of each window, such as the ``recording`` of `window_features`.
+    method : {"mean", "geometric"}, default "mean"
+        The mean of the probabilities, or their geometric mean, scaled to sum to 1. Neither multiplies them, because the
+        windows of one recording are not independent evidence.
 
     Returns
     -------
     labels : (recordings,) array
-        Sorted.
+        The distinct labels, sorted.
     pooled : (recordings, classes) array
+        The probabilities of each, or NaN if all its windows were left out.
 
     Examples
     --------

@@ -41,30 +41,53 @@ def window_features(
     order: int = 4,
     n_jobs: int | None = None,
 ) -> Features:
-    """Cut recordings into windows, and describe each channel of each window by a few numbers.
+    """Feature extraction from signals such as EEG: band powers, entropies and more, in sliding windows.
 
     Parameters
     ----------
     signal : array or frame, (time,) or (time, channels), or a list of them
-        A window that holds a NaN is left out.
+        Evenly sampled values. A list is several recordings. A window that holds a NaN is left out.
     fs : float
-        Samples a second.
-    window, step : float
-        Seconds. By default windows do not overlap.
-    features : one or a list of these names
-        "moments": mean, std, skewness, excess kurtosis. "bands": each band's power, and its share of all power.
-        "hjorth": activity, mobility, complexity. "spectral_entropy" and "permutation_entropy", from 0 to 1.
-        "sample_entropy". "ar": autoregressive coefficients.
-    bands : dict of name: (low, high) in Hz, optional
-        By default the EEG's delta to gamma, as far as `fs` reaches. Below 16 samples a second, the top four octaves.
-    order : int
-        The number of autoregressive coefficients.
+        The sampling rate in Hz.
+    window : float
+        The length of a window (epoch) in seconds. It needs at least 8 samples.
+    step : float, optional
+        The seconds from the start of one window to that of the next. By default `window`, so that they do not overlap.
+    features : str or list of str, optional
+        Which to compute; by default all of these:
+
+        - "moments": mean, standard deviation, skewness and excess kurtosis.
+        - "bands": each band's absolute power, by Welch's method, and its relative power (share of all power).
+        - "hjorth": Hjorth's activity, mobility (per sample) and complexity.
+        - "spectral_entropy", and "permutation_entropy" of order 3, both from 0 to 1.
+        - "sample_entropy", with m = 2 and r = 0.2 standard deviations. It is the slowest.
+        - "ar": autoregressive coefficients, by Burg's method.
+    bands : dict, optional
+        The frequency bands, as ``{name: (low, high)}`` in Hz. By default the EEG's, as far as `fs` reaches: delta 0.5
+        to 4, theta to 8, alpha to 13, beta to 30 and gamma to 45. With `fs` below 16, the top four octaves.
+    order : int, default 4
+        The number of autoregressive coefficients, up to 100. A window needs twice as many samples.
     n_jobs : int, optional
+        The number of threads. None or -1 uses all the cores that the process is allowed, and -2 all but one.
 
     Returns
     -------
     Features
-        With ``values``, ``names``, ``starts`` in seconds, and ``recording``. It works as X.
+        A table with a row for each window, which works as X. It has ``values``, ``names``, ``starts`` in seconds, the
+        number of each window's ``recording``, and ``to_frame()``. ``table[name]`` is a column. In training pass
+        ``groups=table.recording``, or the patients.
+
+    References
+    ----------
+    - Welch, P. D. (1967). The use of fast Fourier transform for the estimation of power spectra: a method based on time
+      averaging over short, modified periodograms. *IEEE Transactions on Audio and Electroacoustics* 15, 70-73. Here the
+      outer segments reach into a continuation of the window, so that its ends count fully.
+    - Hjorth, B. (1970). EEG analysis based on time domain properties. *Electroencephalography and Clinical
+      Neurophysiology* 29, 306-310.
+    - Richman, J. S. and Moorman, J. R. (2000). Physiological time-series analysis using approximate entropy and sample
+      entropy. *American Journal of Physiology: Heart and Circulatory Physiology* 278, H2039-H2049.
+    - Bandt, C. and Pompe, B. (2002). Permutation entropy: a natural complexity measure for time series. *Physical
+      Review Letters* 88, 174102.
 
     Examples
     --------

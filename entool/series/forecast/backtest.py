@@ -40,35 +40,51 @@ def backtest(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Backtest:
-    """Forecast from many origins of a series, and compare with what happened and with repeating the last value.
+    """Rolling-origin evaluation (walk-forward validation): forecast from many points of a series, and score the result.
+
+    The errors stand beside those of the naive forecast, which repeats the last value, and of the seasonal naive one.
 
     Parameters
     ----------
     model : Model
         From `train_forecaster`.
     series : array or frame, or a list of them
-        The training series with its continuation, or new recordings. It supplies the known channels' future.
+        The training series with its continuation, or new recordings. It also supplies the future of the `known`
+        covariates.
     steps : int
+        How many time steps to forecast from each origin. It may exceed the model's horizon.
     origins : int, or list of positions or times, optional
-        Origin t sees ``series[:t]``, with absent times counted as rows. By default all after the training data that
-        have no long gap just before them; a count spreads that many evenly over those. A list holds for each
-        recording. Origins inside the training data need `refit`.
-    refit : bool
-        For each origin, train anew on its own recording's ``series[:t]``, with the model's settings and seed.
-    level : float
-        That of the intervals.
-    n_jobs, progress
-        As in `train`.
+        Where forecasts start. Origin t sees ``series[:t]``, with absent times counted as rows. By default all after the
+        training data that have no long gap just before them; a count spreads that many evenly over those. A list holds
+        for each recording. Origins inside the training data need `refit`.
+    refit : bool, default False
+        For each origin, train anew on its own recording's ``series[:t]`` (an expanding window), with the model's
+        arguments and seed. That is one training for each origin, so give few. False uses the model as it is.
+    level : float, default 0.9
+        The nominal coverage of the prediction intervals, between 0 and 1.
+    n_jobs : int, optional
+        The number of threads. None or -1 uses all the cores that the process is allowed, and -2 all but one.
+    progress : bool, optional
+        Whether to show a progress bar. By default long work shows one on a terminal or in a notebook.
 
     Returns
     -------
     Backtest
-        ``origins`` and the number of each one's ``recording``. The (origins, steps) arrays ``forecasts``, ``low``,
-        ``high``, ``truth``, ``errors`` (forecasts minus truth), ``naive_errors`` and ``seasonal_naive_errors``, which
-        are the naive ones if ``period`` is 1. Errors are NaN where the truth is missing. ``rmse``, ``naive_rmse``,
-        ``seasonal_naive_rmse`` and ``coverage`` have one value for each step, over the ``scored`` origins. ``skipped``
-        counts those left out for gaps. ``series`` holds the targets' values, recording after recording, and ``names``
-        their names. Unless the series is 1-D, the arrays have a last axis for the targets.
+        Print it for a summary; ``to_frame()`` lists every forecast. Unless the series is 1-D, the arrays of values have
+        a last axis for the targets. It holds:
+
+        - ``rmse``, ``naive_rmse``, ``seasonal_naive_rmse`` and the intervals' ``coverage``: one value for each step,
+          over the ``scored`` origins.
+        - ``forecasts``, ``low``, ``high``, ``truth``, ``errors`` (forecasts minus truth), ``naive_errors`` and
+          ``seasonal_naive_errors``, which are the naive ones if ``period`` is 1: (origins, steps) arrays. Errors are
+          NaN where the truth is missing.
+        - ``origins``, the number of each one's ``recording``, and the count of those ``skipped`` for gaps.
+        - ``series``, the targets' values, recording after recording, and their ``names``.
+
+    References
+    ----------
+    - Tashman, L. J. (2000). Out-of-sample tests of forecasting accuracy: an analysis and review. *International Journal
+      of Forecasting* 16, 437-450.
 
     Examples
     --------
@@ -136,18 +152,26 @@ def backtest(
 
 
 def forecast_windows(model: Model, series: Any, origins: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """A series as the X and y of a forecaster, for `predict`, `predict_members`, `ens_decompose` and `disagreement`.
+    """A series as sliding windows: the lagged X and the y of a forecaster.
+
+    They serve `predict`, `predict_members`, `ens_decompose` and `disagreement`.
 
     Parameters
     ----------
-    model, series, origins
-        As in `backtest`, but they may lie inside the training data, and have no NaN just before or after them.
+    model : Model
+        From `train_forecaster`, or one of its members, which takes the whole series for new.
+    series : array or frame, or a list of them
+        The training series with its continuation, or new recordings.
+    origins : int, or list of positions or times, optional
+        Origin t gives one row, whose X ends before ``series[t]`` and whose y starts there. By default all after the
+        training data that have no NaN just before or after them; a count spreads that many evenly over those. Listed
+        ones may lie inside the training data.
 
     Returns
     -------
-    X : ndarray, (origins, inputs)
-        The last ``model.info["span"]`` rows before each origin, oldest first, and then the known channels' future.
-        Rows before the start of the series are NaN.
+    X : ndarray, (origins, features)
+        The last ``model.info["span"]`` rows before each origin, oldest first, and then the future of the `known`
+        covariates. Rows before the start of the series are NaN.
     y : ndarray, (origins, horizon * targets)
         The values that follow, step by step.
 

@@ -93,10 +93,12 @@ class Backtest(Reported):
             shown = {f"step {step}": means[:, step - 1, at] for step in sorted({1, (steps + 1) // 2, steps})}
             shown["all steps"] = np.nan_to_num(means[:, :, at]) @ scored[:, at] / (scored[:, at].sum() or np.nan)
             rows += [(prefix + label, *np.sqrt(own[:-1]), f"{own[-1]:.0%}") for label, own in shown.items()]
-        return Report(self._title(), ("", *measures, f"within the {100 * self.level:g}% interval"), rows, self._notes())
+        return Report(
+            self._title(), ("", *measures, f"coverage of {100 * self.level:g}% interval"), rows, self._notes()
+        )
 
     def _title(self) -> str:
-        title = f"Backtest of {self.errors.shape[1]} steps from {len(self.origins):,} origins"
+        title = f"Rolling-origin backtest of {self.errors.shape[1]} steps from {len(self.origins):,} origins"
         if len(self._clocks) > 1:
             return f"{title} in {len(np.unique(self.recording))} of {len(self._clocks)} recordings"
         first, last = int(self.origins.min()), int(self.origins.max())

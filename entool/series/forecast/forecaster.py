@@ -52,41 +52,65 @@ def train_forecaster(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Model:
-    """Train an ensemble that continues a time series.
+    """Train an ensemble for multi-step forecasting of a time series, univariate or multivariate.
 
-    Models of several kinds, on windows of several lengths, forecast held-out stretches of the series. Their errors
-    over all the steps give convex weights, which stay near equal among good members if the series is short. Those with
-    a weight are trained again on the whole series.
+    Autoregressive models of several kinds, on windows of several lengths, iterated (recursive) or direct, are compared
+    by time-series cross-validation: in blocks with a gap for a long series, and from a rolling origin for a short one.
+    Their out-of-fold errors over all the steps give the weights of the forecast combination, by stacking. For a short
+    series the weights stay near equal among the good models. Those with a weight are trained again on the whole series.
 
     Parameters
     ----------
     series : array or frame, (time,) or (time, channels), or a list of them
-        Values in time order, or with timestamps. NaN and absent times are gaps. A list, or a (patient, time) index, is
-        several recordings, and no window spans two of them.
+        Values in time order, or with timestamps. NaN and absent times are missing values. A list, or a (patient, time)
+        index, is several recordings (panel data), which share one model. No window spans two of them.
     horizon : int
-        The number of steps to be good at. `forecast` can go further.
+        The forecast horizon: the number of time steps to be good at. `forecast` can go further.
     period : float, optional
-        The season's length in steps, such as 12 for months, or 1 for none. By default it is found from the dates or the
-        values. Two full cycles are needed.
+        The seasonal period in steps, such as 12 for months, or 1 for no seasonality. By default it is found from the
+        dates or the values, unless you give `dim`. Two full cycles are needed. Give it if you know it.
     target : name or number of a channel, or a list of them, optional
-        The channels to forecast. By default all that are not `known`. The rest are inputs from the past.
-    known : name or number of a channel, or a list of them
-        Channels whose future the caller of `forecast` supplies, such as meals or doses.
+        The channels (columns) to forecast. By default all that are not `known`. The rest are past covariates.
+    known : name or number of a channel, or a list of them, optional
+        Future covariates (exogenous variables), such as meals or doses: channels whose coming values you will pass to
+        `forecast` as `future`. By default none.
     models : Model or list of Models, optional
-        The learners, of any kinds. By default linear, neighbour, kernel, network and tree models, and persistence. A
-        short or seasonal series also gets exponential smoothing, a structural model and seasonal naive.
-    dim, delay : int, optional
-        Every member reads `dim` values that lie `delay` apart. By default each finds its own window.
-    resist_typos : bool
-        Name values such as 370 for 37.0 in a warning, and treat them as missing, here and in later histories.
-    seed, n_jobs, progress
-        As in `train`.
+        The candidate models that learn from windows, of any kinds. By default ridge regression, k-nearest neighbours,
+        Gaussian processes, neural networks and trees, and persistence (the naive forecast). A short or seasonal series
+        then also gets exponential smoothing, the theta method, a structural model and seasonal naive.
+    dim : int, optional
+        The number of lags (the embedding dimension) that the autoregressive models read. By default each finds its own
+        window.
+    delay : int, optional
+        The steps between those lags. By default 1. Set it higher for a finely sampled signal.
+    resist_typos : bool, default True
+        Warn of outliers that look like typing errors or missing-value codes, such as 370 for 37.0 or 999, and treat
+        them as missing, here and in later histories. False takes every value as real.
+    seed : int, optional
+        Makes the result reproducible, for any `n_jobs`. By default one is drawn, and kept in ``info["seed"]``.
+    n_jobs : int, optional
+        The number of threads. None or -1 uses all the cores that the process is allowed, and -2 all but one.
+    progress : bool, optional
+        Whether to show a progress bar. By default long work shows one on a terminal or in a notebook.
 
     Returns
     -------
     Model
-        ``info["span"]`` is the length of history that it reads, ``info["period"]`` the season's length or 1, and
-        ``info["leaderboard"]`` lists what was tried.
+        Trained, for `forecast`, `forecast_interval`, `forecast_frame` and `backtest`. ``info["span"]`` is the length of
+        history that it reads, ``info["period"]`` the seasonal period or 1, and ``info["leaderboard"]`` lists the
+        candidate models with their errors and weights, as printing it does.
+
+    References
+    ----------
+    - Bates, J. M. and Granger, C. W. J. (1969). The combination of forecasts. *Operational Research Quarterly* 20,
+      451-468. Here the weights are never negative.
+    - Gardner, E. S. and McKenzie, E. (1985). Forecasting trends in time series. *Management Science* 31, 1237-1246. The
+      damped trend of the exponential smoothing.
+    - Assimakopoulos, V. and Nikolopoulos, K. (2000). The theta model: a decomposition approach to forecasting.
+      *International Journal of Forecasting* 16, 521-530.
+    - Harvey, A. C. (1989). *Forecasting, Structural Time Series Models and the Kalman Filter*. Cambridge University
+      Press. Here the structural model is a Gaussian process, averaged over its hyperparameters, without a Kalman
+      filter.
 
     Examples
     --------

@@ -20,26 +20,29 @@ __all__ = ["forecast", "forecast_frame", "forecast_interval"]
 
 
 def forecast(model: Model, steps: int, history: Any = None, *, future: Any = None) -> np.ndarray:
-    """Continue a series. Each member follows its own trajectory, and the result is their weighted mean.
+    """Point forecasts of the next steps of a time series.
+
+    Each member follows its own trajectory, and the result is their weighted mean.
 
     Parameters
     ----------
     model : Model
         From `train_forecaster`, or one of its members.
     steps : int
-        It may exceed the model's horizon.
-    history : array or frame, optional
-        The series to continue, with all the channels of the training series. Its last ``model.info["span"]`` rows are
-        read, and dropouts in them are bridged. The forecast follows its last row, even if that is NaN. By default the
-        training series, or the last of its recordings.
+        How many time steps ahead to forecast. It may exceed the model's horizon.
+    history : array or frame, (time,) or (time, channels), optional
+        The series to continue, with all the channels of the training series and at its time step. Its last
+        ``model.info["span"]`` rows are read, and short runs of missing values in them are imputed. The forecast follows
+        its last row, even if that is NaN. By default the training series, or the last of its recordings.
     future : array or frame, (steps, known channels), optional
-        The coming values of the channels that were named as `known`, in that order or by name. If it and the history
-        have dates, its rows are taken by date.
+        The coming values of the covariates that were named as `known` in training, in that order or by name. It is
+        needed if there are any. If it and the history have dates, its rows are taken by date.
 
     Returns
     -------
     ndarray
-        (steps,) if the training series was 1-D, and otherwise (steps, targets).
+        The forecasts, in the units of the series: (steps,) if the training series was 1-D, and otherwise (steps,
+        targets).
 
     Examples
     --------
@@ -56,23 +59,39 @@ def forecast(model: Model, steps: int, history: Any = None, *, future: Any = Non
 def forecast_interval(
     model: Model, steps: int, history: Any = None, level: float = 0.9, *, future: Any = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Bounds around `forecast` that hold the true value at each step with the chance `level`.
+    """Prediction intervals: bounds around `forecast` that hold the true value at each step with the chance `level`.
 
-    Each step's width is a quantile of that step's errors on held-out stretches of the training series, times a factor
-    for this history: its recent errors, those after similar histories, and the members' spread. If the series was never
-    negative, neither is the lower bound.
+    Each step's width is a quantile of that step's out-of-fold errors on the training series, times a factor for this
+    history: its recent errors, those after similar histories, and the members' spread. A short series has too few
+    errors, and pools them as Student's t. If the series was never negative, neither is the lower bound.
 
     Parameters
     ----------
-    model, steps, history, future
-        As in `forecast`.
-    level : float
-        Between 0 and 1.
+    model : Model
+        From `train_forecaster`.
+    steps : int
+        How many time steps ahead to forecast. It may exceed the model's horizon.
+    history : array or frame, (time,) or (time, channels), optional
+        The series to continue, with all the channels of the training series and at its time step. Its last
+        ``model.info["span"]`` rows are read, and short runs of missing values in them are imputed. The forecast follows
+        its last row, even if that is NaN. By default the training series, or the last of its recordings.
+    level : float, default 0.9
+        The nominal coverage, between 0 and 1. It holds for each step by itself, on average over histories like those of
+        training.
+    future : array or frame, (steps, known channels), optional
+        The coming values of the covariates that were named as `known` in training, in that order or by name. It is
+        needed if there are any. If it and the history have dates, its rows are taken by date.
 
     Returns
     -------
     low, high : ndarray
-        Each in the shape of the forecast.
+        The lower and upper bounds, each in the shape of the forecast.
+
+    References
+    ----------
+    - Lei, J. et al. (2018). Distribution-free predictive inference for regression. *Journal of the American Statistical
+      Association* 113, 1094-1111. The widths resemble their locally weighted conformal intervals, but the errors of a
+      series are dependent, so the coverage is not guaranteed.
 
     Examples
     --------
@@ -89,14 +108,24 @@ def forecast_interval(
 def forecast_frame(
     model: Model, steps: int, history: Any = None, *, level: float = 0.9, future: Any = None
 ) -> DataFrame:
-    """The forecast and its interval, as a pandas table that is indexed by time.
+    """The point forecasts and their prediction intervals, as a pandas table that is indexed by time.
 
     Parameters
     ----------
-    model, steps, level
-        As in `forecast_interval`.
-    history, future
-        As in `forecast`, but they may be several recordings: a list, or a table with a (patient, time) index.
+    model : Model
+        From `train_forecaster`.
+    steps : int
+        How many time steps ahead to forecast. It may exceed the model's horizon.
+    history : array or frame, (time,) or (time, channels), or a list of them, optional
+        The series to continue, with all the channels of the training series and at its time step. A list, or a table
+        with a (patient, time) index, is several recordings, and each is continued. By default the training series, or
+        the last of its recordings.
+    level : float, default 0.9
+        The nominal coverage of the prediction intervals, between 0 and 1.
+    future : array or frame, (steps, known channels), or a list of them, optional
+        The coming values of the covariates that were named as `known` in training, in that order or by name. It is
+        needed if there are any. If it and the history have dates, its rows are taken by date. For several histories
+        give one each, in a list or under the same keys.
 
     Returns
     -------

@@ -75,7 +75,7 @@ def _with_bounds(
         future = np.empty((len(past), max(future.shape[1], len(situations["blend"])), 0))
     paths = np.stack([trajectories(check_trained(m)[0], past, future) for m in model.members or (model,)], axis=1)
     if not np.isfinite(paths).all():
-        raise ValueError("A member has no finite forecast from this history. Check its last rows for wild values.")
+        raise ValueError("A member has no finite forecast from this history. Check its last rows for outliers.")
     outlook = Outlook(past, paths, member_shares(model), recent)
     mean = outlook.mean
     if level is None:

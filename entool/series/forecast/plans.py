@@ -16,7 +16,7 @@ from entool.series.forecast.layout import Layout
 from entool.series.forecast.members import rows_needed
 from entool.series.recordings import Recording, labelled
 
-ON_THE_GRID = "A plan needs a row for every step: reindex a log of doses with fill_value=0."
+ON_THE_GRID = "future needs a row for every step: reindex a log of doses with fill_value=0."
 
 
 def read_plans(state: Fields, future: Any, steps: int, histories: Sequence[History]) -> tuple[np.ndarray, np.ndarray]:

@@ -30,7 +30,7 @@ class SmoothingModel:
     def name(self) -> str:
         if self.period == 1:
             return self.method
-        form = ", multiplied" if self.multiplied else ", added"
+        form = ", multiplicative" if self.multiplied else ", additive"
         return f"{self.method}{form if self.method in (SMOOTHING, THETA_METHOD) else ''}, period {self.period}"
 
 

@@ -67,19 +67,23 @@ def report(model: Model) -> Report:
     losers = [entry for entry in board if not entry["kept"]]
     hidden = [entry for entry in losers[SHOWN_LOSERS:] if entry["name"] != PERSISTENCE]
     rows = [(entry["name"], entry["error"], f"{entry['weight']:.2f}") for entry in board if entry not in hidden]
-    measure = "test RMSE" if len(layout.target) == 1 else "test RMSE / naive"
+    measure = "out-of-fold RMSE" if len(layout.target) == 1 else "out-of-fold RMSE / naive"
     targets, known = (", ".join(layout.labels[at] for at in role) for role in (layout.target, layout.known))
-    notes = [f"{len(hidden)} more without weight are in info['leaderboard']."] if hidden else []
+    notes = [f"{len(hidden)} more candidate models without weight are in info['leaderboard']."] if hidden else []
+    folds = "from a rolling origin" if info.get("gap") == 0 else "in blocks of time"
+    notes.append(f"The errors are cross-validated {folds}.")
+    if any(entry["name"] == PERSISTENCE for entry in board):
+        notes.append("Persistence is the naive forecast, which repeats the last value.")
     notes.append(
         f"Forecasts {'the series' if layout.flat else targets} with a horizon of {layout.horizon}, "
         f"from the last {info['span']} values{f' and the future of {known}' if known else ''}."
     )
     clock = Clock(**(model.state or {}).get("clock", {}))
     if clock.dated:
-        notes.append(f"A step is {clock.step_name}, and the first lies at {clock.label(0)}.")
+        notes.append(f"A step is {clock.step_name}, and the first forecast is for {clock.label(0)}.")
     if info.get("period", 1) > 1:
-        notes.append(f"The season is taken to be {info['period']} steps long.")
+        notes.append(f"The seasonal period is taken to be {info['period']} steps.")
     if info["judged_steps"] < layout.horizon:
-        notes.append(f"The series is short, so the tests cover the first {info['judged_steps']} steps.")
+        notes.append(f"The series is short, so the errors cover only the first {info['judged_steps']} steps.")
     notes += [f"Dropped {cause}" for cause in info["dropped"]]
-    return Report("", ("member", measure, "weight"), [("ensemble", info["error"], "1.00"), *rows], notes)
+    return Report("", ("model", measure, "weight"), [("ensemble", info["error"], "1.00"), *rows], notes)

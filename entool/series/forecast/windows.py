@@ -10,6 +10,7 @@ from entool.core.model import Model
 from entool.core.summary import name_of
 
 PERSISTENCE = "persistence"
+ANCHOR_NAMES = {"level": "", "last": "minus last value", "mean": "minus mean", "differences": "differenced"}
 GROWTH = 6  # an averaged run of old values is about this many times shorter than its age
 
 
@@ -41,7 +42,7 @@ class WindowedModel:
             return PERSISTENCE
         lags = [
             (f"{self.dim} lags", True),
-            (f"by {self.delay}", self.delay > 1),
+            (f"{self.delay} apart", self.delay > 1),
             ("tapered", self.taper > 0),
             ("pooled", self.recent is not None and self.recent < self.span),
         ]
@@ -51,9 +52,9 @@ class WindowedModel:
             ("iterated" if self.block == 1 else "direct", True),
             (" ".join(word for word, applies in lags if applies), True),
             (f"period {self.period}", self.period > 0),
-            (f"from {self.anchor}", self.anchor != "level"),
+            (ANCHOR_NAMES[self.anchor], self.anchor != "level"),
             ("own channel", self.alone),
-            (f"{self.season} season", bool(self.season)),
+            ("multiplicative season" if self.season == "multiplied" else "additive season", bool(self.season)),
         ]
         return ", ".join(trait for trait, applies in traits if applies)
 

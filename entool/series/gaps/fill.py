@@ -24,24 +24,29 @@ __all__ = ["fill_gaps"]
 
 
 def fill_gaps(series: Any, seed: int | None = None, *, n_jobs: int | None = None, progress: bool | None = None) -> Any:
-    """Replace each NaN by an estimate from both sides of its gap, and from the channels that are known inside it.
+    """Impute the missing values of a time series, from both sides of each gap and the channels that are known in it.
 
-    The estimate is a weighted mean of straight lines, linear and nonlinear autoregressions, and similar stretches of
-    the series. The weights come from artificial gaps in the known parts, separately for short gaps, long ones and those
-    at the ends.
+    The imputation is a weighted mean of linear interpolation, linear and nonlinear autoregressions, and similar
+    stretches of the series (analogues). The weights come from stacking on artificial gaps in the known parts,
+    separately for short gaps, long ones and those at the ends. It is a single imputation that reads later values, so do
+    not fill a series before you backtest on it.
 
     Parameters
     ----------
     series : array or frame, (time,) or (time, channels), or a list of them
-        With timestamps, absent rows are gaps too. The recordings of a list, or of a (patient, time) index, share what
-        is learned, but no window spans two of them.
-    seed, n_jobs, progress
-        As in `train`.
+        NaN marks a missing value, and with timestamps absent rows are gaps too. The recordings of a list, or of a
+        (patient, time) index, share what is learned, but no window spans two of them.
+    seed : int, optional
+        Makes the artificial gaps, and so the result, reproducible. By default they differ from call to call.
+    n_jobs : int, optional
+        The number of threads. None or -1 uses all the cores that the process is allowed, and -2 all but one.
+    progress : bool, optional
+        Whether to show a progress bar. By default long work shows one on a terminal or in a notebook.
 
     Returns
     -------
     array or frame, or a list of them
-        A copy in the form of `series`, whose known values and stamps are untouched. Absent rows are inserted.
+        A copy in the form of `series`, whose known values and timestamps are untouched. Absent rows are inserted.
 
     Examples
     --------

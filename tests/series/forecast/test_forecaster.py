@@ -38,9 +38,10 @@ def test_forecast_is_near_the_true_conditional_mean(model, series):
 
 def test_default_population_is_mixed(model):
     names = " | ".join(entry["name"] for entry in model.info["leaderboard"])
-    for word in ("persistence", "ridge", "knn", "rbf", "mlp", "iterated", "direct", "from last"):
+    for word in ("persistence", "ridge", "knn", "rbf", "mlp", "iterated", "direct", "minus last value"):
         assert word in names
     assert "persistence" in str(model)
+    assert "cross-validated in blocks of time" in str(model)
     assert "500 rows" in str(model)
 
 

@@ -30,8 +30,10 @@ def test_monthly_counts_are_forecast_near_their_expectation(model):
 
 def test_weights_are_near_equal_among_good_members(model):
     names = " | ".join(entry["name"] for entry in model.info["leaderboard"])
-    for word in "seasonal naive", "smoothing, added", "smoothing, multiplied", "structural", "multiplied season":
+    forms = "smoothing, additive", "smoothing, multiplicative", "multiplicative season"
+    for word in "seasonal naive", "structural", *forms:
         assert word in names
+    assert "cross-validated from a rolling origin" in str(model)
     assert len(model.members) >= 6
     assert model.weights.max() < 0.35
 
