@@ -94,7 +94,8 @@ def test_text_labels_need_a_positive_class_which_a_threshold_supplies():
         with pytest.raises(ValueError, match="positive="):
             ask(et.generalization_error(model))
     careful = et.with_threshold(model, 0.2, "ill")
-    assert et.generalization_error(careful).metrics["sensitivity"] == np.mean(et.out_of_train(model)[Y, 0] >= 0.2)
+    detected = np.mean(et.out_of_train(model)[Y, 0] >= 0.2)
+    assert et.generalization_error(careful).metrics["sensitivity"] == pytest.approx(detected, rel=1e-12)
     assert "threshold 0.2" in str(careful) and "threshold 0.2" in str(et.generalization_error(careful))
 
 
