@@ -1,4 +1,31 @@
-"""Ensembles of different kinds of model, for small and precious data. Start with `crosstrain`."""
+"""Stacked ensembles of different kinds of model, for small and precious data, with an error estimate from the same fit.
+
+::
+
+    import entool as et
+
+    model = et.crosstrain(X, y, seed=0)    # no tuning
+    print(et.generalization_error(model))  # internal validation, with confidence intervals
+    et.predict(model, X_new)
+
+Two words are entool's own. A *kind* is a type of model: a learning algorithm, or base learner, such as `ridge` or
+`forest`. *Crosstraining* is stacking: candidate models of many kinds are trained on cross-validation folds (the
+``partitions``), and their out-of-fold predictions decide their weights in the ensemble.
+
+- **Train:** `crosstrain`, or `train` for one kind. They do regression, classification, survival, counts and ordinal
+  outcomes, and take categories and missing values as they are.
+- **Predict:** `predict`, `predict_proba`, `predict_survival`, `predict_interval` (conformal prediction), `novelty`.
+- **Validate:** `generalization_error` (internal), `validate` (external), `crossvalidate`, `compare`,
+  `permutation_test`, `recalibrate`, `write_report`.
+- **Interpret:** `importance` (permutation importance), `explain` (Shapley, or SHAP, values), `partial_dependence`,
+  `coefficients`, and the ``plot_*`` functions.
+- **Kinds:** `ridge`, `lasso`, `logistic`, `pls`, `cox`, `rbf` (Gaussian process), `mlp` (neural network), `forest`,
+  `boosted_trees`, `svm`, `knn` and more. Their arguments are their hyperparameters.
+- **Signals and time series:** `recordings`, `window_features`, `train_forecaster`, `fill_gaps`, `anomaly_score`.
+- **Store:** `save`, `load`, `strip`.
+
+`entool.estimators` has scikit-learn estimators, and `entool.matlab` the interface of the MATLAB toolbox ENTOOL.
+"""
 
 from __future__ import annotations
 

@@ -55,10 +55,26 @@ class _Estimator(BaseEstimator):
         return validate_data(self, unmasked(X), reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=fewest)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, **arguments: Any) -> Self:
-        """Train. `sample_weight` is the `weights` of `entool.train`, and `arguments` are its others, such as eps.
+        """Train the model, and keep it as ``model_``.
 
-        A weight of 2 is not the same as a repeated row, which could land on both sides of a split. For a model that
-        takes no weights, the counts of a bootstrap sample repeat the rows, each as one group.
+        Parameters
+        ----------
+        X : array, table or recordings, (rows, features)
+            The features. A frame may hold text, categories and missing values.
+        y : array, (rows,), or for regression also (rows, outputs)
+            The values or the class labels.
+        sample_weight : array of numbers, (rows,), optional
+            Only their ratios matter. A weight of 2 is not the same as a repeated row, which could land on both sides of
+            a split. For a model that takes no weights, the counts of a bootstrap sample repeat the rows, each as one
+            group.
+        groups : array of labels, (rows,), optional
+            The patient, batch or site of each row. A group stays on one side of every inner split.
+        **arguments
+            Passed on to `entool.train`: ``eps``, ``sampleclass``, ``trainparams`` or ``progress``.
+
+        Returns
+        -------
+        self
         """
         if y is None:
             raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
@@ -88,25 +104,31 @@ class _Estimator(BaseEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
+        """The value or the class label for each row of X."""
         check_is_fitted(self)
         return predict(self.model_, self._inputs(X, reset=False), n_jobs=self.n_jobs)
 
 
 class EntoolRegressor(RegressorMixin, _Estimator):
-    """A Model as a scikit-learn regressor.
+    """Any entool model as a scikit-learn regressor, for pipelines, searches and cross-validation.
+
+    ``fit(X, y, sample_weight=None, groups=None)`` takes frames with text and missing values as they are, and keeps each
+    group on one side of its inner splits.
 
     Parameters
     ----------
     model : Model, optional
-        By default `crosstraining()`. To tune it, give a grid several Models under the key "model".
+        What to train, from a constructor such as `entool.ridge`. By default ``crosstraining()``, the stacking ensemble
+        of `entool.crosstrain`. To tune it, give a grid several Models under the key "model".
     random_state : int or RandomState, optional
+        An integer makes training reproducible. By default a seed is drawn from NumPy's global generator.
     n_jobs : int, optional
-        As in `entool.train`.
+        The number of threads; by default all the cores that the process is allowed.
 
     Attributes
     ----------
     model_ : Model
-        The trained model.
+        The trained model, for `entool.generalization_error`, `entool.explain` and the other functions.
 
     Examples
     --------
@@ -119,7 +141,25 @@ class EntoolRegressor(RegressorMixin, _Estimator):
 
 
 class EntoolClassifier(ClassifierMixin, _Estimator):
-    """A Model as a scikit-learn classifier. Its parameters are those of `EntoolRegressor`.
+    """Any entool model as a scikit-learn classifier, for pipelines, searches and cross-validation.
+
+    ``fit(X, y, sample_weight=None, groups=None)`` takes frames with text and missing values as they are, and keeps each
+    group on one side of its inner splits.
+
+    Parameters
+    ----------
+    model : Model, optional
+        What to train, from a constructor such as `entool.ridge`. By default ``crosstraining()``, the stacking ensemble
+        of `entool.crosstrain`. To tune it, give a grid several Models under the key "model".
+    random_state : int or RandomState, optional
+        An integer makes training reproducible. By default a seed is drawn from NumPy's global generator.
+    n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
+
+    Attributes
+    ----------
+    model_ : Model
+        The trained model, for `entool.generalization_error`, `entool.explain` and the other functions.
 
     Examples
     --------
@@ -132,10 +172,11 @@ class EntoolClassifier(ClassifierMixin, _Estimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        """All labels of y. The model lacks any whose rows all had the weight 0."""
+        """All labels of y, sorted. The model lacks any whose rows all had the weight 0."""
         return np.asarray(getattr(self, "_classes", self.model_.classes))
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """The (rows, classes) probabilities, in the order of ``classes_``."""
         check_is_fitted(self)
         known = predict_proba(self.model_, self._inputs(X, reset=False), n_jobs=self.n_jobs)
         probabilities = np.zeros((len(known), len(self.classes_)))

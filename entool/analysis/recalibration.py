@@ -38,29 +38,42 @@ def recalibrate(
     groups: Any = None,
     n_jobs: int | None = None,
 ) -> Model:
-    """The model, with its outputs shifted and scaled to fit the rows of a new site. Nothing is retrained.
+    """Recalibrate a trained model for a new site, by fitting an intercept and a slope. Nothing is retrained.
 
-    For classes this is a logistic regression on the log odds, and for values a straight line. Counts, grades and
-    survival get their own regression, with new intercepts or a new baseline hazard. In an ensemble that averages
-    it acts inside each member, so that E = E_bar - A_bar still holds.
+    For classes this is logistic recalibration of the log odds, and for values a straight line. Counts, grades and
+    survival get their own regression, with new intercepts or a new baseline hazard. In an ensemble that averages it
+    acts inside each member, so that the identity of `ens_decompose` still holds.
 
     Parameters
     ----------
     model : Model
-        A trained model, with or without the record of its rows. A threshold stays as it is.
-    X, y : arrays or tables
-        Rows of the new site.
-    slope : bool
-        False only shifts the outputs or the log odds, which needs fewer rows.
-    weights, groups, n_jobs
-        As in `validate`.
+        A trained model, with or without the record of its rows. A decision threshold stays as it is.
+    X : array, table or recordings, (rows, features)
+        Rows of the new site, which the model did not train on.
+    y : array or table
+        The observed outcome of each row of X, in the form that training had.
+    slope : bool, default True
+        False fits only the intercept (calibration in the large), which needs fewer rows.
+    weights : array of numbers, (rows,), optional
+        Sample weights for the rows of X; by default equal. Only their ratios matter.
+    groups : array of labels, (rows,), optional
+        The patient or centre of each row. The new error estimate keeps each group within one fold.
+    n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
     Model
-        It can be saved. ``info["recalibration"]`` has the "slope", the "offsets" and the number of "rows".
-        `generalization_error`, `out_of_train` and `predict_interval` are now about the site's rows, each recalibrated
-        without its own fifth of them. If the model had no record of rows, it gets only a summary of that estimate.
+        A new model, which can be saved. ``info["recalibration"]`` has the "slope", the "offsets" and the number of
+        "rows". `generalization_error`, `out_of_train` and `predict_interval` are now about the site's rows, by 5-fold
+        cross-validation of the recalibration. If the model had no record of rows, it gets only a summary of that
+        estimate.
+
+    References
+    ----------
+    - Cox, D. R. (1958). Two further applications of a model for binary regression. *Biometrika* 45, 562-565.
+    - Steyerberg, E. W. et al. (2004). Validation and updating of predictive logistic regression models: a study on
+      sample size and shrinkage. *Statistics in Medicine* 23, 2567-2586.
 
     Examples
     --------

@@ -103,14 +103,17 @@ def seen_before(model: Model, data: Data) -> list[str]:
     """A sentence for each way in which the model has learned from these rows."""
     record, site, found = model.record.rows, model.record.site, []
     if record is None and may_be_the_training_rows(model, data):
-        found.append(f"These {len(data):,} rows look like those that the model was trained on, which flatters it.")
+        found.append(f"These {len(data):,} rows look like those the model was trained on, so the result is optimistic.")
     for rows, what in (record, "was trained on"), (site and site.rows, "was recalibrated on"):
         if rows and (share := find_rows(rows, data).share):
             some = "These are rows" if share > 0.995 else f"About {share:.0%} of these rows are ones"
-            found.append(f"{some} that the model {what}, which flatters it.")
+            found.append(f"{some} that the model {what}, so the result is optimistic.")
     return found
 
 
-def warn_if_seen(model: Model, data: Data, remedy: str) -> None:
-    for found in seen_before(model, data):
+def warn_if_seen(model: Model, data: Data, remedy: str) -> bool:
+    """Returns whether it warned."""
+    seen = seen_before(model, data)
+    for found in seen:
         warn(f"{found} Give new rows. {remedy if model.record.rows else 'It has no record of its own to be sure by.'}")
+    return bool(seen)

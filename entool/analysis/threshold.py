@@ -13,25 +13,26 @@ __all__ = ["with_threshold"]
 
 
 def with_threshold(model: Model, threshold: float, positive: Any = None) -> Model:
-    """The classifier, predicting one class wherever its probability reaches a threshold.
+    """Set a classifier's decision threshold (cut-off): it predicts one class wherever its probability reaches that.
 
     Elsewhere the likeliest of the other classes wins. `predict`, `plot_confusion` and metrics such as "accuracy" and
-    "sensitivity" follow the rule, the probabilities stay as they are, and `save` keeps it. Choose the threshold from
-    what each kind of mistake costs. One that is tuned on `out_of_train` flatters those metrics a little.
+    "sensitivity" follow the rule, the probabilities stay as they are, and `save` keeps it.
 
     Parameters
     ----------
     model : Model
-        A trained classifier.
+        A trained classifier, or a model of grades.
     threshold : float
-        From 0 to 1.
-    positive : label
-        It may be left out for two numbers or booleans, and is then the larger. Of grades, it stands for that grade or a
-        higher one.
+        A probability from 0 to 1. Choose it from what false positives and false negatives cost. One that is tuned on
+        `out_of_train` makes the metrics at the threshold a little optimistic.
+    positive : label, optional
+        The class that the threshold is for; of grades, that grade or a higher one. It may be left out for two numbers
+        or booleans, and is then the larger.
 
     Returns
     -------
     Model
+        A copy with the new rule.
 
     Examples
     --------

@@ -62,7 +62,7 @@ def drift(task: Task, judged: Judged, X: np.ndarray, rows_of_X: np.ndarray) -> s
         return 0.0 if not found or _explained_by_sorting(outputs, judged.y, apart) else found
 
     if (found := likeness(expected)) > LEAST_CORRELATION:
-        return f"The held-out errors of neighbouring rows are alike (correlation {found:.2f}), so {DRIFT}"
+        return f"The out-of-fold errors of neighbouring rows are alike (correlation {found:.2f}), so {DRIFT}"
     # A flexible model can tell a row's time or patient from its inputs, and so hide the likeness. A plane cannot.
     if not by_an_input and np.array_equal(rows_of_X, judged.rows) and 3 * X.shape[1] < len(X) and _any_wanders(X):
         known = np.where(np.isnan(X), moments(X, np.ones(len(X)))[0], X)

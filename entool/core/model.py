@@ -81,15 +81,15 @@ class Model(Reported):
     Attributes
     ----------
     kind : str
-        Its name in the registry.
+        The type of model, named after its constructor, such as "ridge".
     params : dict
-        What the user chose.
+        The hyperparameters that the constructor was given, with its defaults.
     state : dict or None
         What the kind found in training. Its contents may change between releases.
     schema : Schema or None
-        The inputs' names and categories, the task and the classes.
+        The features' names and categories, the task and the classes.
     info : dict
-        What training saw: chosen settings, curves, the seed, partitions, dropped members.
+        What training saw: tuned hyperparameters, curves, the seed, the folds, dropped members.
     core, record
         What entool keeps beside the kind's state, and about single training rows. They may change between releases.
 
@@ -124,6 +124,7 @@ class Model(Reported):
 
     @property
     def trained(self) -> bool:
+        """Whether it can predict."""
         return self.state is not None
 
     @property

@@ -22,21 +22,24 @@ CHUNK_ROWS, CHUNK_CELLS = 2048, 500_000
 
 
 def predict(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
-    """Values, or labels as they were given. For grades the median; for survival the mean time up to the horizon.
+    """Predict the outcome of new rows: a value, or a class label.
 
     Parameters
     ----------
     model : Model
         A trained model.
-    X : array or table, (rows, inputs), or `recordings`
-        A table's columns match by name. A 1-D X is one row, unless the model has one input.
+    X : array, table or recordings, (rows, features)
+        The rows to predict for. A table's columns are matched by name, and extra ones are ignored. A 1-D X is one row,
+        unless the model has a single feature.
     n_jobs : int, optional
-        Threads. By default, the cores that the process is allowed.
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
-    ndarray
-        In the layout of the training y: (rows,) or (rows, outputs). For survival, (rows,).
+    ndarray, (rows,) or (rows, outputs)
+        In the shape that y had in training. For classes it is the likeliest label, unless `with_threshold` set another
+        rule; for grades the median grade; for counts the mean; and for survival the restricted mean survival time up to
+        ``model.horizon``, as (rows,).
 
     Examples
     --------
@@ -49,17 +52,22 @@ def predict(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
 
 
 def predict_proba(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
-    """Class probabilities.
+    """Predict the probability of each class or grade.
 
     Parameters
     ----------
-    model, X, n_jobs
-        As in `predict`.
+    model : Model
+        A trained classifier, or a model of grades (``task="ordinal"``).
+    X : array, table or recordings, (rows, features)
+        The rows to predict for. A table's columns are matched by name, and extra ones are ignored. A 1-D X is one row,
+        unless the model has a single feature.
+    n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
     ndarray, (rows, classes)
-        The columns are in the order of ``model.classes``.
+        Each row sums to 1. The columns are in the order of ``model.classes``.
 
     Examples
     --------
@@ -74,20 +82,25 @@ def predict_proba(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndar
 
 
 def predict_survival(model: Model, X: Any, times: Any, *, n_jobs: int | None = None) -> np.ndarray:
-    """Each row's chance of no event yet, at each of these times. It is 1 at time 0, and never rises.
+    """Predict survival curves: each row's probability of no event yet, at each of the given times.
 
     Parameters
     ----------
     model : Model
-        One that was trained with ``task="survival"``.
-    X, n_jobs
-        As in `predict`.
-    times : number or list of numbers
-        In the units of y, in any order. After the training rows' follow-up a curve stays at its last value, and warns.
+        A model that was trained with ``task="survival"``.
+    X : array, table or recordings, (rows, features)
+        The rows to predict for. A table's columns are matched by name, and extra ones are ignored. A 1-D X is one row,
+        unless the model has a single feature.
+    times : float or list of floats
+        In the units of the training times, in any order. Beyond the training rows' follow-up a curve stays at its last
+        value, with a warning.
+    n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
     ndarray, (rows, times)
+        Survival probabilities, which are 1 at time 0 and never rise with time. The risk of an event is 1 minus these.
 
     Examples
     --------
@@ -115,19 +128,25 @@ def predict_survival(model: Model, X: Any, times: Any, *, n_jobs: int | None = N
 
 
 def predict_members(model: Model, X: Any, *, time: float | None = None, n_jobs: int | None = None) -> np.ndarray:
-    """The output of each member of an ensemble. A single model counts as its only member.
+    """The prediction of each member of an ensemble, before they are combined.
 
     Parameters
     ----------
-    model, X, n_jobs
-        As in `predict`.
+    model : Model
+        A trained ensemble. A single model counts as its only member.
+    X : array, table or recordings, (rows, features)
+        The rows to predict for. A table's columns are matched by name, and extra ones are ignored. A 1-D X is one row,
+        unless the model has a single feature.
     time : float, optional
-        For survival, gives the chance of no event by then in the place of the mean time.
+        For survival, use the probability of no event by this time in place of the restricted mean survival time.
+    n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
     ndarray, (rows, members)
-        With a last axis for the classes' probabilities, or for the outputs if y had two dimensions.
+        In the order of ``model.members``. There is a last axis for the classes' probabilities, or for the outputs if y
+        had two dimensions.
 
     Examples
     --------
@@ -170,7 +189,7 @@ def _in_chunks(
             raise ValueError(f"The model gave outputs of shape {part.shape[1:]} for each row, and {shape} is needed.")
         if not np.isfinite(part).all():
             row = rows.start + np.argwhere(~np.isfinite(part))[0, 0]
-            raise ValueError(f"The model has no finite output for row {row}. Check that row of X for wild values.")
+            raise ValueError(f"The model has no finite output for row {row}. Check that row of X for outliers.")
         outputs[rows] = part
 
     outputs = np.empty((len(matrix), *shape))

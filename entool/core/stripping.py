@@ -20,7 +20,7 @@ __all__ = ["stored_rows", "strip"]
 
 
 def stored_rows(model: Model) -> int:
-    """How many training rows can be read back from a model, at most.
+    """How many training rows can be read back from a model, at most. Check it before you share a model.
 
     Parameters
     ----------
@@ -30,8 +30,8 @@ def stored_rows(model: Model) -> int:
     Returns
     -------
     int
-        The rows that kinds such as `knn`, `rbf` and `svm` predict from; those that can be worked out from members
-        whose training sets differ by a row or two; and those that `train` keeps so that the model can be judged later.
+        The rows that kinds such as `knn`, `rbf` and `svm` predict from; those that can be worked out from members whose
+        training sets differ by a row or two; and those that `train` records so that the model can be validated later.
         `strip` removes the last.
 
     Examples
@@ -48,11 +48,11 @@ def stored_rows(model: Model) -> int:
 
 
 def strip(model: Model) -> Model:
-    """The model without the records of single training rows that point prediction does not need.
+    """The model without its record of the training rows, for sharing. It predicts as before.
 
-    It predicts as before. Error estimates, intervals and `novelty` need those records, so compute them first.
-    `knn`, `rbf` and `svm` keep the rows that they predict from: see `stored_rows`, and ``keep_rows`` of `crosstrain`.
-    This is no formal privacy guarantee, because every fitted model says something about its data.
+    Error estimates, prediction intervals and `novelty` need that record, so compute them first. `knn`, `rbf` and `svm`
+    keep the rows that they predict from: see `stored_rows`, and ``keep_rows`` of `crosstrain`. This is no formal
+    privacy guarantee, because every fitted model says something about its data.
 
     Parameters
     ----------
@@ -62,6 +62,7 @@ def strip(model: Model) -> Model:
     Returns
     -------
     Model
+        A copy. The original keeps its record.
 
     Examples
     --------

@@ -16,6 +16,7 @@ from entool.core.registry import KINDS
 from entool.core.schema import Schema
 from entool.core.stripping import stored_rows
 from entool.core.tasks.task import task_of
+from entool.core.usual_names import legend
 from entool.runtime.messages import counted
 from entool.runtime.report import Report, report_of
 
@@ -68,7 +69,7 @@ def name_of(model: Model) -> str:
 
 def inputs_in_words(schema: Schema) -> str:
     if not schema.recordings:
-        return counted(schema.n_inputs, "input")
+        return counted(schema.n_inputs, "feature")
     covariates = f", and {counted(schema.n_inputs - 1, 'covariate')}" if schema.n_inputs > 1 else ""
     return f"recordings of {extent_of(schema.recordings)}{covariates}"
 
@@ -98,5 +99,5 @@ def summarize(model: Model) -> Report:
         facts.append(counted(len(model.members), "member"))
     body = (KINDS[model.kind].report or _general_table)(model)
     title = f"{model.kind if model.members else name_of(model)}: {', '.join(facts)}"
-    notes = [*body.notes, *task_of(schema).prediction_notes(model.core.decision)]
+    notes = [*body.notes, *legend(model), *task_of(schema).prediction_notes(model.core.decision)]
     return replace(body, title=title, notes=[*notes, f"Stores {counted(stored_rows(model), 'training row')}."])

@@ -49,41 +49,53 @@ def train(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Model:
-    """Train a model of any kind, and return it as a new Model.
+    """Train (fit) a model of any kind, and return it as a new Model.
+
+    Hyperparameters that the constructor left open are tuned on these rows. The model that was passed in stays as it
+    was.
 
     Parameters
     ----------
     model : Model
-        From a constructor such as `ridge`. A trained one starts afresh.
-    X : array or table, (rows, inputs), or `recordings`
-        A 1-D X is one input. Text, categories, ranges such as "30-59" and blanks are taken as they are, and a blank may
-        be information. A wild value, such as a code of -999, warns.
+        What to train, from a constructor such as `ridge` or `crosstraining`. A trained one starts afresh.
+    X : array, table or recordings, (rows, features)
+        The features (inputs, predictors): an array, a list of rows, a dict of columns, or a pandas or polars frame. A
+        1-D X is one feature. Text, categories, ranges such as "30-59" and missing values need no encoding, scaling or
+        imputation. Outliers and missing-value codes such as -999 warn. For signals, pass ``recordings(signals, fs)``.
     y : array or table, (rows,) or (rows, outputs)
-        Values, or labels of any type. For survival two columns: the time, and then the event (1 or True; 0 or False
-        is censored).
-    sampleclass : (rows,) integers, optional
-        0 trains. Rows with any other number have no influence at all.
+        The outcome (target): numbers, or class labels of any type. For survival two columns: the time, and then the
+        event (1 or True; 0 or False is censored).
+    sampleclass : array of int, (rows,), optional
+        Keeps rows out without cutting the table: 0 trains, and a row with any other number has no influence at all. By
+        default all rows train.
     trainparams : dict, optional
-        Changes to the model's parameters.
-    eps : float
-        The half width of the regression loss's dead zone, in the units of y.
-    weights : (rows,) numbers, optional
-        Only their ratios matter. Rows with weight 0 have no influence at all. For a rate, they are its exposures.
-    groups : (rows,) labels, optional
-        Rows of one group, such as one patient's visits, stay together in every split.
-    task : "regression", "classification", "survival", "count" or "ordinal", optional
-        By default text, boolean or categorical y, and y of exactly {0, 1} or {-1, 1}, is classification. A structured
-        array of one boolean and one number is survival.
+        Hyperparameters that override the model's own, by the names that its constructor takes, as in
+        ``{"penalty": 1.0}`` for `ridge`.
+    eps : float, default 0
+        For regression, errors smaller than this, in the units of y, cost nothing in training (an epsilon-insensitive
+        loss). Set it to a tolerance below which errors do not matter. A kind that cannot honour it raises an error.
+    weights : array of numbers, (rows,), optional
+        Sample weights; by default equal. Only their ratios matter, and a row of weight 0 has no influence at all. For a
+        rate (``task="count"``), give the exposures.
+    groups : array of labels, (rows,), optional
+        The patient, batch or site of each row. A group stays on one side of every split, and confidence intervals go by
+        group. Set it whenever rows are not independent, or the error estimate is too optimistic.
+    task : {"regression", "classification", "survival", "count", "ordinal"}, optional
+        By default text, boolean or categorical y, and y of exactly {0, 1} or {-1, 1}, is classification; a structured
+        array of one boolean and one number is survival; and the rest is regression. Set it for counts, grades
+        (ordinal), survival in two plain columns, and classes that are coded as other numbers.
     seed : int, optional
-        The same seed gives the same model for any `n_jobs`. A drawn one is kept in ``info["seed"]``.
+        Makes the result reproducible, for any `n_jobs`. By default one is drawn, and kept in ``model.info["seed"]``.
     n_jobs : int, optional
-        Threads. By default, the cores that the process is allowed.
+        The number of threads. None or -1 uses all the cores that the process is allowed, and -2 all but one.
     progress : bool, optional
-        By default a bar shows on a terminal or in a notebook, for work that takes a while.
+        Whether to show a progress bar. By default long work shows one on a terminal or in a notebook.
 
     Returns
     -------
     Model
+        The trained model, for `predict`, `generalization_error` and `save`. Its ``info`` holds what training chose,
+        such as tuned hyperparameters. It keeps a record of its training rows, which `strip` removes.
 
     Examples
     --------

@@ -30,39 +30,43 @@ def register_kind(
     stored_rows: Callable[[Fields], int] | None = None,
     blanks: Literal["filled", "marked", "sided"] = "filled",
 ) -> Callable[..., Model]:
-    """Add a kind of your own. It then works in every ensemble, and in `save` and `load`.
+    """Add a kind (a learning algorithm) of your own. It then works in every ensemble, and in `save` and `load`.
+
+    For a scikit-learn estimator, `from_sklearn` is simpler.
 
     Parameters
     ----------
     name : str
-        Registering a name of your own again replaces it.
+        What the kind is called in prints and in saved files. Registering a name of your own again replaces it.
     fit : callable
         ``fit(params, data, context)`` returns the dicts ``(state, info)``, which hold arrays, numbers, strings and
-        Models, under any keys. ``data.X`` is (rows, columns) with nothing missing, ``data.y`` is (rows, outputs),
-        and there are ``data.weights`` and ``data.eps``. Random numbers come from ``context.rng``.
+        Models, under any keys. ``data.X`` is (rows, columns) with nothing missing, ``data.y`` is (rows, outputs), and
+        there are ``data.weights`` and ``data.eps``. Random numbers come from ``context.rng``.
     evaluate : callable
-        ``evaluate(state, X)`` returns (rows, outputs), or (rows,) for one output.
+        ``evaluate(state, X)`` returns the predictions, as (rows, outputs), or (rows,) for one output.
     defaults : dict, optional
-        The kind's parameters and their default values.
-    weights, eps : bool
-        Whether `fit` honours them. If not, `train` refuses them.
-    classes : bool or "own"
-        True classifies by regressing on indicators and calibrating the outputs, and joins survival, counts and grades
-        in the same way. With "own", `fit` reads
-        ``data.classify`` and `evaluate` returns probabilities.
-    outputs : bool or "each"
-        "each" calls `fit` once for each column of y. True passes all columns at once.
+        The kind's hyperparameters and their default values. Without it, the constructor accepts any names.
+    weights : bool, default False
+        Whether `fit` honours the sample weights in ``data.weights``. If not, `train` refuses weights.
+    eps : bool, default False
+        Whether `fit` honours ``data.eps``, the size of errors that cost nothing. If not, `train` refuses it.
+    classes : bool or "own", default True
+        True classifies by regressing on class indicators and calibrating the predictions, and handles survival, counts
+        and grades in the same way. False only regresses. With "own", `fit` reads ``data.classify`` and `evaluate`
+        returns probabilities.
+    outputs : bool or "each", default "each"
+        For a y of several columns, "each" calls `fit` once for each, True passes all at once, and False refuses.
     stored_rows : callable, optional
         If the state holds training rows, ``stored_rows(state)`` says how many.
-    blanks : "filled", "marked" or "sided"
-        What missing numbers become. "filled" is the mean. With the others, further columns may follow those of X:
-        0/1 marks of the blanks or, for trees, copies that hold them above all values, while the originals hold them
-        below.
+    blanks : {"filled", "marked", "sided"}, default "filled"
+        What missing values become. "filled" imputes the mean. With the others, further columns may follow those of X:
+        "marked" adds 0/1 missing-value indicators, and "sided", for trees, adds copies in which missing values lie
+        above all others, while in the originals they lie below.
 
     Returns
     -------
     callable
-        The constructor, which takes the parameters by name.
+        The constructor, which takes the hyperparameters by name and returns an untrained Model.
 
     Examples
     --------

@@ -17,7 +17,7 @@ __all__ = ["bagging"]
 
 
 def bagging(model: Model | Sequence[Model], size: int = 30, *, ordered: bool = False, gap: int = 0) -> Model:
-    """The mean of models that each train on a bootstrap sample. `out_of_train` gives its out-of-bag outputs.
+    """Bootstrap aggregation: the mean of models that each train on a bootstrap sample.
 
     With `groups`, whole groups are drawn. How often a row was drawn reaches a member as its weight; a kind that takes
     no weights gets the distinct rows.
@@ -25,17 +25,22 @@ def bagging(model: Model | Sequence[Model], size: int = 30, *, ordered: bool = F
     Parameters
     ----------
     model : Model or list of Models
-        Those of a list take turns.
-    size : int
-        The number of members.
-    ordered : bool
-        The rows are in order of time, so contiguous blocks are drawn.
-    gap : int
-        Rows on each side of a block out of the bag that do not train.
+        The base learner, such as ``tree()``. Those of a list take turns.
+    size : int, default 30
+        The number of members. More are steadier, and take longer.
+    ordered : bool, default False
+        True says that the rows are in order of time, so that contiguous blocks are drawn in place of single rows.
+    gap : int, default 0
+        With `ordered`, how many rows on each side of an out-of-bag block are kept out of training.
 
     Returns
     -------
     Model
+        Untrained: pass it to `train`. `out_of_train` then gives its out-of-bag predictions.
+
+    References
+    ----------
+    - Breiman, L. (1996). Bagging predictors. *Machine Learning* 24, 123-140.
 
     Examples
     --------

@@ -49,30 +49,41 @@ def boosting(
     ordered: bool = False,
     gap: int = 0,
 ) -> Model:
-    """Gradient boosting: a sum of small steps, each fitted to what the earlier ones left unexplained.
+    """Gradient boosting of any base learner: a sum of small steps, each fitted to what the earlier ones left.
 
     Each stage trains on a part of the rows, and the others decide the length of its step. That keeps even a deep
-    learner weak, and training stops once ten stages in a row bring nothing.
+    learner weak, and training stops early once ten stages in a row bring nothing. For trees, `boosted_trees` and
+    `boosted_extra_trees` are the dedicated kinds.
 
     Parameters
     ----------
     model : Model or list of Models
-        Any that can regress, also for classes. Those of a list take turns.
-    size : int
-        The most stages.
-    rate : float
-        The share of each step that is taken, at most 1.
-    subsample : float
-        The share of the rows, groups or blocks that a stage trains on, below 1.
-    loss : "squared", "absolute", "huber" or "logistic"
-        For regression one of the first three, with train's `eps` as a dead zone. Other tasks use their likelihood.
-    ordered, gap
-        As in `bagging`.
+        The base learner: any kind that can regress, also when y is classes. Those of a list take turns.
+    size : int, default 100
+        The largest number of stages.
+    rate : float, default 0.1
+        The learning rate (shrinkage): the share of each step that is taken, at most 1. A lower one needs more stages.
+    subsample : float, default 0.5
+        The share of the rows, groups or blocks that a stage trains on, between 0 and 1.
+    loss : {"squared", "absolute", "huber", "logistic"}, default "squared"
+        For regression one of the first three; "absolute" and "huber" resist outliers. Errors within train's `eps` cost
+        nothing. Other tasks use their likelihood, so leave it out for them.
+    ordered : bool, default False
+        True says that the rows are in order of time, so that contiguous blocks are drawn in place of single rows.
+    gap : int, default 0
+        With `ordered`, how many rows on each side of a held-out block are kept out of a stage's training.
 
     Returns
     -------
     Model
-        A weighted sum of its members, or for other tasks of their log probabilities, log means or log hazards.
+        Untrained: pass it to `train`. It becomes a weighted sum of its members, or for other tasks than regression of
+        their log probabilities, log means or log hazards.
+
+    References
+    ----------
+    - Friedman, J. H. (2001). Greedy function approximation: a gradient boosting machine. *Annals of Statistics* 29,
+      1189-1232.
+    - Friedman, J. H. (2002). Stochastic gradient boosting. *Computational Statistics & Data Analysis* 38, 367-378.
 
     Examples
     --------

@@ -32,17 +32,24 @@ def bumping(model: Model | Sequence[Model], size: int = 20, *, ordered: bool = F
     Parameters
     ----------
     model : Model or list of Models
-        Those of a list take turns. The error on all rows favours whichever is most flexible, so the error out of the
-        bag first chooses between them.
-    size : int
-        The number of bootstrap samples.
-    ordered, gap
-        As in `bagging`.
+        The base learner, such as ``tree()``. Those of a list take turns. The error on all rows favours whichever is
+        most flexible, so the out-of-bag error first chooses between them.
+    size : int, default 20
+        The number of bootstrap samples to try.
+    ordered : bool, default False
+        True says that the rows are in order of time, so that contiguous blocks are drawn in place of single rows.
+    gap : int, default 0
+        With `ordered`, how many rows on each side of an out-of-bag block are kept out of training.
 
     Returns
     -------
     Model
-        An ensemble with one member.
+        Untrained: pass it to `train`. It becomes an ensemble with one member.
+
+    References
+    ----------
+    - Tibshirani, R. and Knight, K. (1999). Model search by bootstrap "bumping". *Journal of Computational and Graphical
+      Statistics* 8, 671-686.
 
     Examples
     --------

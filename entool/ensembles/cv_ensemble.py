@@ -25,22 +25,35 @@ USUAL_PARTITIONS = 10
 def cv_ensemble(
     model: Model | Sequence[Model], partitions: Any = None, *, repeats: int = 1, ordered: bool = False, gap: int = 0
 ) -> Model:
-    """Train every model on every partition, and average them all with equal weights.
+    """A cross-validation ensemble: train every model on every fold, and average them all with equal weights.
 
-    Nothing is selected, so it is the plain way to give any kind an `out_of_train`, an error estimate and intervals.
+    Nothing is selected, so it is the plain way to give any kind out-of-fold predictions (`out_of_train`), an error
+    estimate and prediction intervals.
 
     Parameters
     ----------
     model : Model or list of Models
-    partitions : int, (rows, partitions) matrix, or scikit-learn splitter, optional
-        As in `crosstraining`. By default 10, or as many as there are rows or groups.
-    repeats, ordered, gap
-        As in `crosstraining`.
+        The model or models to train on each fold.
+    partitions : int, matrix (rows, partitions) or scikit-learn splitter, optional
+        The cross-validation folds; by default 10, or as many as there are rows or groups. A count gives disjoint test
+        sets, stratified by class or event. In a matrix each column is one split, in which 0 trains, 1 tests, and any
+        other number leaves the row out.
+    repeats : int, default 1
+        How often the folds are drawn anew. More repeats steady the result on few rows.
+    ordered : bool, default False
+        True says that the rows are in order of time, so that each fold is a contiguous block.
+    gap : int, default 0
+        With `ordered`, how many rows on each side of a test block are kept out of training.
 
     Returns
     -------
     Model
-        Its members are in the order of the partitions, and within each in that of the models.
+        Untrained: pass it to `train`. Its members are in the order of the folds, and within each in that of the models.
+
+    References
+    ----------
+    - Krogh, A. and Vedelsby, J. (1995). Neural network ensembles, cross validation, and active learning. *Advances in
+      Neural Information Processing Systems* 7, 231-238.
 
     Examples
     --------

@@ -28,21 +28,26 @@ NO_SUM = "A sum of probabilities is no probability. Use combine='mean' or 'media
 
 
 def ensemble(models: Model | Sequence[Model], weights: Any = None, combine: str = "mean") -> Model:
-    """The mean, median or sum of several models.
+    """Combine models with fixed weights, by their mean (soft voting), median or sum.
+
+    To have the weights learned from the data, use `crosstrain`.
 
     Parameters
     ----------
-    models : list of Model
-        Trained ones, which must agree in their inputs, task and classes, give an ensemble that is ready to predict.
+    models : Model or list of Models
+        Trained ones, which must agree in their features, task and classes, give an ensemble that is ready to predict.
         Untrained ones train together, each on all rows and on y itself. (`boosting` trains on residuals.)
-    weights : (models,) numbers, optional
-        For a mean or a median only their ratios matter. A model with weight 0 is left out.
-    combine : "mean", "median" or "sum"
-        The median of class probabilities is scaled to sum to 1. A sum is for regression only.
+    weights : list of numbers, optional
+        One for each model; by default equal. For a mean or a median only their ratios matter. A model with weight 0 is
+        left out.
+    combine : {"mean", "median", "sum"}, default "mean"
+        How the predictions are combined. The median resists a member that errs grossly; that of class probabilities is
+        scaled to sum to 1. A sum is for quantities, not for probabilities.
 
     Returns
     -------
     Model
+        Trained if `models` are, and otherwise ready for `train`.
 
     Examples
     --------

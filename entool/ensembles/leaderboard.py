@@ -11,6 +11,13 @@ from entool.core.evaluation import model_task
 from entool.core.model import Model
 from entool.runtime.report import Report
 
+STACKING = "The weights come from stacking. generalization_error(model) gives the error of the whole ensemble."
+
+
+def held_out_name(model: Model) -> str:
+    """The usual name of an ensemble's predictions for rows that its members did not train on."""
+    return "out-of-bag" if model.kind in ("bagging", "bumping") else "out-of-fold"
+
 
 def leaderboard(
     names: Sequence[str], model_of_member: np.ndarray, errors: np.ndarray, tested: np.ndarray, weights: np.ndarray
@@ -36,12 +43,13 @@ def report(model: Model) -> Report:
         (entry["name"], entry["error"], f"{entry['kept']}/{entry['trained']}", f"{entry['weight']:.2f}")
         for entry in info["leaderboard"]
     ]
-    notes = [f"Left out: {reason}" for reason in info["left_out"]] + [f"Dropped {cause}" for cause in info["dropped"]]
+    notes = [STACKING] if model.params.get("select") == "greedy" else []
+    notes += [f"Left out: {reason}" for reason in info["left_out"]] + [f"Dropped {cause}" for cause in info["dropped"]]
     if stopped := info.get("stopped"):
-        notes.append(f"The last {stopped} earned no weight on the first partitions, and were tested only there.")
+        notes.append(f"The last {stopped} earned no weight on the first two folds, and were tested only there.")
     if info["cut"]:
         cut = ", ".join(f"{count} of {name}" for name, count in info["cut"].items())
         notes.append(f"The time limit cut these fits: {cut}.")
     elif info["out_of_time"]:
         notes.append("The time limit cut the last fits short.")
-    return Report("", ("model", f"test {measure}", "kept", "weight"), rows, notes)
+    return Report("", ("model", f"{held_out_name(model)} {measure}", "fits kept", "weight"), rows, notes)

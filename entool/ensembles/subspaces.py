@@ -30,21 +30,33 @@ PARTITIONS = 10
 def subspaces(
     model: Model | Sequence[Model], size: int = 30, *, inputs: int | None = None, ordered: bool = False, gap: int = 0
 ) -> Model:
-    """The mean of models that each see a random subset of the inputs. Every input is drawn about equally often.
+    """The random subspace method: the mean of models that each see a random subset of the features.
 
-    Each member also leaves out a tenth of the rows, which gives the ensemble its `out_of_train`.
+    Every feature is drawn about equally often. Each member also leaves out a tenth of the rows, which gives the
+    ensemble its out-of-fold predictions (`out_of_train`).
 
     Parameters
     ----------
-    model, size, ordered, gap
-        As in `bagging`.
+    model : Model or list of Models
+        The base learner. Those of a list take turns.
+    size : int, default 30
+        The number of members.
     inputs : int, optional
-        How many each member sees; by default half. A text column is one input.
+        How many features each member sees; by default half. A text column counts as one.
+    ordered : bool, default False
+        True says that the rows are in order of time, so that each fold is a contiguous block.
+    gap : int, default 0
+        With `ordered`, how many rows on each side of a test block are kept out of training.
 
     Returns
     -------
     Model
-        Each member's ``info["columns"]`` are the columns that it sees.
+        Untrained: pass it to `train`. Each member's ``info["columns"]`` then lists the columns that it sees.
+
+    References
+    ----------
+    - Ho, T. K. (1998). The random subspace method for constructing decision forests. *IEEE Transactions on Pattern
+      Analysis and Machine Intelligence* 20, 832-844.
 
     Examples
     --------

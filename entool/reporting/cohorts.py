@@ -42,10 +42,10 @@ def cohort_table(task: Task, cohorts: Mapping[str, Cohort]) -> Report:
         "Numbers are the median (first to third quartile), and categories the count (share). Weights are not used."
     ]
     if schema.n_inputs > MOST_INPUTS:
-        notes.append(f"{schema.n_inputs - MOST_INPUTS:,} more inputs are not listed.")
+        notes.append(f"{schema.n_inputs - MOST_INPUTS:,} more features are not listed.")
     for name, one in cohorts.items():
         if len(one.X) < len(one.y):
-            notes.append(f"For {name}, the inputs are those of an even sample of {len(one.X):,} rows.")
+            notes.append(f"For {name}, the features are those of an even sample of {len(one.X):,} rows.")
     return Report("", ("", *cohorts), rows, notes)
 
 

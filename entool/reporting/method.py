@@ -12,14 +12,25 @@ from entool.core.evaluation import floor_of, model_task
 from entool.core.judged import OVERLAP_INFLATION, order_of
 from entool.core.model import Model
 from entool.core.summary import inputs_in_words, name_of
+from entool.core.usual_names import usual_name
 from entool.core.views import VIEWS
+from entool.ensembles.leaderboard import held_out_name
 from entool.runtime.messages import counted
 from entool.runtime.version import VERSION
 
 SELECTIONS = {
-    "greedy": "The models were weighted by their {measure} on the test sets, and averaged.",
-    "best": "The model with the least {measure} on each test set was kept, and those were averaged.",
-    "classic": "The models were selected by their {measure} in two stages, as in ENTOOL, and averaged.",
+    "greedy": (
+        "The candidates were combined by stacking (Wolpert 1992; Breiman 1996b; van der Laan et al. 2007), with "
+        "non-negative weights that sum to 1, chosen for the {measure} of their out-of-fold predictions."
+    ),
+    "best": "The candidate with the least {measure} on each test fold was kept, and those were averaged.",
+    "classic": "The candidates were selected by their out-of-fold {measure} in two stages, as in ENTOOL, and averaged.",
+}
+SOURCES_OF_ENSEMBLES = {
+    "bagging": "Breiman 1996a",
+    "boosting": "Friedman 2001",
+    "bumping": "Tibshirani and Knight 1999",
+    "subspaces": "Ho 1998",
 }
 
 
@@ -29,7 +40,8 @@ def method_paragraph(model: Model, internal: Estimate | None, external: Estimate
     if internal is not None:
         sentences += [_internal_validation(model), *internal._measurements.notes()]
     if external is not None:
-        sentences += [f"The final model was then applied, unchanged, to {external._scope()} to validate it.", *seen]
+        purpose = "to validate it" if seen else "for external validation"
+        sentences += [f"The final model was then applied, unchanged, to {external._scope()} {purpose}.", *seen]
     if internal or external:
         sentences.append(_intervals(model, internal is not None))
     return " ".join(sentences)
@@ -52,8 +64,8 @@ def _data(model: Model) -> list[str]:
         sentences.append("The rows were weighted.")
     if schema.with_blanks:
         sentences.append(
-            f"Missing values, in {counted(len(schema.with_blanks), 'input')}, were filled by single imputation within "
-            "each training set, and marked as missing where that was informative."
+            f"Missing values, in {counted(len(schema.with_blanks), 'feature')}, were filled by single imputation "
+            "within each training set, with a missing-value indicator where that was informative."
         )
     if kept is not None and kept.groups is not None and (count := len(np.unique(kept.groups))) > 1:
         sentences.append(f"The rows came in {count:,} groups, each of which stayed on one side of every split.")
@@ -67,31 +79,32 @@ def _data(model: Model) -> list[str]:
 def _training(model: Model) -> list[str]:
     if model.kind != "crosstraining":
         members = f", with {counted(len(model.members), 'member')}" if model.members else ""
-        return [f"The model was {name_of(model)}{members}; other settings were the defaults or were tuned in training."]
+        about = usual_name(model), SOURCES_OF_ENSEMBLES.get(model.kind)
+        aside = "; ".join(text for text in about if text and text != model.kind)
+        return [
+            f"The model was {name_of(model)}{aside and f' ({aside})'}{members}. Other hyperparameters were the "
+            "defaults, or were tuned in training."
+        ]
     board, partitions = model.info["leaderboard"], model.record.partitions
     tested = None if partitions is None else partitions.test.any(axis=0)
     splits = "" if tested is None else "once " if tested.sum() == 1 else f"{tested.sum():,} times "
     sentences = [
-        f"The method was crosstraining: the data were split {splits}into training and test sets, and "
-        f"{counted(len(board), 'candidate model')} were trained on the training sets, with all scaling and "
-        "tuning inside them.",
+        "The method was crosstraining, a cross-validated ensemble of different learning algorithms (Wichard and "
+        f"Ogorzalek 2004). The data were split {splits}into a training set and a test fold. Each training set was used "
+        f"to fit {counted(len(board), 'candidate model')}, with all preprocessing and hyperparameter tuning inside it.",
         SELECTIONS[model.params["select"]].format(measure=model_task(model).selection_measure),
     ]
+    if model.params["weighting"] == "error":
+        sentences.append("Each member's weight was then divided by its error on its test fold.")
     on_all_rows = [member.info.get("rows") == model.info["rows"] for member in model.members]
     if all(on_all_rows):
         sentences.append("The final members were those models, refitted on all rows.")
     elif any(on_all_rows):
         sentences.append("Models that were kept were also refitted on all rows.")
     if model_task(model).calibrated and any(member.core.temperature not in (None, 1) for member in model.members):
-        sentences.append("Probabilities were calibrated by temperature scaling on the test sets.")
-    kinds = ", ".join(dict.fromkeys(_learner(member) for member in model.members))
+        sentences.append("Probabilities were calibrated by temperature scaling (Guo et al. 2017) on the test folds.")
+    kinds = ", ".join(dict.fromkeys(map(usual_name, model.members)))
     return [*sentences, f"The final ensemble has {counted(len(model.members), 'member')} ({kinds})."]
-
-
-def _learner(model: Model) -> str:
-    """The kind inside any wrappers."""
-    inner = model.params.get("model")
-    return _learner(inner) if isinstance(inner, Model) else model.kind
 
 
 def _adjustments(model: Model) -> list[str]:
@@ -106,23 +119,27 @@ def _adjustments(model: Model) -> list[str]:
 
 def _internal_validation(model: Model) -> str:
     if "recalibration" in model.info:
-        how = "on that site's rows, each recalibrated without its own part of them"
+        how = "on that site's rows, by cross-validation of the recalibration"
     elif is_retrained(model):
         how = f"by {USUAL_PARTITIONS}-fold cross-validation, with all tuning and calibration repeated in each fold"
     elif flattery(model) or SINGLE_PARTITION in (model.record.summary or {}).get("warnings", ()):
         how = "on the one test set, which also chose the models, so the estimate is optimistic"
     elif model.kind == "crosstraining":
         how = (
-            "from out-of-fold predictions, for which the choice, weights and calibration of the models were made "
-            "without the test set concerned"
+            "by nested cross-validation (Varma and Simon 2006) of the out-of-fold predictions: for each test fold, "
+            "the selection, weights and calibration of the candidates were found anew from the other folds' "
+            "predictions, without refitting the candidates"
         )
     elif model.record.partitions is not None:
-        how = "from each row's prediction by the members that had not trained on it"
+        how = f"from {held_out_name(model)} predictions, each by the members that had not trained on that row"
     else:
-        how = "from the model's own inner validation, which also chose its settings and is slightly optimistic"
-    return f"Performance was estimated {how}."
+        how = "from the model's own inner validation, which also chose its hyperparameters and is slightly optimistic"
+    return f"For internal validation, performance was estimated {how}."
 
 
 def _intervals(model: Model, internal: bool) -> str:
-    widened = f"; internally, standard errors were multiplied by {OVERLAP_INFLATION} because training sets overlap"
-    return f"The 95% confidence intervals are {model_task(model).intervals}{widened if internal else ''}."
+    widened = (
+        f" In the internal validation, standard errors were multiplied by {OVERLAP_INFLATION}, a factor set by "
+        "simulation, because overlapping training sets make the errors dependent (Bates et al. 2024)."
+    )
+    return f"The 95% confidence intervals are {model_task(model).intervals}.{widened if internal else ''}"

@@ -32,11 +32,13 @@ DOTS_PER_INCH = 150
 class Page:
     def __init__(self, title: str) -> None:
         self.title, self.parts = title, [f"<h1>{escape(title)}</h1>"]
+        self.prose: list[str] = []  # the paragraphs and the captions
 
     def heading(self, text: str) -> None:
         self.parts.append(f"<h2>{escape(text)}</h2>")
 
     def paragraph(self, text: str) -> None:
+        self.prose.append(text)
         self.parts.append(f"<p>{escape(text)}</p>")
 
     def bullets(self, texts: Iterable[str]) -> None:
@@ -54,6 +56,7 @@ class Page:
         figure.savefig(picture, format="png", dpi=DOTS_PER_INCH, metadata={"Software": None})
         source = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
         text = escape(caption)
+        self.prose.append(caption)
         self.parts.append(f'<figure><img src="{source}" alt="{text}"><figcaption>{text}</figcaption></figure>')
 
     def html(self) -> str:

@@ -33,6 +33,7 @@ from entool.plots.survival import plot_survival
 from entool.reporting.cohorts import FEWEST_ROWS, Cohort, cohort_table, rare_categories
 from entool.reporting.method import method_paragraph
 from entool.reporting.page import Page
+from entool.reporting.references import cited_in
 from entool.runtime import pool
 from entool.runtime.report import Report, report_of
 from entool.runtime.version import VERSION
@@ -59,29 +60,39 @@ def write_report(
     title: str = "Report of a prediction model",
     n_jobs: int | None = None,
 ) -> None:
-    """Write up a model as one HTML file that needs no other.
+    """Write up a model and its validation as one self-contained HTML file.
 
-    It holds a summary of the data, a paragraph on the method to paste into a paper, the members, the metrics with their
-    intervals, the plots, the importance of the inputs, the warnings, the seed and the versions. It has no table of
-    rows, though a regression's plot shows a dot for each.
+    It holds a table of the data's characteristics, a methods paragraph with its references to paste into a paper, the
+    members, the metrics with confidence intervals, the plots, the permutation importance, the warnings, the seed and
+    the versions. It has no table of rows, though a regression's plot shows a dot for each.
 
     Parameters
     ----------
     model : Model
-        A trained model. One without the record of its rows has less to show.
+        A trained model. One without the record of its rows (`strip`, ``keep_rows=False``) has less to show.
     path : str or Path
-        An old file stays whole until the new one is complete.
-    X, y : optional
-        New rows, for an external validation.
-    groups, weights, by
-        For those rows, as in `validate`. Without them, `by` is for the training rows. Subgroups of fewer than five rows
-        are left out.
+        The file to write, in a folder that exists. An old file stays whole until the new one is complete.
+    X : array, table or recordings, optional
+        New rows, which add an external validation. Without them the report has only the internal one.
+    y : array or table, optional
+        The observed outcome of those rows.
+    groups : array of labels, (rows,), optional
+        The patient or centre of each row of X. The external validation's confidence intervals then go by group.
+    weights : array of numbers, (rows,), optional
+        Sample weights for the rows of X; by default equal. Only their ratios matter.
+    by : array of labels, (rows,), optional
+        A variable for a subgroup analysis, such as sex or site: for the rows of X, or without X for the training rows.
+        A column of a frame lends its name to the tables. Subgroups of fewer than five rows are left out.
     positive : label, optional
-        As in `validate`. With classes in text, the metrics and the decision curve of one class need it.
+        The class that "sensitivity", "auc" and the like are about; of grades, that grade or a higher one. By default
+        that of `with_threshold`, or the larger of two numbers or booleans. Labels in text need it for the metrics of
+        one class and the decision curve.
     time : float, optional
-        As in `validate`.
-    title : str
+        For survival, the time at which the AUC and the calibration are measured. By default half of the horizon.
+    title : str, default "Report of a prediction model"
+        The heading of the page.
     n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Examples
     --------
@@ -118,6 +129,7 @@ def write_report(
 
     with noted() as warnings:
         page = pool.run(write_up, n_jobs=n_jobs)
+    _add_references(page)
     _add_provenance(page, model, [*model.record.warnings, *warnings])
     with replacing(name) as file:
         file.write(page.html().encode("utf-8", "replace"))
@@ -142,7 +154,7 @@ def _page(
         page.table(_coefficient_table(model, positive))
     page.heading("Internal validation")
     if internal is None:
-        page.paragraph("This model has no outputs for rows that it held out. Judge its method with crossvalidate.")
+        page.paragraph("This model has no out-of-fold predictions. Validate its method with crossvalidate.")
     else:
         _add_estimate(page, internal)
     if external is not None:
@@ -194,9 +206,11 @@ def _add_figures(page: Page, estimate: Estimate, judged: Judged) -> None:
             partial(plot_calibration, estimate), "Calibration: a smooth curve, and equally large groups of rows."
         )
         if positive is not None:
-            page.figure(partial(plot_decision_curve, estimate), "Decision curve.")
+            page.figure(partial(plot_decision_curve, estimate), "Decision curve (Vickers and Elkin 2006).")
     if "plot_confusion" in plots:
-        page.figure(partial(plot_confusion, estimate), "Numbers of rows, by true and predicted class.")
+        page.figure(
+            partial(plot_confusion, estimate), "Confusion matrix: numbers of rows, by true and predicted class."
+        )
 
 
 def _with_intervals(estimate: Estimate) -> Report:
@@ -206,18 +220,26 @@ def _with_intervals(estimate: Estimate) -> Report:
         for name, *values in estimate._table(0.95)
     ]
     return Report(
-        f"{estimate._title} on {estimate._scope()}", ("metric", "value", "95% from", "to"), rows, estimate._notes()
+        f"{estimate._title} on {estimate._scope()}", ("metric", "value", "95% CI from", "to"), rows, estimate._notes()
     )
 
 
 def _add_importance(page: Page, model: Model, data: Data | None) -> None:
-    page.heading("Importance of the inputs")
+    page.heading("Feature importance")
     if data is None or len(data) < 2:
         page.paragraph("That needs rows: the model's record of its own, or X and y.")
         return
     result = importance_on(model, data, None, 1 if data.schema.recordings else SHUFFLES, Context(0))
     page.table(report_of(result))
-    page.figure(partial(plot_importance, result, PLOTTED_INPUTS), "Permutation importance, with standard errors.")
+    page.figure(
+        partial(plot_importance, result, PLOTTED_INPUTS), "Permutation importance (Breiman 2001), with standard errors."
+    )
+
+
+def _add_references(page: Page) -> None:
+    if cited := cited_in(" ".join(page.prose)):
+        page.heading("References")
+        page.bullets(cited)
 
 
 def _add_provenance(page: Page, model: Model, warnings: list[str]) -> None:

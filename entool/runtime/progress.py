@@ -35,7 +35,8 @@ class Progress:
                 from tqdm import tqdm
 
                 delay = 0 if self._wanted else QUIET_SECONDS
-                self._label, self._bar = label, tqdm(desc=label, total=0, delay=delay, leave=False, unit="fit")
+                self._label = label
+                self._bar = tqdm(desc=label, total=0, delay=delay, leave=False, unit="fit", ascii=True)
             if label != self._label:
                 return lambda: None
             self._bar.total += count

@@ -20,6 +20,8 @@ _issued: ContextVar[list[str] | None] = ContextVar("issued warnings", default=No
 class EntoolWarning(UserWarning):
     """A result is doubtful, or the data look like a mistake.
 
+    It is the category of entool's warnings, so a filter can silence them or turn them into errors.
+
     Examples
     --------
     >>> import warnings

@@ -29,9 +29,10 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
     Parameters
     ----------
     model : Model
-        Of any registered kind, trained or not.
+        The model to save, of any registered kind, trained or not.
     path : str or Path
-        Used as it is; ".entool" is the usual ending. An old file stays whole until the new one is complete.
+        The file to write. No ending is added; ".entool" is the usual one. An old file stays whole until the new one is
+        complete.
 
     Examples
     --------
@@ -58,15 +59,17 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Model:
     """Read a model that `save` wrote. It predicts exactly as before, also if an earlier release wrote it.
 
-    Nothing that a file names is imported or run. A kind of your own must be registered first.
+    Unlike a pickle, a file cannot make it import or run anything. A kind of your own must be registered first.
 
     Parameters
     ----------
     path : str or Path
+        The file to read.
 
     Returns
     -------
     Model
+        As it was saved, trained or not.
 
     Raises
     ------

@@ -168,5 +168,5 @@ def test_a_model_that_the_original_trained(golden, goldens, name, tmp_path):
     for copy in m, et.load(tmp_path / "model"), et.ensemble([m, m]):
         same(et.predict(copy, g.Xnew), vars(g)[f"pred_{name}"])
     E, E_bar, A_bar = et.ens_decompose(m, g.X + 0.01, g.y)
-    assert pytest.approx(E_bar - A_bar) == E and "4 inputs" in str(m)
+    assert pytest.approx(E_bar - A_bar) == E and "4 features" in str(m)
     assert ml.relepsinloss(g.y, ml.calc(ml.train(m, g.X, g.y, [], ml.get(m, "trainparams")), g.X)) < 0.8

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import entool as et
+from entool.reporting.references import REFERENCES
 
 HOSTILE = r'<script>alert("$\x$")</script> ü'
 RNG = np.random.default_rng(0)
@@ -56,7 +57,7 @@ def test_it_holds_the_warnings_of_training_and_of_validation(tmp_path):
 
 MODELS = {
     "keeps no record": lambda: et.crosstrain(TABLE, Y, [et.ridge()], keep_rows=False, seed=0),
-    "no outputs": lambda: et.train(et.mars(), TABLE, Y, seed=0),
+    "no out-of-fold predictions": lambda: et.train(et.mars(), TABLE, Y, seed=0),
     "5-fold cross-validation": lambda: et.train(et.lda(), TABLE, np.digitize(Y, [22.5, 24]).astype(str), seed=0),
     "rmse of y1": lambda: et.train(et.bagging(et.ridge(), 5), TABLE, np.c_[Y, -Y], seed=0),
     "recalibrated (intercept and slope) on 60": lambda: et.recalibrate(
@@ -69,6 +70,32 @@ MODELS = {
 def test_it_says_what_each_model_has(said, tmp_path):
     et.write_report(MODELS[said](), tmp_path / "report")
     assert said in Parsed(tmp_path / "report").text
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "said"),
+    [
+        (et.crosstraining([et.rbf()]), LABELS, "stacking (Wolpert 1992|Gaussian process|nested cross-validation"),
+        (et.crosstraining([et.ridge()], select="best", weighting="error"), Y, "least MSE|divided by its error"),
+        (et.bagging(et.ridge(), 5), Y, "(Breiman 1996a)|out-of-bag"),
+        (et.cox(), np.c_[Y, Y > 22], "Cox proportional hazards|integrated Brier score"),
+    ],
+)
+def test_it_names_the_methods_and_lists_just_the_sources_that_it_cites(model, y, said, tmp_path):
+    task = "survival" if np.ndim(y) == 2 else None
+    et.write_report(et.train(model, TABLE, y, task=task, seed=0), tmp_path / "report")
+    text, listed = Parsed(tmp_path / "report").text.split("|References|")
+    assert all(words in text for words in said.split("|"))
+    cited = set(re.findall(r"(?<=[(;]) ?([A-Za-z. ]+ \d{4}[ab]?)(?=[;)])", text))
+    assert cited == {citation for citation, reference in REFERENCES.items() if reference in listed} != set()
+
+
+def test_subgroups_are_titled_with_their_variable(tmp_path):
+    model, sex = et.train(et.ridge(), TABLE, Y), pd.Series(["f", "m", "m", None] * 40, name="sex")
+    for by, name in (sex, "sex"), (sex.to_frame(), "sex"), (sex.tolist(), "subgroup"):
+        et.write_report(model, tmp_path / "report", by=by)
+        text = Parsed(tmp_path / "report").text
+        assert f"for {name} = f on 40 rows" in text and f"for {name} missing on 40 rows" in text
 
 
 def test_a_failure_leaves_the_old_file(tmp_path):

@@ -91,14 +91,14 @@ class Coefficients(Reported):
         parts = [*index.values(), *(values.ravel() for values in columns.values())]
         return frame(dict(enumerate(parts)), [*index, *columns], len(index))
 
-    def _all_terms(self) -> tuple[list[str], np.ndarray]:
+    def _all_terms(self, blank: str = "blank") -> tuple[list[str], np.ndarray]:
         """The intercept, the slopes and the blanks, as (terms, outputs)."""
-        labels = ["(intercept)", *self.names, *(f"{name} is blank" for name in self.blanks)]
+        labels = ["(intercept)", *self.names, *(f"{name} is {blank}" for name in self.blanks)]
         others = (np.reshape(term, (1, -1)) for term in self.blanks.values())
         return labels, np.vstack([np.ravel(self.intercept), self.values.reshape(len(self.names), -1), *others])
 
     def _report(self) -> Report:
-        (labels, terms), count = self._all_terms(), len(self.names)
+        (labels, terms), count = self._all_terms("missing"), len(self.names)
         slopes = 1 + np.arange(count)
         listed = slopes if count <= PRINTED_ROWS else slopes[terms[slopes].any(axis=1)]
         shown = [0] if self.intercepts is None else []
@@ -109,29 +109,30 @@ class Coefficients(Reported):
             each = ", ".join(f"{value:.4g} for {name}" for name, value in self.intercepts.items())
             notes.append(f"The intercepts are {each}.")
         if self.blanks:
-            notes.append("Where an input is blank, that line stands in for its slope times its value.")
+            notes.append("Where a feature is missing, that line stands in for its coefficient times its value.")
         header, table = list(self.output_names), terms
         if isinstance(self._fit, str):
             notes.append(self._fit)
         elif terms.shape[1] > 1:
-            notes.append("to_frame() has their intervals.")
+            notes.append("to_frame() has their confidence intervals.")
         else:
-            header, table = [*header, "95% from", "to"], np.hstack([terms, *self._fit.bounds(0.95)])
+            header, table = [*header, "95% CI from", "to"], np.hstack([terms, *self._fit.bounds(0.95)])
             notes += self._fit.notes(terms, slice(None) if self.intercepts is None else slice(1, None))
         if self._ratio:
             with np.errstate(over="ignore"):
                 header, table = [*header, self._ratio, *header[1:]], np.hstack([table, np.exp(table)])
         rows = [(labels[at], *table[at]) for at in shown]
-        return Report("Coefficients, in the units of X", ("input", *header), rows, [*notes, *self._notes])
+        return Report("Coefficients, in the units of X", ("feature", *header), rows, [*notes, *self._notes])
 
 
 def coefficients(
     model: Model, X: Any = None, y: Any = None, *, positive: Any = None, reference: Mapping[str, Any] | None = None
 ) -> Coefficients:
-    """The slopes and the intercept of a linear model, in the units of X, with intervals and ratios.
+    """A linear model's coefficients in the units of X, with confidence intervals and odds, hazard or rate ratios.
 
-    A penalty biases a slope, so no interval about it could keep its level. The intervals are those of the same
-    regression without one, on the training rows. For a table of effects, train with ``penalty=0``.
+    A penalty biases a coefficient, so no interval about it could keep its level. The intervals are those of the same
+    regression without one, on the training rows: t or Wald intervals, or robust ones with groups, weights or counts.
+    For a table of effects, train with ``penalty=0``.
 
     Parameters
     ----------
@@ -139,28 +140,37 @@ def coefficients(
         A trained linear kind such as `ridge`, `lasso`, `pls`, `logistic`, `lda`, `cox` or `proportional_odds`; a
         `pipeline` of one with linear steps; or, for regression, a mean or a sum of such models. The wrappers of
         `varied` and of `entool.matlab` count as what they hold.
-    X, y : optional
-        The training data again. The intervals need them only where a model keeps a mere sample: beyond 5,000 rows, or
-        beyond 500 rows and 250,000 values.
+    X : array or table, optional
+        The training features again. The intervals need them only where a model keeps a mere sample: beyond 5,000 rows,
+        or beyond 500 rows and 250,000 values.
+    y : array or table, optional
+        The training outcome again, if X is given.
     positive : label, optional
         Of two classes, the one whose log odds are given. By default the second, whatever the threshold is for.
     reference : dict, optional
-        For some text columns, the category that the others are set against, as in ``{"arm": "placebo"}``. By default
-        the lowest of ordered categories, and otherwise the first in sorted order.
+        The reference category of some text columns, as in ``{"arm": "placebo"}``. By default the lowest of ordered
+        categories, and otherwise the first in sorted order.
 
     Returns
     -------
     Coefficients
-        ``X @ values + intercept`` is the prediction, in the layout of y. For two classes it is the log odds, and
-        ``odds_ratios`` is exp(values); for more, scores whose softmax is the probabilities, with no intervals.
-        ``names`` has one entry for each row of ``values``. A text column has one for each category, such as
-        "island=Dream", of which the reference has 0. ``blanks`` maps each input that some training
-        rows lacked to what a blank adds, in the place of that input's terms. ``interval(name, level=0.95)`` bounds one
-        slope, and ``to_frame()`` has all.
+        Print it for a table. It has:
 
-        For counts it is the log of the mean, with ``rate_ratios``. For survival it is the log of the cumulative hazard
-        at the horizon, with ``hazard_ratios``. For grades it is the log odds of exceeding the lowest, with
-        ``odds_ratios``, and ``intercepts`` has those of the other grades too.
+        - ``values`` and ``intercept``. ``X @ values + intercept`` is the prediction of a regression; for two classes
+          the log odds; for more, scores whose softmax is the probabilities, with no intervals; for counts the log of
+          the mean; for survival the log of the cumulative hazard at the horizon; and for grades the log odds of
+          exceeding the lowest, with those of the other grades in ``intercepts``.
+        - ``odds_ratios``, ``rate_ratios`` or ``hazard_ratios``, which are exp(values).
+        - ``names``, one for each row of ``values``. A text column has one for each category, such as "island=Dream", of
+          which the reference has 0. ``result[name]`` is one coefficient.
+        - ``blanks``, for each feature that some training rows lacked, what a missing value adds in place of its terms.
+        - ``interval(name, level=0.95)``, the confidence interval of one coefficient, and ``to_frame()``, a table of
+          all.
+
+    References
+    ----------
+    - Lin, D. Y. and Wei, L. J. (1989). The robust inference for the Cox proportional hazards model. *Journal of the
+      American Statistical Association* 84, 1074-1078.
 
     Examples
     --------

@@ -57,16 +57,20 @@ class Decomposition(Reported):
         return frame(list(rows), ["member", "weight", "error"])
 
     def _report(self) -> Report:
-        rows = [("E, of the ensemble", self.E), ("E_bar, of its members", self.E_bar), ("A_bar, ambiguity", self.A_bar)]
+        rows = [
+            ("E, of the ensemble", self.E),
+            ("E_bar, of its members", self.E_bar),
+            ("A_bar, ambiguity (diversity)", self.A_bar),
+        ]
         notes = [f"Averaging removes {self.A_bar / self.E_bar:.1%} of the members' error."] if self.E_bar > 0 else []
         if (count := len(self.member_errors)) > 1:
             mean = self.correlation[np.triu_indices(count, 1)].mean()
             notes.append(f"The errors of the {count} members have a mean correlation of {mean:.2f}.")
-        return Report(f"Decomposition of the {self.measure} on {len(self.e):,} rows", rows=rows, notes=notes)
+        return Report(f"Ambiguity decomposition of the {self.measure} on {len(self.e):,} rows", rows=rows, notes=notes)
 
 
 def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: int | None = None) -> Decomposition:
-    """Split an averaging ensemble's error into its members' error and their ambiguity: E = E_bar - A_bar.
+    """The ambiguity decomposition, E = E_bar - A_bar: an ensemble's error is its members' less their diversity.
 
     The error is the squared error (with several outputs, its mean over them), or the Brier score summed over classes.
     For counts it is the squared error too, for grades the ranked probability score, and for survival the Brier score.
@@ -74,18 +78,30 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
     Parameters
     ----------
     model : Model
-        A trained ensemble that averages. A single model counts as its only member.
-    X, y : arrays or tables
-        Rows that it did not train on. Its training rows flatter it, and warn.
-    weights : (rows,) numbers, optional
+        A trained ensemble that takes a weighted mean. A single model counts as its only member.
+    X : array, table or recordings, (rows, features)
+        Rows that the model did not train on. Its training rows give too low an error, and warn.
+    y : array or table
+        The observed outcome of each row of X, in the form that training had.
+    weights : array of numbers, (rows,), optional
+        Sample weights for the rows of X; by default equal. Only their ratios matter.
     n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
     Decomposition
-        It unpacks as ``E, E_bar, A_bar``, and has those as attributes. ``e``, ``e_bar`` and ``a_bar`` are the same for
-        each row. ``member_errors``, ``member_names`` and ``member_weights`` have one entry for each member, and
-        ``correlation`` is the (members, members) correlation of their signed errors.
+        It unpacks as ``E, E_bar, A_bar``, and has:
+
+        - ``E``, the ensemble's error; ``E_bar``, its members' weighted mean error; and ``A_bar``, the ambiguity, their
+          weighted variance about the ensemble. ``e``, ``e_bar`` and ``a_bar`` are the same for each row.
+        - ``member_errors``, ``member_names`` and ``member_weights``, which ``to_frame()`` tabulates.
+        - ``correlation``, the (members, members) correlation of their signed errors.
+
+    References
+    ----------
+    - Krogh, A. and Vedelsby, J. (1995). Neural network ensembles, cross validation, and active learning. *Advances in
+      Neural Information Processing Systems* 7, 231-238.
 
     Examples
     --------
@@ -103,7 +119,7 @@ def ens_decompose(model: Model, X: Any, y: Any, weights: Any = None, *, n_jobs: 
             "Use an ensemble that averages, such as ensemble(models, combine='mean')."
         )
     data = labelled_rows(model, X, y, weights, every_row=True, n_jobs=n_jobs)
-    warn_if_seen(model, data, "For the honest error of those rows, use generalization_error(model).")
+    warn_if_seen(model, data, "For the out-of-fold error of those rows, use generalization_error(model).")
     return decompose(
         member_outputs_of(model, data.X, n_jobs),
         member_shares(model),
@@ -164,22 +180,32 @@ def member_shares(model: Model) -> np.ndarray:
 
 
 def disagreement(model: Model, X: Any, *, time: float | None = None, n_jobs: int | None = None) -> np.ndarray:
-    """The weighted standard deviation of the members' outputs. It needs no y.
+    """The ensemble's spread for each row: the weighted standard deviation of its members' predictions.
+
+    It needs no y. Members can agree and still be wrong, so for bounds on y use `predict_interval`.
 
     Parameters
     ----------
     model : Model
         A trained mean or median of members. A single model agrees with itself, and gives 0.
-    X : array or table
+    X : array, table or recordings, (rows, features)
+        The rows to predict for. A table's columns are matched by name, and extra ones are ignored. A 1-D X is one row,
+        unless the model has a single feature.
     time : float, optional
-        For survival, the spread of the chance of no event by then, in the place of that of the mean time.
+        For survival, use the probability of no event by this time in place of the restricted mean survival time.
     n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
     ndarray
-        In the layout of y. For classes it is (rows,): the root of the probabilities' variances, summed over classes.
-        For one output, classes and grades its square is the ``a_bar`` of `ens_decompose`.
+        In the shape that y had in training. For classes it is (rows,): the root of the probabilities' variances, summed
+        over classes. For one output, classes and grades its square is the ambiguity ``a_bar`` of `ens_decompose`.
+
+    References
+    ----------
+    - Krogh, A. and Vedelsby, J. (1995). Neural network ensembles, cross validation, and active learning. *Advances in
+      Neural Information Processing Systems* 7, 231-238.
 
     Examples
     --------

@@ -61,29 +61,39 @@ def partial_dependence(
     time: float | None = None,
     n_jobs: int | None = None,
 ) -> Dependence:
-    """The model's mean output over the rows of X, with one input set to each value of a grid in turn.
+    """Partial dependence: the mean prediction over the rows of X, with one feature set to each of some values.
+
+    It describes the model, and is no causal effect.
 
     Parameters
     ----------
     model : Model
-        A trained model of any kind.
-    X : array or table
+        A trained model.
+    X : array, table or recordings, (rows, features)
+        The rows to average over, such as the training data.
     column : str or int
-        An input's name, or its position in the training X.
+        The feature to vary: its name, or its position in the training X.
     grid : int or list of values, optional
-        A count spreads that many values over the central 95% of the input; by default 20. An input that has no more
-        distinct values than that gets those, and a text column its categories, with None for blank ones. In a list,
-        None or NaN asks for a blank. A column of one number or blanks gets both.
-    weights : (rows,) numbers, optional
+        The values to try. A count spreads that many over the central 95% of the feature; by default 20. A feature with
+        no more distinct values than that gets those, and a text column its categories, with None for missing ones. In a
+        list, None or NaN asks for a missing value. A column that is either one number or missing gets both.
+    weights : array of numbers, (rows,), optional
+        Sample weights for the rows of X; by default equal. Only their ratios matter.
     time : float, optional
-        For survival, gives the chance of no event by then in the place of the mean time.
+        For survival, use the probability of no event by this time in place of the restricted mean survival time.
     n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
     Dependence
-        It unpacks as ``grid, values``, and has those and ``name`` as attributes. The values have one row for each
-        point of the grid, in the layout of y; for classes they are (points, classes) probabilities.
+        It unpacks as ``grid, values``, and has those, ``name`` and ``to_frame()``. ``values`` has a row for each point
+        of the grid; for classes it is (points, classes) probabilities.
+
+    References
+    ----------
+    - Friedman, J. H. (2001). Greedy function approximation: a gradient boosting machine. *Annals of Statistics* 29,
+      1189-1232.
 
     Examples
     --------

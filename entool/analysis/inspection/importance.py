@@ -37,7 +37,7 @@ SHUFFLED_RECORDINGS, MOST_RECORDINGS = 300, 1000  # for each part: the aim, and 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Importance(Reported):
-    """What `importance` returns. Indexing by an input's name gives its value."""
+    """What `importance` returns. Indexing by a feature's name gives its value."""
 
     names: tuple[str, ...]
     values: np.ndarray
@@ -56,9 +56,9 @@ class Importance(Reported):
     def _report(self) -> Report:
         largest = np.argsort(-self.values, kind="stable")[:PRINTED_ROWS]
         rows = [(self.names[at], self.values[at], self.stderr[at]) for at in largest]
-        more = f"{len(self.names) - len(rows):,} more inputs matter less." if len(rows) < len(self.names) else ""
-        title = f"Rise of the {self.measure} from {self.error:.4g} when an input is shuffled"
-        return Report(title, ("input", "importance", "+-"), rows, list(filter(None, [more, self.note])))
+        more = f"{len(self.names) - len(rows):,} more features matter less." if len(rows) < len(self.names) else ""
+        title = f"Permutation importance: rise of the {self.measure} from {self.error:.4g} when a feature is shuffled"
+        return Report(title, ("feature", "importance", "std. error"), rows, list(filter(None, [more, self.note])))
 
 
 def importance(
@@ -75,12 +75,11 @@ def importance(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Importance:
-    """How much the error rises when one input is shuffled among the rows.
+    """Permutation feature importance: how much the error rises when one feature is shuffled among the rows.
 
     A training row is scored only by members that did not train on it. A model that has no such members, and is given
-    its training data, is refitted on five partitions. A model without the record of its rows (`strip`,
-    ``keep_rows=False``) needs new rows. Inputs that carry the same information share their importance, unless they
-    are in one of the `sets`.
+    its training data, is refitted on five cross-validation folds. Features that carry the same information share their
+    importance, unless they are in one of the `sets`.
 
     Of `recordings` it shuffles each covariate, the whole recording, each channel, and each stretch of time. Every
     shuffle transforms the recordings anew, so there are only as many `repeats` as give about 300 of them.
@@ -89,26 +88,45 @@ def importance(
     ----------
     model : Model
         A trained model of any kind.
-    X, y : arrays or tables
-        The training data, or new rows.
-    sets : dict of a name and inputs, optional
-        Each set is shuffled as a whole, and only these are scored. Inputs are names or positions, in a list, a range
-        or a slice of positions: ``{"water band": range(40, 55)}``. Sets may overlap.
-    repeats : int
-        Shuffles of each input.
-    stretches : int
-        Into how many equal stretches of time recordings are cut. Each is moved to its new baseline, and faded in.
-    weights : (rows,) numbers, optional
-    groups : (rows,) labels, optional
-        The standard errors go by these. Training rows keep the groups and the order that they were trained with.
-    seed, n_jobs, progress
-        As in `train`.
+    X : array, table or recordings, (rows, features)
+        The training data, or new rows. A model without the record of its rows (`strip`, ``keep_rows=False``) needs new
+        ones.
+    y : array or table
+        The observed outcome of each row of X, in the form that training had.
+    sets : dict, optional
+        Named sets of features, each of which is shuffled as a whole (grouped importance); only these are then scored.
+        Features are names or positions, in a list, a range or a slice of positions: ``{"water band": range(40, 55)}``.
+        Sets may overlap. By default each feature is scored alone.
+    repeats : int, default 5
+        How often each feature is shuffled. More give steadier values, and take longer.
+    stretches : int, default 8
+        For recordings, into how many equal stretches of time they are cut. A stretch from another recording is moved to
+        its new baseline, and faded in.
+    weights : array of numbers, (rows,), optional
+        Sample weights for the rows of X; by default equal. Only their ratios matter.
+    groups : array of labels, (rows,), optional
+        The patient or batch of each row, by which the standard errors then go. Training rows keep the groups and the
+        order that they were trained with.
+    seed : int or None, default 0
+        Fixes the shuffles and any refits. None draws a new seed.
+    n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
+    progress : bool, optional
+        Whether to show a progress bar. By default long work shows one on a terminal or in a notebook.
 
     Returns
     -------
     Importance
-        ``names``, ``values`` and ``stderr`` are in the order of the training X's columns, of which a text column is
-        one, or of `sets`. The values are rises of the mean squared error or the log loss above ``error``.
+        Print it for a ranking. It has:
+
+        - ``names``, ``values`` and ``stderr``, in the order of the training X's columns, or of `sets`. A text column is
+          one feature. ``result[name]`` is one value, and ``to_frame()`` a table of all.
+        - ``error``, the loss with nothing shuffled, above which the values are rises, and ``measure``, its name, such
+          as the squared error or the log loss.
+
+    References
+    ----------
+    - Breiman, L. (2001). Random forests. *Machine Learning* 45, 5-32.
 
     Examples
     --------
@@ -238,6 +256,6 @@ def _losses(
             )
     if not np.isfinite(outputs).all():
         row = data.rows[rows[np.argwhere(~np.isfinite(outputs))[0, 1]]]
-        raise ValueError(f"The model has no finite output for row {row}. Check that row of X for wild values.")
+        raise ValueError(f"The model has no finite output for row {row}. Check that row of X for outliers.")
     outputs /= scorers.shares.sum(axis=1)[rows, None]
     return data.task.row_losses(outputs.transpose(1, 0, 2), data.y[rows, None]).T

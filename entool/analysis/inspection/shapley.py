@@ -32,7 +32,7 @@ PRINTED_ROWS = 20
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation(Reported):
-    """What `explain` returns. Indexing by an input's name gives its value for each row."""
+    """What `explain` returns. Indexing by a feature's name gives its value for each row."""
 
     values: np.ndarray
     base: float
@@ -51,7 +51,7 @@ class Explanation(Reported):
 
     def _text_of(self, row: int, at: int) -> str:
         value, levels = self._inputs[row, at], self._schema.levels_of(at)
-        return "blank" if np.isnan(value) else str(levels[int(value)]) if levels else f"{value:.4g}"
+        return "missing" if np.isnan(value) else str(levels[int(value)]) if levels else f"{value:.4g}"
 
     def _on_a_scale(self, at: int) -> np.ndarray:
         """Which rows have a number, or a category that has an order."""
@@ -60,14 +60,14 @@ class Explanation(Reported):
     def _report(self) -> Report:
         sizes = np.abs(self.values).mean(axis=0)
         largest = np.argsort(-sizes, kind="stable")[:PRINTED_ROWS]
-        notes = [f"{len(sizes) - len(largest):,} more inputs move it less."] if len(largest) < len(sizes) else []
-        notes += [] if self.exact else ["They come from sampled orders of the inputs, so they vary a little by seed."]
-        title = f"Shapley values for the {self.output}, from a base of {self.base:.4g}"
+        notes = [f"{len(sizes) - len(largest):,} more features move it less."] if len(largest) < len(sizes) else []
+        notes += [] if self.exact else ["They come from sampled orders of the features, so they vary a little by seed."]
+        title = f"Shapley (SHAP) values for the {self.output}, from a base of {self.base:.4g}"
         if len(self.values) > 1:
             rows = [(self.names[at], sizes[at]) for at in largest]
-            return Report(f"{title}, on {len(self.values):,} rows", ("input", "mean size"), rows, notes)
+            return Report(f"{title}, on {len(self.values):,} rows", ("feature", "mean absolute value"), rows, notes)
         own = [(self.names[at], self._text_of(0, at), self.values[0, at]) for at in largest]
-        return Report(f"{title} to {self.base + self.values.sum():.4g}", ("input", "is", "adds"), own, notes)
+        return Report(f"{title} to {self.base + self.values.sum():.4g}", ("feature", "is", "adds"), own, notes)
 
 
 def explain(
@@ -82,35 +82,53 @@ def explain(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Explanation:
-    """How much each input moves each row's output from the mean output on a background: its Shapley value.
+    """Shapley (SHAP) values: how much each feature moves each row's prediction away from the mean prediction.
 
-    An input that is left out takes the values of the background rows. So this explains the model, and no cause. The
-    values are exact for up to 8 inputs, and for a linear regression. Otherwise they come from sampled orders.
+    A feature that is left out takes the values of the background rows (interventional Shapley values). So this explains
+    the model, and no cause. The values are exact for up to 8 features, and for a linear regression. Otherwise they are
+    estimated from sampled orders of the features.
 
     Parameters
     ----------
     model : Model
         A trained model of any kind.
-    X : array or table
+    X : array, table or recordings, (rows, features)
         The rows to explain. The time grows with their number.
-    background : array or table, optional
-        It is used whole, and the time grows with it too. By default the training rows, or where
-        those would take long, an evenly spread part of them.
+    background : array, table or recordings, optional
+        The reference rows, whose mean prediction is the base. They are used whole, so keep them to tens of rows. By
+        default the training rows, or where those would take long, an evenly spread part of them. A model without the
+        record of its rows (`strip`, ``keep_rows=False``) needs it.
     positive : label, optional
-        The class whose probability is explained. Of two, by default that of `with_threshold`, or the second.
-        Of grades, that grade or a higher one; by default the mean grade is explained.
-    output : name or position, optional
-        For a regression with several.
+        The class whose probability is explained. Of two, by default that of `with_threshold`, or the second; more need
+        it. Of grades, that grade or a higher one; by default the mean grade is explained.
+    output : str or int, optional
+        For a regression with several outputs, the name or position of the one to explain.
     time : float, optional
-        For survival, explains the chance of no event by then in the place of the mean time.
-    seed, n_jobs, progress
-        As in `train`. The seed draws the orders.
+        For survival, use the probability of no event by this time in place of the restricted mean survival time.
+    seed : int, optional
+        Fixes the sampled orders. By default one is drawn, so estimated values vary a little from call to call.
+    n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
+    progress : bool, optional
+        Whether to show a progress bar. By default long work shows one on a terminal or in a notebook.
 
     Returns
     -------
     Explanation
-        ``values`` is (rows, inputs), in the order of ``names``, with a text column as one input. Each row of it sums to
-        that row's prediction or probability less ``base``. ``exact`` is False if orders were sampled.
+        Print it, or pass it to `plot_explanation`. It has:
+
+        - ``values``, (rows, features) in the order of ``names``, with a text column as one feature. ``result[name]`` is
+          one column, and ``to_frame()`` a table of all.
+        - ``base``, the mean prediction on the background. A row's values sum to its prediction or probability less
+          this.
+        - ``output``, what is explained, and ``exact``, which is False if orders were sampled.
+
+    References
+    ----------
+    - Strumbelj, E. and Kononenko, I. (2014). Explaining prediction models and individual predictions with feature
+      contributions. *Knowledge and Information Systems* 41, 647-665.
+    - Lundberg, S. M. and Lee, S.-I. (2017). A unified approach to interpreting model predictions. *Advances in Neural
+      Information Processing Systems* 30, 4765-4774.
 
     Examples
     --------
@@ -154,7 +172,7 @@ def _explanation(
         base, exact = sum(game.base for game in games), isinstance(games[0].scheme, AllCoalitions)
     if not np.isfinite(values).all():
         row = np.argwhere(~np.isfinite(values))[0, 0]
-        raise ValueError(f"The model has no finite output for mixtures of row {row}. Check it for wild values.")
+        raise ValueError(f"The model has no finite output for mixtures of row {row}. Check it for outliers.")
     inputs = np.column_stack([schema.values_of(at, rows) for at in range(schema.n_inputs)])
     return Explanation(values, base, schema.input_names, readout.name, exact, inputs, schema)
 

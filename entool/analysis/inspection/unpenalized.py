@@ -41,7 +41,7 @@ class Unpenalized:
                 "table of effects, train that."
             )
         if np.isnan(self.stderr[shown]).any():
-            notes.append("nan: other inputs add up to this one, it separates the classes, or one group alone has it.")
+            notes.append("nan: it is collinear with other features, separates the classes, or is in one group only.")
         return notes
 
 

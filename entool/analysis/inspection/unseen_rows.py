@@ -68,7 +68,7 @@ def scorers_for(model: Model, data: Data, numbers: np.ndarray, complete: bool, c
         refits = tuple(cluster_map(_refit, training, jobs))
         note = f"These are the training rows, so each is scored by one of {len(refits)} refits that left it out."
         return Scorers(refits, as_columns([test for _, test in splits], len(data)).astype(float), note)
-    return replace(whole, note=f"{seen.sum():,} of these rows equal training rows, which may flatter an input.")
+    return replace(whole, note=f"{seen.sum():,} of these rows equal training rows, which may inflate an importance.")
 
 
 def _refit(data: Data, job: tuple[Model, Split, Context]) -> Model:

@@ -61,8 +61,8 @@ class Calibration:
         n = self.weights.sum() ** 2 / (self.weights @ self.weights)
         if level * (n + 1) > n + 1e-9:
             warn(
-                f"{n:.0f} held-out rows support a level of at most {n / (n + 1):.4g}, so these intervals may cover "
-                f"less than {level:g}. Use a lower level, or more rows."
+                f"{n:.0f} out-of-fold residuals support a level of at most {n / (n + 1):.4g}, so these intervals may "
+                f"cover less than {level:g}. Use a lower level, or more rows."
             )
 
         def of_rank(scores: np.ndarray, share: float) -> np.ndarray:
@@ -88,27 +88,40 @@ _calibrations: WeakKeyDictionary[Model, Calibration] = WeakKeyDictionary()
 def predict_interval(
     model: Model, X: Any, level: float = 0.9, *, n_jobs: int | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Bounds about `predict` that hold a new row's y with this probability.
+    """Conformal prediction intervals: bounds about `predict` that hold a new row's y with a given probability.
 
-    They come from the residuals of `out_of_train`, with no further training. They are wider where similar training
-    rows had large residuals, far from the training rows, and where the members disagree more than they do on those.
-    Skewed errors get skewed intervals, and a model that predicts nothing negative has no negative bounds. Those
-    of whole counts are whole, and both belong to the interval.
-    The level holds on average over rows like the training rows, not for each row, and not for extrapolation.
+    They come from the normalized residuals of the out-of-fold predictions (`out_of_train`). They are wider where
+    similar training rows had large residuals, far from the training rows, and where the members disagree more than they
+    do on those. Skewed errors get skewed intervals, and a model that predicts nothing negative has no negative bounds.
+    Those of whole counts are whole, and both belong to the interval.
+
+    The coverage is approximate and marginal: it holds on average over rows like the training rows, not for each row,
+    and not for extrapolation, which `novelty` detects.
 
     Parameters
     ----------
     model : Model
-        A trained regression or count that has an `out_of_train`.
-    X : array or table
-    level : float
-        Between 0 and 1. With several outputs it holds for each one.
+        A trained model for regression or counts that has out-of-fold predictions, such as one from `crosstrain` or
+        `cv_ensemble`. It must still have the record of its rows: no `strip` or ``keep_rows=False``.
+    X : array, table or recordings, (rows, features)
+        The rows to predict for. A table's columns are matched by name, and extra ones are ignored. A 1-D X is one row,
+        unless the model has a single feature.
+    level : float, default 0.9
+        The coverage, between 0 and 1. With several outputs it holds for each one. It warns if there are too few
+        training rows for so high a level.
     n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
     low, high : ndarray
-        In the layout of y.
+        The lower and the upper bounds, each in the shape of `predict`'s result.
+
+    References
+    ----------
+    - Lei, J. et al. (2018). Distribution-free predictive inference for regression. *Journal of the American Statistical
+      Association* 113, 1094-1111.
+    - Vovk, V. (2015). Cross-conformal predictors. *Annals of Mathematics and Artificial Intelligence* 74, 9-28.
 
     Examples
     --------

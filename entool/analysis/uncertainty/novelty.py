@@ -17,24 +17,28 @@ __all__ = ["novelty"]
 
 
 def novelty(model: Model, X: Any, *, n_jobs: int | None = None) -> np.ndarray:
-    """Each row's distance from the training rows, as a quantile of their own distances. It needs no y.
+    """How unlike the training rows each new row is: a check of the applicability domain, which needs no y.
 
-    There are two distances, in inputs that are standardized without their wild cells: the mean to the five nearest
-    rows, and that from the subspace in which the rows vary, which shows a foreign band in a spectrum. The more unusual
-    one counts. A training row's own distances ignore its group or its block of time. Of long data a model keeps an even
-    sample of at most 5,000 rows, which stands for all.
+    There are two distances, in features that are standardized without their outliers: the mean distance to the five
+    nearest training rows, and that from the subspace in which the rows vary, which shows a foreign band in a spectrum.
+    Each becomes a quantile of the training rows' own distances, and the more unusual one counts. A training row's own
+    distances ignore its group or its block of time. Of long data a model keeps an even sample of at most 5,000 rows,
+    which stands for all.
 
     Parameters
     ----------
     model : Model
-        A trained model of any kind.
-    X : array or table
+        A trained model of any kind that still has the record of its rows: no `strip` or ``keep_rows=False``.
+    X : array, table or recordings, (rows, features)
+        The rows to check. A table's columns are matched by name.
     n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
     ndarray, (rows,)
-        From 0 to 1. Rows like the training rows spread evenly over that range; 1 is farther out than any of them.
+        From 0 to 1. Rows like the training rows spread evenly over that range; 1 is farther out than any of them, and
+        its prediction is an extrapolation.
 
     Examples
     --------

@@ -113,7 +113,7 @@ class Comparison(Reported, Mapping[str, Estimate]):
             (name, estimate.metrics[second], estimate.value, estimate.stderr, *self.differences[name])
             for name, estimate in sorted(self.items(), key=lambda pair: pair[1].value)
         ]
-        header = ("model", second, best.measure, "+-", "above best", "+- paired")
+        header = ("model", second, best.measure, "std. error", "above best", "paired std. error")
         note = "A difference of less than twice its paired standard error may be chance."
         return Report(f"Comparison on the same {best._scope()}", header, rows, [note])
 
@@ -147,25 +147,72 @@ def compare(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Comparison:
-    """Cross-validate several models on the same partitions, and pair their errors row by row.
+    """Compare models by cross-validation on the same folds, with their errors paired row by row.
+
+    The standard errors of the differences allow for the overlap of the training sets, after Nadeau and Bengio.
 
     Parameters
     ----------
-    models : dict of name and Model, or list of Models
-    retrain : bool
-        False judges trained models as they are, on new rows, as `validate` does.
-    X, y, partitions, repeats, ordered, gap, positive, time
-        As in `crossvalidate`.
-    sampleclass, eps, weights, groups, task, seed, n_jobs, progress
-        As in `crossvalidate`.
+    models : dict of str to Model, or list of Models
+        The models to compare. Those of a list are named after their constructors' calls.
+    X : array, table or recordings, (rows, features)
+        The features, in any form that `train` takes: text, categories and missing values need no preparation.
+    y : array or table, (rows,) or (rows, outputs)
+        The outcome: numbers, class labels, or for survival the time and then the event.
+    partitions : int, matrix (rows, partitions) or scikit-learn splitter, optional
+        The cross-validation folds; by default 5. A count gives disjoint test sets, stratified by class or event. In a
+        matrix each column is one split, in which 0 trains, 1 tests, and any other number leaves the row out.
+    repeats : int, default 1
+        How often the folds are drawn anew. More repeats steady the result on few rows.
+    ordered : bool, default False
+        True says that the rows are in order of time, so that each fold is a contiguous block. A model that is itself
+        `ordered` implies it.
+    gap : int, default 0
+        With `ordered`, how many rows on each side of a test block are kept out of training.
+    positive : label, optional
+        The class that "sensitivity", "auc" and the like are about; of grades, that grade or a higher one. By default
+        that of `with_threshold`, or the larger of two numbers or booleans. Labels in text need it for the metrics of
+        one class.
+    time : float, optional
+        For survival, the time at which the AUC and the calibration are measured. By default half of the horizon.
+    retrain : bool, default True
+        False compares trained models as they are on new rows, as an external validation. Nothing is then split or
+        trained, so `partitions`, `repeats`, `ordered`, `gap`, `sampleclass`, `eps` and `task` are refused.
+    sampleclass : array of int, (rows,), optional
+        Rows with 0 are used, and rows with any other number are neither trained on nor tested. By default all are used.
+    eps : float, default 0
+        For regression, errors smaller than this, in the units of y, cost nothing in training.
+    weights : array of numbers, (rows,), optional
+        Sample weights, for training and for the metrics; by default equal. Only their ratios matter.
+    groups : array of labels, (rows,), optional
+        The patient, batch or site of each row. A group stays within one fold, and standard errors go by group. Set it
+        whenever rows are not independent.
+    task : {"regression", "classification", "survival", "count", "ordinal"}, optional
+        By default text, boolean, categorical, {0, 1} and {-1, 1} outcomes are classified, and other numbers are
+        regressed. Set it for survival, counts and grades.
+    seed : int, optional
+        Fixes the folds and the training. By default one is drawn, so results vary from call to call.
+    n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
+    progress : bool, optional
+        Whether to show a progress bar. By default long work shows one on a terminal or in a notebook.
 
     Returns
     -------
     Comparison
-        ``result[name]`` is what `crossvalidate` gives for that model and seed. ``best`` is a name, and
-        ``difference(first, second)`` has a ``value`` and a paired ``stderr``. ``differences`` holds each model's
-        difference from the best. ``interval(first, second, metric)`` bounds the first's metric less the second's. Both
-        allow for the overlap of the training sets.
+        Print it for a ranking. It has:
+
+        - ``result[name]``, the Estimate that `crossvalidate` gives for that model and seed, with its ``metrics``.
+        - ``names``, and ``best``, the name of the model with the least loss.
+        - ``difference(first, second)``, the first's loss less the second's, as a ``value`` and a paired ``stderr``.
+          ``differences`` holds each model's difference from the best.
+        - ``interval(first, second, metric, level=0.95)``, a confidence interval for the first's metric less the
+          second's.
+        - ``to_frame()``, a table with a row for each model.
+
+    References
+    ----------
+    - Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. *Machine Learning* 52, 239-281.
 
     Examples
     --------

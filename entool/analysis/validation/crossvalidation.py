@@ -38,34 +38,83 @@ def crossvalidate(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> Estimate:
-    """Retrain a model on each partition, with everything that it selects or tunes, and judge it on the test rows.
+    """Cross-validate a method: retrain it on each fold, with all its tuning and selection, and score the test rows.
+
+    For a model that tunes its own hyperparameters, or for `crosstraining`, this is nested cross-validation. The AUC,
+    the concordance and the calibration slope compare only rows of the same fold.
 
     Parameters
     ----------
     model : Model
-        Of any kind. A trained one starts afresh, keeps only its threshold, and warns: `validate` judges it as it is.
-    X, y : arrays or tables
-    partitions, repeats, ordered, gap
-        As in `crosstraining`; by default 5 partitions. If the model itself is `ordered`, so are they.
+        The method, of any kind. A trained one starts afresh, keeps only its threshold, and warns: `validate` scores it
+        as it is.
+    X : array, table or recordings, (rows, features)
+        The features, in any form that `train` takes: text, categories and missing values need no preparation.
+    y : array or table, (rows,) or (rows, outputs)
+        The outcome: numbers, class labels, or for survival the time and then the event.
+    partitions : int, matrix (rows, partitions) or scikit-learn splitter, optional
+        The cross-validation folds; by default 5. A count gives disjoint test sets, stratified by class or event. In a
+        matrix each column is one split, in which 0 trains, 1 tests, and any other number leaves the row out.
+    repeats : int, default 1
+        How often the folds are drawn anew. More repeats steady the result on few rows.
+    ordered : bool, default False
+        True says that the rows are in order of time, so that each fold is a contiguous block. A model that is itself
+        `ordered` implies it.
+    gap : int, default 0
+        With `ordered`, how many rows on each side of a test block are kept out of training.
     positive : label, optional
-        The class that metrics such as "auc" and "sensitivity" are about. By default that of `with_threshold`, or the
-        larger of two numbers or booleans. With none, "auc", "average_precision" and "calibration_slope" are means over
-        the classes, each against the rest, and the other metrics of one class are left out.
+        The class that "sensitivity", "auc" and the like are about; of grades, that grade or a higher one. By default
+        that of `with_threshold`, or the larger of two numbers or booleans. Labels in text need it for the metrics of
+        one class. With none, "auc", "average_precision" and "calibration_slope" are means over the classes, each
+        against the rest.
     time : float, optional
-        For survival, the time that "auc" and the calibration are about. By default half of the horizon.
-    trainparams, sampleclass, eps, weights, groups, task, seed, n_jobs, progress
-        As in `train`. The weights also weigh the errors.
+        For survival, the time at which the AUC and the calibration are measured. By default half of the horizon.
+    trainparams : dict, optional
+        Hyperparameters that override the model's own, by the names that its constructor takes.
+    sampleclass : array of int, (rows,), optional
+        Rows with 0 are used, and rows with any other number are neither trained on nor tested. By default all are used.
+    eps : float, default 0
+        For regression, errors smaller than this, in the units of y, cost nothing in training.
+    weights : array of numbers, (rows,), optional
+        Sample weights, for training and for the metrics; by default equal. Only their ratios matter.
+    groups : array of labels, (rows,), optional
+        The patient, batch or site of each row. A group stays within one fold, and standard errors go by group. Set it
+        whenever rows are not independent.
+    task : {"regression", "classification", "survival", "count", "ordinal"}, optional
+        By default text, boolean, categorical, {0, 1} and {-1, 1} outcomes are classified, and other numbers are
+        regressed. Set it for survival, counts and grades.
+    seed : int, optional
+        Fixes the folds and the training. By default one is drawn, so results vary from call to call.
+    n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
+    progress : bool, optional
+        Whether to show a progress bar. By default long work shows one on a terminal or in a notebook.
 
     Returns
     -------
     Estimate
-        ``value`` is the mean squared error or the log loss, and ``stderr`` its standard error. ``metrics`` has "rmse",
-        "mae" and "q2"; or "accuracy", "log_loss", "brier", "auc", "average_precision", "calibration_slope",
-        "calibration_intercept", "observed_expected", "sensitivity", "specificity", "ppv" and "npv". The AUC ranks only
-        rows of one test set against each other. ``interval(name, level=0.95)`` is a confidence interval for a metric,
-        and ``net_benefit(thresholds)`` the decision curve. ``outputs`` holds each row's held-out output. With repeats
-        those are averaged, but the errors are still those of the single fits. docs/survival.md has the metrics of
-        survival, counts and grades.
+        Print it for a table of the metrics with 95% confidence intervals. It has:
+
+        - ``metrics``, a dict. Regression: "rmse", "mae", "q2". Classification: "accuracy", "log_loss", "brier", "auc",
+          "calibration_slope", and with a positive class "sensitivity", "specificity", "ppv", "npv",
+          "average_precision", "calibration_intercept", "observed_expected". Survival: "concordance", "brier"
+          (integrated over time), "auc", "brier_at_time", "calibration_slope", "observed_expected". Counts: "deviance",
+          "d2", "rmse", "mae", "observed_expected". Grades: "rps", "weighted_kappa", "mae", "accuracy", "log_loss".
+        - ``interval(name, level=0.95)``, the confidence interval of a metric, and ``to_frame()``, a table of them all.
+        - ``value`` and ``stderr``, the mean of the loss that ``measure`` names (such as the squared error or the log
+          loss) and its standard error.
+        - ``net_benefit(thresholds)``, the decision curve.
+        - ``outputs``, each row's out-of-fold prediction. With repeats those are averaged, but the metrics are still
+          those of the single fits.
+
+    References
+    ----------
+    - Stone, M. (1974). Cross-validatory choice and assessment of statistical predictions. *Journal of the Royal
+      Statistical Society, Series B* 36, 111-147.
+    - Varma, S. and Simon, R. (2006). Bias in error estimation when using cross-validation for model selection. *BMC
+      Bioinformatics* 7, 91.
+    - Bates, S., Hastie, T. and Tibshirani, R. (2024). Cross-validation: what does it estimate and how well does it do
+      it? *Journal of the American Statistical Association* 119, 1434-1445.
 
     Examples
     --------

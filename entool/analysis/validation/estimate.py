@@ -53,14 +53,14 @@ def risks_of(
 
 
 class Estimate(Reported):
-    """The error of outputs for rows that a model did not train on.
+    """The performance of predictions for rows that a model did not train on.
 
     Attributes
     ----------
     value, stderr : float
         The mean loss that `measure` names, such as the squared error or the log loss, and its standard error.
     outputs : ndarray or None
-        The output for each row of X, as in `out_of_train`. None for a model with ``keep_rows=False``.
+        The prediction or the probabilities for each row of X. None for a model with ``keep_rows=False``.
     metrics : dict
         "rmse", "mae" and "q2". For classes "accuracy", "log_loss", "brier", "auc" and "calibration_slope", and for a
         positive class also "average_precision", "sensitivity", "specificity", "ppv", "npv", "calibration_intercept"
@@ -105,14 +105,15 @@ class Estimate(Reported):
     def interval(self, name: str, level: float = 0.95, *, output: str | int | None = None) -> tuple[float, float]:
         """A confidence interval for a metric, which goes by the rows, the groups or the blocks of time.
 
-        With several outputs, `output` names one. The same call always gives the same interval.
+        `name` is a key of ``metrics``, and `level` the confidence level. With several outputs, `output` names one. The
+        same call always gives the same (low, high).
         """
         self.metrics[name]
         level = check_number("level", level, 0, 1, strict=True)
         return self._measurements.interval(name, self._column(output)).bounds(level)
 
     def net_benefit(self, thresholds: Any) -> np.ndarray:
-        """For each threshold t, the gain for a row of acting where the risk reaches t, over acting on none.
+        """The decision curve: for each threshold t, the net benefit of acting where the risk reaches t.
 
         That is the share of true positives, less t / (1 - t) times the share of false ones.
         """
@@ -174,6 +175,6 @@ class Estimate(Reported):
         notes = self._notes()
         if self.subgroups:
             notes.append(f"There are {len(self.subgroups):,} subgroups in .subgroups, and to_frame() lists them.")
-        title = f"{self._title} on {self._scope()}: {self.measure} {self.value:.4g} +- {self.stderr:.2g}"
-        header = ("metric", "value", "95% from", "to") if quick else ("metric", "value")
+        title = f"{self._title} on {self._scope()}: {self.measure} {self.value:.4g} (std. error {self.stderr:.2g})"
+        header = ("metric", "value", "95% CI from", "to") if quick else ("metric", "value")
         return Report(title, header, self._table(0.95 if quick else None), notes)

@@ -32,32 +32,63 @@ def validate(
     time: float | None = None,
     n_jobs: int | None = None,
 ) -> Estimate:
-    """Judge a trained model on new rows. Nothing is retrained or recalibrated.
+    """External validation: score a trained model on new rows. Nothing is retrained or recalibrated.
 
     Parameters
     ----------
     model : Model
         A trained model of any kind, with or without the record of its rows.
-    X, y : arrays or tables
-        Rows that it has not seen. Its training rows flatter it, and warn.
-    groups : (rows,) labels, optional
-        Rows of one patient or centre. The intervals go by these.
-    weights : (rows,) numbers, optional
-        Sampling weights. Only their ratios matter.
-    by : (rows,) labels, optional
-        Such as sex or site, with at most 200 levels.
+    X : array, table or recordings, (rows, features)
+        Rows that the model has not seen, with columns matched by name. Its training rows give optimistic figures, and
+        warn.
+    y : array or table
+        The observed outcome of each row of X, in the form that training had.
+    groups : array of labels, (rows,), optional
+        The patient or centre of each row. Confidence intervals then go by group. Set it whenever rows are not
+        independent.
+    weights : array of numbers, (rows,), optional
+        Sample weights for the rows of X; by default equal. Only their ratios matter.
+    by : array of labels, (rows,), optional
+        A variable for a subgroup analysis, such as sex or site, with at most 200 levels.
     positive : label, optional
-        The class that metrics such as "sensitivity" are about. By default that of `with_threshold`, or the larger of
-        two numbers or booleans.
+        The class that "sensitivity", "auc" and the like are about; of grades, that grade or a higher one. By default
+        that of `with_threshold`, or the larger of two numbers or booleans. Labels in text need it for the metrics of
+        one class.
     time : float, optional
-        For survival, the time that "auc" and the calibration are about. By default half of the horizon.
+        For survival, the time at which the AUC and the calibration are measured. By default half of the horizon.
     n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
 
     Returns
     -------
     Estimate
-        As from `generalization_error`. ``subgroups`` maps each level of `by` to the Estimate of its rows, and None to
-        that of the rows where it is blank.
+        Print it for a table of the metrics with 95% confidence intervals. It has:
+
+        - ``metrics``, a dict. Regression: "rmse", "mae", "q2". Classification: "accuracy", "log_loss", "brier", "auc",
+          "calibration_slope", and with a positive class "sensitivity", "specificity", "ppv", "npv",
+          "average_precision", "calibration_intercept", "observed_expected". Survival: "concordance", "brier"
+          (integrated over time), "auc", "brier_at_time", "calibration_slope", "observed_expected". Counts: "deviance",
+          "d2", "rmse", "mae", "observed_expected". Grades: "rps", "weighted_kappa", "mae", "accuracy", "log_loss".
+        - ``interval(name, level=0.95)``, the confidence interval of a metric, and ``to_frame()``, a table of them all.
+        - ``value`` and ``stderr``, the mean of the loss that ``measure`` names (such as the squared error or the log
+          loss) and its standard error.
+        - ``net_benefit(thresholds)``, the decision curve.
+        - ``outputs``, each row's prediction or probabilities.
+        - ``subgroups``, which maps each level of `by` to the Estimate of its rows, and None to that of the rows where
+          it is missing.
+
+    References
+    ----------
+    - Cox, D. R. (1958). Two further applications of a model for binary regression. *Biometrika* 45, 562-565.
+    - Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method for evaluating prediction models.
+      *Medical Decision Making* 26, 565-574.
+    - Harrell, F. E. et al. (1982). Evaluating the yield of medical tests. *JAMA* 247, 2543-2546.
+    - Graf, E. et al. (1999). Assessment and comparison of prognostic classification schemes for survival data.
+      *Statistics in Medicine* 18, 2529-2545.
+    - Wilson, E. B. (1927). Probable inference, the law of succession, and statistical inference. *Journal of the
+      American Statistical Association* 22, 209-212.
+    - Newcombe, R. G. (2006). Confidence intervals for an effect size measure based on the Mann-Whitney statistic. Part
+      2: asymptotic methods and evaluation. *Statistics in Medicine* 25, 559-573.
 
     Examples
     --------
@@ -71,9 +102,10 @@ def validate(
     column = task.positive_column(positive, model.core.decision)
     data = labelled_rows(model, X, y, weights, groups, n_jobs=n_jobs)
     warn_if_misaligned(X=X, by=by)
-    warn_if_seen(model, data, "For the honest figures of those rows, use generalization_error(model).")
+    seen = warn_if_seen(model, data, "For out-of-fold metrics of those rows, use generalization_error(model).")
     judged = as_it_is(model, data, n_jobs)
-    return with_subgroups(Estimate.of("Validation", task, judged, column, model.core.decision), by)
+    title = "Validation" if seen else "External validation"
+    return with_subgroups(Estimate.of(title, task, judged, column, model.core.decision), by)
 
 
 def as_it_is(model: Model, data: Data, n_jobs: int | None = None) -> Judged:

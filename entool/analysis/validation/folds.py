@@ -101,5 +101,5 @@ def _test_outputs(data: Data, job: MemberFit) -> np.ndarray:
         raise ValueError(f"{name_of(job.model)} gave {outputs.shape[1]} outputs instead of {data.n_outputs}.")
     if not np.isfinite(outputs).all():
         row = data.rows[job.test[np.argwhere(~np.isfinite(outputs))[0, 0]]]
-        raise ValueError(f"{name_of(job.model)} has no finite output for row {row}. Check that row for wild values.")
+        raise ValueError(f"{name_of(job.model)} has no finite output for row {row}. Check that row for outliers.")
     return outputs

@@ -35,7 +35,7 @@ def held_out_rows(model: Model, purpose: str) -> Judged:
     kept, held_out = training_rows(model, purpose), model.record.held_out
     if held_out is None:
         raise ValueError(
-            f"{purpose} needs outputs for rows that were held out of training, and this {model.kind} has none. "
+            f"{purpose} needs out-of-fold predictions, for rows held out of training, and this {model.kind} has none. "
             "Train it inside cv_ensemble(model) or crosstrain(X, y, [model]), or use crossvalidate(model, X, y)."
         )
     if doubt := flattery(model):

@@ -46,10 +46,10 @@ class PermutationTest(Reported):
     def _report(self) -> Report:
         rows = [
             ("real y", self.value),
-            ("scrambled, best", self.null.min()),
-            ("scrambled, median", np.median(self.null)),
+            ("permuted y, best", self.null.min()),
+            ("permuted y, median", np.median(self.null)),
         ]
-        title = f"Permutation test with {len(self.null):,} scrambles: p = {self.pvalue:.3g}"
+        title = f"Permutation test with {len(self.null):,} permutations: p = {self.pvalue:.3g}"
         return Report(title, ("", self.measure), rows)
 
 
@@ -73,25 +73,60 @@ def permutation_test(
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> PermutationTest:
-    """Cross-validate a model on the real y and on n scrambled ones. Could its error be chance?
+    """Test whether a model's cross-validated error could be chance, by permuting y (y-scrambling, y-randomization).
 
-    With `groups`, whole groups exchange their y. With `ordered`, y is rotated in time, which keeps its
-    autocorrelation. A row's weight stays with its y.
+    The model is cross-validated on the real y and on n permuted ones. A row's weight stays with its y.
 
     Parameters
     ----------
     model : Model
-    X, y : arrays or tables
-    n : int
-        The number of scrambles. The p-value is at least 1 / (n + 1), and the cost is n + 1 cross-validations.
-    partitions, repeats, ordered, gap, trainparams, sampleclass, eps, weights, groups, task, seed, n_jobs, progress
-        As in `crossvalidate`.
+        The method to test, of any kind. A trained one starts afresh.
+    X : array, table or recordings, (rows, features)
+        The features, in any form that `train` takes: text, categories and missing values need no preparation.
+    y : array or table, (rows,) or (rows, outputs)
+        The outcome: numbers, class labels, or for survival the time and then the event.
+    n : int, default 100
+        The number of permutations. The p-value is at least 1 / (n + 1), and the cost is n + 1 cross-validations.
+    partitions : int, matrix (rows, partitions) or scikit-learn splitter, optional
+        The cross-validation folds; by default 5. A count gives disjoint test sets, stratified by class or event. In a
+        matrix each column is one split, in which 0 trains, 1 tests, and any other number leaves the row out.
+    repeats : int, default 1
+        How often the folds are drawn anew. More repeats steady the result on few rows.
+    ordered : bool, default False
+        True says that the rows are in order of time. Each fold is then a contiguous block, and y is rotated in time,
+        which keeps its autocorrelation.
+    gap : int, default 0
+        With `ordered`, how many rows on each side of a test block are kept out of training.
+    trainparams : dict, optional
+        Hyperparameters that override the model's own, by the names that its constructor takes.
+    sampleclass : array of int, (rows,), optional
+        Rows with 0 are used, and rows with any other number are neither trained on nor tested. By default all are used.
+    eps : float, default 0
+        For regression, errors smaller than this, in the units of y, cost nothing in training.
+    weights : array of numbers, (rows,), optional
+        Sample weights, for training and for the metrics; by default equal. Only their ratios matter.
+    groups : array of labels, (rows,), optional
+        The patient, batch or site of each row. A group stays within one fold, and whole groups exchange their y.
+    task : {"regression", "classification", "survival", "count", "ordinal"}, optional
+        By default text, boolean, categorical, {0, 1} and {-1, 1} outcomes are classified, and other numbers are
+        regressed. Set it for survival, counts and grades.
+    seed : int, optional
+        Fixes the permutations, the folds and the training. By default one is drawn.
+    n_jobs : int, optional
+        The number of threads; by default all the cores that the process is allowed.
+    progress : bool, optional
+        Whether to show a progress bar. By default long work shows one on a terminal or in a notebook.
 
     Returns
     -------
     PermutationTest
-        ``value`` is the cross-validated mean squared error or log loss, ``null`` the same for each scramble, and
-        ``pvalue`` the share of all n + 1 that are at most ``value``.
+        ``value`` is the cross-validated loss that ``measure`` names, such as the squared error or the log loss, and
+        ``null`` the same for each permutation. ``pvalue`` is the share of all n + 1 that are at most ``value``.
+
+    References
+    ----------
+    - Ojala, M. and Garriga, G. C. (2010). Permutation tests for studying classifier performance. *Journal of Machine
+      Learning Research* 11, 1833-1863.
 
     Examples
     --------

@@ -36,11 +36,17 @@ def with_subgroups(whole: Estimate, by: Any) -> Estimate:
         )
     levels = [*labels.levels.tolist(), None]
     for code in sorted(present, key=lambda code: code < 0):
-        title = f"{whole._title} for {'a blank' if code < 0 else levels[code]}"
+        title = f"{whole._title} for {_name_of(by)} {'missing' if code < 0 else f'= {levels[code]}'}"
         own = judged.take(codes == code)
         whole.subgroups[levels[code]] = Estimate.of(title, whole._task, own, whole._positive, whole._decision)
     _warn_of_short_follow_up(whole)
     return whole
+
+
+def _name_of(by: Any) -> str:
+    """That of a series, or of a frame's only column."""
+    names = list(by.columns) if hasattr(by, "columns") else [getattr(by, "name", None)]
+    return names[0] if isinstance(names[0], str) and names[0] else "subgroup"
 
 
 def _warn_of_short_follow_up(whole: Estimate) -> None:

@@ -54,7 +54,7 @@ def admit(
     schema = Schema(task=chosen.name, **inputs.schema_fields(), **about_y)
     if eps and chosen is not Regression:
         raise ValueError(
-            f"eps is a dead zone for regression, and this task is {chosen.name}. Use eps=0, or task='regression'."
+            f"eps is a tolerance for regression, and this task is {chosen.name}. Use eps=0, or task='regression'."
         )
     warn_if_misaligned(X=X, y=y, sampleclass=sampleclass, weights=weights, groups=groups)
     if table is not None:

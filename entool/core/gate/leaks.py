@@ -59,6 +59,6 @@ def warn_of_windows(X: Any, rows: np.ndarray) -> None:
     if 1 < (count := len(set(numbers[rows].tolist()))) < len(rows):
         warn(
             f"These {len(rows):,} rows are windows of {count:,} recordings, and there are no groups. A model can then "
-            "recognize a recording, which flatters every estimate. Pass groups=, with each window's patient or the "
+            "recognize a recording, which inflates every estimate. Pass groups=, with each window's patient or the "
             "table's .recording."
         )

@@ -83,7 +83,7 @@ def _warn_of_other_units(layout: Layout, new: Recordings) -> None:
         warn(
             f"{new.channels[at]!r} has a standard deviation of {sizes[row, at]:.3g} in {name_row(row)}, and in "
             f"training between {least[at]:.3g} and {most[at]:.3g}, so the outputs may be wrong. Check the units, and "
-            "make any code for 'missing' NaN."
+            "make any missing-value code NaN."
         )
 
 

@@ -34,8 +34,8 @@ def check_inputs(
     found = {at: wild for at, wild in wild_values(values, extent).items() if at not in categorical}
     if found:
         warn(
-            f"{_about(found, values, titles, rows)} The model takes such a value as it is. If it is a typing error or "
-            "a code for 'missing', correct it or make it NaN (na_values=). If the row holds totals, drop it."
+            f"{_about(found, values, titles, rows)} The model takes such an outlier as it is. If it is a typing error "
+            "or a missing-value code, correct it or make it NaN (na_values=). If the row holds totals, drop it."
         )
         tame = np.column_stack([np.where(wild.rows, np.nan, values[:, at]) for at, wild in found.items()])
         table = np.array(extent)
@@ -53,15 +53,15 @@ def check_outputs(y: np.ndarray, titles: Titles, rows: np.ndarray) -> np.ndarray
         return None
     mistaken = [wild.rows for wild in found.values() if wild.codes or wild.rows.sum() <= 2 + RARE * len(y)]
     aside = np.any(mistaken, axis=0) if mistaken else None
-    consequence = "The model takes such a value as it is."
+    consequence = "The model takes such an outlier as it is."
     if aside is not None:
         count = int(aside.sum())
         consequence = (
-            f"crosstrain's default population leaves out {count:,} such {plural('row', count)}, and every other model "
-            "takes them as they are."
+            f"crosstrain's default candidate models leave out {count:,} such {plural('row', count)}, and every other "
+            "model takes them as they are."
         )
     warn(
-        f"{_about(found, y, titles, rows)} {consequence} If it is a typing error, a total or a code for 'missing', "
+        f"{_about(found, y, titles, rows)} {consequence} If it is a typing error, a total or a missing-value code, "
         "correct it or drop the row. If it is real, transform y, as with a logarithm, or give your own models."
     )
     return aside
@@ -71,8 +71,8 @@ def warn_of_wild_amounts(y: np.ndarray, titles: Titles, rows: np.ndarray) -> Non
     """For counts, times and grades. Their long tails are real, so only codes are named, and no row is left out."""
     if found := {at: wild for at, wild in wild_values(y, extent_of(y)).items() if wild.codes}:
         warn(
-            f"{_about(found, y, titles, rows)} The model takes such a value as it is. If it is a code for 'missing', "
-            "drop the row."
+            f"{_about(found, y, titles, rows)} The model takes such an outlier as it is. If it is a missing-value "
+            "code, drop the row."
         )
 
 
@@ -119,7 +119,7 @@ def warn_of_far_rows(schema: Schema, X: np.ndarray | Sequence[np.ndarray]) -> No
         parts.append(f"likewise {listing([names[at] for at in others], 4 * MOST_NAMED)}")
     warn(
         f"X lies far outside the training rows, where the model's outputs may be absurd: {'; '.join(parts)}. Rows are "
-        "counted from 0. Check the units, and make any code for 'missing' NaN."
+        "counted from 0. Check the units, and make any missing-value code NaN."
     )
 
 

@@ -83,6 +83,9 @@ class Count(Quantities):
             ),
         }
 
+    def metric_notes(self, positive: int | None, decision: Decision | None) -> list[str]:
+        return ["d2 is the share of a constant's deviance that these predictions explain."]
+
     def ensemble_weights(
         self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int
     ) -> np.ndarray:

@@ -87,6 +87,9 @@ class Regression(Quantities):
             "q2": Error(partial(scores.q2, judged.outputs, judged.y), shortfall=True),
         }
 
+    def metric_notes(self, positive: int | None, decision: Decision | None) -> list[str]:
+        return ["q2 is the R-squared of these predictions: 1 - MSE / variance of y."]
+
     def ensemble_weights(
         self, outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, units: np.ndarray, seed: int
     ) -> np.ndarray:

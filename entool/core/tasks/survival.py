@@ -39,7 +39,8 @@ class Survival(Task):
     second_metric = "concordance"
     log_link = tuned_alone = calibrated = True
     intervals = (
-        "score intervals with a jackknife variance for the concordance and the AUC, and otherwise jackknife intervals"
+        "score intervals (Newcombe 2006) with a jackknife variance for the concordance and the AUC, and otherwise "
+        "jackknife intervals"
     )
     linear_in = " in the log hazard"
     linear_kinds = plain_kind = "cox"
@@ -214,8 +215,8 @@ class Survival(Task):
     def metric_notes(self, positive: int | None, decision: Decision | None) -> list[str]:
         other = "" if self.time else "; time= chooses another"
         return [
-            f"brier is the mean over time up to {self.grid.horizon:.6g}. The metrics after it are for the risk of an "
-            f"event by time {self.judged_time:.6g}{other}."
+            f"brier is the integrated Brier score, a mean over time up to {self.grid.horizon:.6g}. The metrics after "
+            f"it are for the risk of an event by time {self.judged_time:.6g}{other}."
         ]
 
     def method_notes(self, judged: Judged, positive: int | None) -> list[str]:
@@ -232,10 +233,11 @@ class Survival(Task):
 
     def method_sentences(self) -> list[str]:
         return [
-            f"The times were right-censored. Curves were judged by the Brier score, averaged over time up to "
-            f"{self.grid.horizon:.6g}, with inverse probability of censoring weights from the Kaplan-Meier estimate. "
-            "The concordance is Harrell's, of the restricted mean survival time. The AUC (cumulative cases, dynamic "
-            "controls) and the calibration slope (logistic) have the same weights."
+            f"The times were right-censored. Survival curves were assessed by the integrated Brier score up to time "
+            f"{self.grid.horizon:.6g}, with inverse probability of censoring weights from the Kaplan-Meier estimate "
+            "(Graf et al. 1999). The time-dependent AUC (cumulative cases, dynamic controls) and the calibration slope "
+            "(logistic) have the same weights. The concordance index (Harrell et al. 1982) is that of the restricted "
+            "mean survival time."
         ]
 
     def check_new_rows(self, y: np.ndarray) -> None:
@@ -304,7 +306,7 @@ class Survival(Task):
         return [f"horizon {self.grid.horizon:.6g}"]
 
     def prediction_notes(self, decision: Decision | None) -> list[str]:
-        return [f"predict gives the {self._mean_time.name}, and predict_survival the curves."]
+        return [f"predict gives the {self._mean_time.name} (restricted mean), and predict_survival the curves."]
 
     # Coefficients
 

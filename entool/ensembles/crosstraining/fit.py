@@ -56,45 +56,74 @@ def crosstraining(
     refit: bool | None = None,
     nonnegative: bool | None = None,
 ) -> Model:
-    """An untrained crosstraining ensemble, to `train`, to validate, or to nest in another.
+    """The untrained stacking ensemble that `crosstrain` trains: to `train`, `crossvalidate`, `compare` or nest.
+
+    Each candidate model is trained on each cross-validation fold (a "partition"). The out-of-fold predictions decide
+    which models stay, their weights and the calibration of probabilities.
 
     Parameters
     ----------
     models : Model or list of Models, optional
-        The population. By default it is chosen from the shape of the data.
-    partitions : int, (rows, partitions) matrix, or scikit-learn splitter, optional
-        A count gives disjoint test sets, stratified by class or event. In a matrix 0 trains, 1 tests, and any other
-        number leaves the row out.
+        The candidate models (base learners), such as ``[ridge(), rbf(), forest()]``. By default a dozen or so are
+        chosen from the task and the shape of the data: linear models, Gaussian processes, neural networks, tree
+        ensembles and others. Only that default set leaves gross outliers of y out of training, after a warning.
+    partitions : int, matrix (rows, partitions) or scikit-learn splitter, optional
+        The cross-validation folds. A count gives that many disjoint test sets, stratified by class or event; 1 holds
+        out a fifth of the rows, and makes the error estimate optimistic. In a matrix each column is one split, in which
+        0 trains, 1 tests, and any other number leaves the row out. By default 5, or with the default `models` from 3
+        (over 30,000 rows) to 10 (up to 150 rows).
     repeats : int, optional
-        How often the partitions are drawn anew. With `ordered`, the borders of the blocks move. A matrix, or a splitter
-        with a fixed ``random_state``, gives the same ones again, and only the members' seeds differ.
-    select : "greedy", "best" or "classic"
-        Convex weights from the pooled test outputs; each partition's best; or the MATLAB toolbox's two stages.
-    weighting : "equal" or "error"
-        "error" divides each kept member's weight by its test error.
-    ordered : bool
-        The rows are in order of time, so test sets are contiguous blocks.
-    gap : int
-        Rows on each side of a test block that do not train.
+        How often the folds are drawn anew (repeated cross-validation), which steadies the result on few rows. By
+        default once, or more on small data and with `effort`. With `ordered`, the borders of the blocks move. A matrix,
+        or a splitter with a fixed ``random_state``, gives the same folds again, and only the members' seeds differ.
+    select : {"greedy", "best", "classic"}, default "greedy"
+        How the ensemble is formed. "greedy" is stacking: non-negative weights that sum to 1 are fitted to the
+        out-of-fold predictions. "best" keeps the best model of each fold. "classic" is the two-stage selection of the
+        MATLAB toolbox ENTOOL.
+    weighting : {"equal", "error"}, default "equal"
+        "equal" leaves the weights as `select` gave them. "error" divides each member's weight by its error on its test
+        fold.
+    ordered : bool, default False
+        True says that the rows are in order of time, so that the test sets of all splits are contiguous blocks. Set it
+        for time series and for data that drift.
+    gap : int, default 0
+        With `ordered`, how many rows on each side of a test block are kept out of training. Set it to the distance over
+        which rows overlap or are correlated.
     time_limit : float, optional
-        Seconds, after which the best ensemble so far is returned.
-    effort : int
-        Buys a little accuracy with up to about this many times the time: more repeats, a wider default population,
-        and other settings of its leading models.
-    keep_rows : bool
-        False uses only kinds that need no training rows to predict, and keeps of the record only a summary of the
-        estimate. Its members are all refits, since the means of two that trained on different rows can give one away.
+        Seconds after which the best ensemble so far is returned; by default there is no limit. At least one member
+        always trains. With a limit, `seed` no longer fixes the result.
+    effort : int, default 1
+        Spends up to about this many times the time on more repeats and, with the default `models`, on more candidates
+        and other hyperparameters for the leading ones. Expect a small gain.
+    keep_rows : bool, default True
+        False gives a model to share without its training data. It uses only kinds that predict without stored rows, and
+        keeps only refits on all rows. `generalization_error` still has its metrics, but `out_of_train`,
+        `predict_interval` and `novelty` no longer work. This is no formal privacy guarantee.
     refit : bool, optional
-        Each model that is kept also trains on all rows, once for each repeat, and those members get two thirds of its
-        weight. By default only if `models`, `partitions` and `select` are left as they are. `mars` and `polynomial`
-        get no refit, lest one untested choice of terms weigh so much.
+        Whether each selected model is also trained on all rows, once for each repeat. Those members get two thirds of
+        its weight. By default True, unless `models`, `partitions` or another `select` is given. `mars` and `polynomial`
+        get no such refit, because one untested choice of terms would weigh too much.
     nonnegative : bool, optional
-        Whether predictions and intervals stop at 0. By default they do if y is never negative, and comes within a
-        standard deviation of 0.
+        Whether predictions and prediction intervals stop at 0, as for a concentration. By default they do if y is never
+        negative and comes within one standard deviation of 0.
 
     Returns
     -------
     Model
+        Untrained. `train` takes the data, with any `groups`, `weights`, `task` and `seed`.
+
+    References
+    ----------
+    - Wichard, J. D. and Ogorzalek, M. (2004). Time series prediction with ensemble models. *IEEE International Joint
+      Conference on Neural Networks*, 1625-1630.
+    - Wolpert, D. H. (1992). Stacked generalization. *Neural Networks* 5, 241-259.
+    - Breiman, L. (1996). Stacked regressions. *Machine Learning* 24, 49-64.
+    - Caruana, R. et al. (2004). Ensemble selection from libraries of models. *International Conference on Machine
+      Learning*.
+    - van der Laan, M. J., Polley, E. C. and Hubbard, A. E. (2007). Super learner. *Statistical Applications in Genetics
+      and Molecular Biology* 6, article 25.
+    - Guo, C. et al. (2017). On calibration of modern neural networks. *International Conference on Machine Learning*,
+      1321-1330.
 
     Examples
     --------
@@ -128,7 +157,7 @@ def refuse(params: Fields, data: Data) -> str | None:
     if keeping and not params["keep_rows"]:
         return f"{name_of(keeping[0])} needs training rows to predict. Leave it out, or use keep_rows=True."
     if not params["keep_rows"] and params["refit"] is False:
-        return "keep_rows=False keeps only refits, since the members of partitions give rows away. Leave refit out."
+        return "keep_rows=False keeps only refits, since fits to different folds give rows away. Leave refit out."
     if params["nonnegative"] and not (data.task.quantities and data.y.min() >= 0):
         found = f"y goes down to {data.y.min():.4g}" if data.task.quantities else f"this task is {data.schema.task}"
         return f"nonnegative=True is for a quantity that is never negative, and {found}. Leave it out."

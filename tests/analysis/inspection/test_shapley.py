@@ -27,7 +27,7 @@ def test_few_inputs_match_the_mean_over_all_orders():
             expected[name] += (game(order[: at + 1]) - game(order[:at])) / 6
     result = et.explain(model, TABLE[7:8], background, positive="ill")
     assert_allclose([*result.to_frame().loc[0, expected.index], result.base], [*expected, game(())], atol=1e-12)
-    assert result.exact and "blank" in str(result)
+    assert result.exact and "missing" in str(result)
 
 
 @pytest.mark.parametrize("width", [1, 5, 12])

@@ -44,7 +44,7 @@ def test_long_tails_rarely_warn(draw, rows):
 
 
 def test_the_default_leaves_out_just_the_rows_that_it_names():
-    with pytest.warns(et.EntoolWarning, match="rows 3, 5.*leaves out 2 such rows"):
+    with pytest.warns(et.EntoolWarning, match="rows 3, 5.*leave out 2 such rows"):
         model = et.crosstrain(X[:60], Y[:60].mask(Y.index[:60].isin([3, 5]), -999), seed=0)
     assert np.flatnonzero(~model.info["training"].any(axis=1)).tolist() == [3, 5]
 

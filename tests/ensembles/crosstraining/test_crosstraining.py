@@ -21,7 +21,7 @@ def default():
 
 def test_the_default_is_accurate_and_prints_a_leaderboard(default):
     assert np.mean((et.predict(default, X_NEW) - Y_NEW) ** 2) < 0.05 * Y_NEW.var()
-    assert all(word in str(default) for word in ("regression", "90 rows", "test MSE", "kept", "weight", "ridge"))
+    assert all(word in str(default) for word in ("regression", "90 rows", "out-of-fold MSE", "kept", "weight", "ridge"))
 
 
 def test_the_output_is_the_weighted_mean_and_decomposes(default):
