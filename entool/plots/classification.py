@@ -48,24 +48,34 @@ def plot_roc(
     time: float | None = None,
     ax: Any = None,
 ) -> Axes:
-    """The ROC curve of a class against the rest. For held-out outputs it is the mean of the test sets' curves.
+    """The ROC curve (receiver operating characteristic) of a class against the rest, with its AUC.
+
+    It shows sensitivity, the true positive rate, against 1 - specificity, the false positive rate. For out-of-fold
+    predictions it is the mean of the test sets' curves.
 
     Parameters
     ----------
     model : Model, or what `validate` or `crossvalidate` returns
-    X, y : optional
-        Rows that the model has not seen. By default, and for its training rows, its `out_of_train` outputs.
+        A trained model, or an estimate, which brings its own rows.
+    X, y : array or table, optional
+        Test rows that the model has not seen, and their outcomes. By default, and for its training rows, the plot shows
+        its out-of-fold predictions (`out_of_train`).
     positive : label, optional
-        By default that of `with_threshold`, or the larger of two numbers, and otherwise each class. Of grades, that
-        grade or a higher one.
+        The class that counts as the event. By default that of `with_threshold`, or the larger of two numbers, and
+        otherwise each class. Of grades, that grade or a higher one.
     time : float, optional
         For survival, the event is one by this time, and the rows have censoring weights. By default as in `validate`.
     ax : matplotlib Axes, optional
-        Those of an earlier call get a further curve.
+        Where to draw. By default in a new figure. Those of an earlier call get a further curve, to compare models.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
+
+    References
+    ----------
+    - Fawcett, T. (2006). An introduction to ROC analysis. *Pattern Recognition Letters* 27, 861-874.
 
     Examples
     --------
@@ -97,20 +107,37 @@ def plot_calibration(
     bins: int = 10,
     ax: Any = None,
 ) -> Axes:
-    """How often a class occurs against its predicted probability: a smooth curve with a pointwise 95% band.
+    """The calibration curve (reliability diagram): how often a class occurs against its predicted probability.
 
-    The axes span the central 98% of the probabilities, so a rare event fills the plot too.
+    The curve is smooth, with a pointwise 95% band. The axes span the central 98% of the probabilities, so a rare event
+    fills the plot too.
 
     Parameters
     ----------
-    model, X, y, positive, time, ax
-        As in `plot_roc`.
-    bins : int
+    model : Model, or what `validate` or `crossvalidate` returns
+        A trained model, or an estimate, which brings its own rows.
+    X, y : array or table, optional
+        Test rows that the model has not seen, and their outcomes. By default, and for its training rows, the plot shows
+        its out-of-fold predictions (`out_of_train`).
+    positive : label, optional
+        The class that counts as the event. By default that of `with_threshold`, or the larger of two numbers, and
+        otherwise each class. Of grades, that grade or a higher one.
+    time : float, optional
+        For survival, the event is one by this time, and the rows have censoring weights. By default as in `validate`.
+    bins : int, default 10
         Dots show the same for so many equally large groups of rows, or fewer so that each holds ten. 0 draws none.
+    ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure. Those of an earlier call get a further curve, to compare models.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
+
+    References
+    ----------
+    - Van Calster, B., McLernon, D. J., van Smeden, M., Wynants, L. and Steyerberg, E. W. (2019). Calibration: the
+      Achilles heel of predictive analytics. *BMC Medicine* 17, 230.
 
     Examples
     --------
@@ -125,13 +152,14 @@ def plot_calibration(
     for at, name in _shown_classes(plotted):
         p, happened = judged.outputs[:, at], judged.y[:, at]
         curve = calibration_curve(p, happened, judged.sampling, 0.95)
-        colour = _curve(ax, curve.risk, curve.observed, f"{name}, with 95% band").get_color()
+        colour = _curve(ax, curve.risk, curve.observed, name).get_color()
         ax.fill_between(curve.risk, curve.low, curve.high, color=colour, alpha=0.2, linewidth=0.5)
         if bins:
             ax.scatter(*_in_bins(p, happened, judged.weights, bins), s=14, color=colour, zorder=3)
         ends += [curve.risk[0], curve.risk[-1]]
     diagonal = [min(ends), max(ends)]
-    legend = [*_curves(ax), (ax.plot(diagonal, diagonal, ":", color=GREY)[0], "calibrated")]
+    band = ax.fill_between([], [], [], color=GREY, alpha=0.2, linewidth=0.5)
+    legend = [*_curves(ax), (band, "95% band"), (ax.plot(diagonal, diagonal, ":", color=GREY)[0], "calibrated")]
     return finish(ax, "predicted probability", "observed frequency", legend)
 
 
@@ -152,20 +180,35 @@ def plot_decision_curve(
     thresholds: Any = None,
     ax: Any = None,
 ) -> Axes:
-    """The net benefit of acting where the risk reaches a threshold, beside that of acting on all rows and on none.
+    """Decision curve analysis: the net benefit of acting where the risk reaches a threshold.
+
+    The model has clinical utility at the thresholds where its curve lies above those of treating all and treating none.
 
     Parameters
     ----------
-    model, X, y, time, ax
-        As in `plot_roc`.
-    positive : label
+    model : Model, or what `validate` or `crossvalidate` returns
+        A trained model, or an estimate, which brings its own rows.
+    X, y : array or table, optional
+        Test rows that the model has not seen, and their outcomes. By default, and for its training rows, the plot shows
+        its out-of-fold predictions (`out_of_train`).
+    positive : label, optional
         The event. It may be left out for two numbers or booleans, and after `with_threshold`.
-    thresholds : list of risks, optional
-        By default from 0 to about the highest risks that the model gives.
+    time : float, optional
+        For survival, the event is one by this time, and the rows have censoring weights. By default as in `validate`.
+    thresholds : list of floats, optional
+        The risks at which one would act. By default from 0 to about the highest risks that the model gives.
+    ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure. Those of an earlier call get a further curve, to compare models.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
+
+    References
+    ----------
+    - Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method for evaluating prediction models.
+      *Medical Decision Making* 26, 565-574.
 
     Examples
     --------
@@ -193,16 +236,24 @@ def plot_decision_curve(
 
 
 def plot_confusion(model: Model | Estimate, X: Any = None, y: Any = None, *, ax: Any = None) -> Axes:
-    """The number of rows for each pair of a true and a predicted class. It follows `with_threshold`.
+    """The confusion matrix: the number of rows for each pair of a true and a predicted class.
+
+    The predicted class is the likeliest, unless `with_threshold` set another rule.
 
     Parameters
     ----------
-    model, X, y, ax
-        As in `plot_roc`.
+    model : Model, or what `validate` or `crossvalidate` returns
+        A trained model, or an estimate, which brings its own rows.
+    X, y : array or table, optional
+        Test rows that the model has not seen, and their outcomes. By default, and for its training rows, the plot shows
+        its out-of-fold predictions (`out_of_train`).
+    ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
 
     Examples
     --------
@@ -215,10 +266,9 @@ def plot_confusion(model: Model | Estimate, X: Any = None, y: Any = None, *, ax:
     names, ax = task.output_names, axes(ax)
     counts = np.zeros((len(names), len(names)), dtype=int)
     np.add.at(counts, (judged.y.argmax(axis=1), task.decided(judged.outputs, decision)), 1)
-    ax.imshow(counts, cmap="Blues", vmin=0)
+    ax.imshow(counts, cmap="Blues", vmin=0, aspect="auto")  # a fixed aspect lets the layout cut off long names
     for (row, column), count in np.ndenumerate(counts) if len(names) <= MOST_WRITTEN_CLASSES else ():
         ax.text(column, row, str(count), ha="center", va="center", color="w" if count > counts.max() / 2 else "k")
-    crowded = sum(map(len, names)) > 30
-    name_ticks(ax.xaxis, names, **({"rotation": 40, "ha": "right"} if crowded else {}))
+    name_ticks(ax.xaxis, names)
     name_ticks(ax.yaxis, names)
     return finish(ax, "predicted class", "true class")

@@ -10,24 +10,30 @@ from entool.analysis.inspection.dependence import Dependence
 from entool.analysis.inspection.importance import Importance
 from entool.analysis.inspection.shapley import Explanation
 from entool.core.model import Model, check_trained
-from entool.plots.canvas import BLUE, GREY, RED, Axes, axes, finish, line_style, name_ticks
-from entool.runtime.checks import check_count
+from entool.plots.canvas import BLUE, GREY, RED, Axes, axes, finish, line_style, name_ticks, short
+from entool.runtime.checks import check_choice, check_count
 
 __all__ = ["plot_curve", "plot_explanation", "plot_importance", "plot_partial_dependence"]
 
+LONGEST_VALUE = 14  # letters: any number fits, and a long category is cut
+
 
 def plot_curve(model: Model, *, ax: Any = None) -> Axes:
-    """A network's loss during training, or the criterion by which a model chose its complexity.
+    """A network's learning curve, or the validation curve by which a model chose its complexity.
+
+    The first is the loss during training. The second is the criterion for each candidate of a hyperparameter.
 
     Parameters
     ----------
     model : Model
         One with ``info["curve"]``, such as a trained `mlp`, `ridge`, `knn` or `mars`.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
 
     Examples
     --------
@@ -49,18 +55,25 @@ def plot_curve(model: Model, *, ax: Any = None) -> Axes:
 
 
 def plot_importance(result: Importance, top: int = 20, *, ax: Any = None) -> Axes:
-    """The most important inputs, with standard errors.
+    """Permutation feature importance: a bar for each of the most important inputs, with its standard error.
 
     Parameters
     ----------
-    result
-        From `importance`.
-    top : int
+    result : Importance
+        What `importance` returns.
+    top : int, default 20
+        The most inputs to draw. A new figure grows with them, and on your own Axes their names shrink to fit.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
+
+    References
+    ----------
+    - Breiman, L. (2001). Random forests. *Machine Learning* 45, 5-32.
 
     Examples
     --------
@@ -81,21 +94,30 @@ def plot_importance(result: Importance, top: int = 20, *, ax: Any = None) -> Axe
 
 
 def plot_explanation(result: Explanation, row: int | None = None, top: int = 15, *, ax: Any = None) -> Axes:
-    """How each input moves one row's output from the base, or its Shapley values for all rows.
+    """Shapley (SHAP) values: a waterfall plot for one row, or a beeswarm summary of all rows.
+
+    The waterfall shows how each feature moves the row's output from the base.
 
     Parameters
     ----------
-    result
-        From `explain`.
+    result : Explanation
+        What `explain` returns.
     row : int, optional
         A position among the rows explained. By default all of them, as dots in the colour of the input's value.
-    top : int
+    top : int, default 15
         So many inputs are named. For one row the others are summed.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
+
+    References
+    ----------
+    - Lundberg, S. M. and Lee, S.-I. (2017). A unified approach to interpreting model predictions. *Advances in Neural
+      Information Processing Systems* 30, 4765-4774.
 
     Examples
     --------
@@ -115,21 +137,23 @@ def plot_explanation(result: Explanation, row: int | None = None, top: int = 15,
 def _waterfall(result: Explanation, row: int, top: int, ax: Any) -> Axes:
     order = np.argsort(-np.abs(result.values[row]), kind="stable")
     steps = result.values[row, order[:top]]
-    names = [f"{result.names[at]} = {result._text_of(row, at)}" for at in order[:top]]
+    names = [result.names[at] for at in order[:top]]
+    values = [f" = {short(result._text_of(row, at), LONGEST_VALUE)}" for at in order[:top]]
     if len(order) > top:
         steps = np.append(steps, result.values[row, order[top:]].sum())
         names.append(f"{len(order) - top:,} more")
+        values.append("")
     ax, end = axes(ax, len(steps)), result.base + steps.sum()
     bars = ax.barh(np.arange(len(steps)), steps, left=end - np.cumsum(steps), color=np.where(steps > 0, RED, BLUE))
     for bar in bars:
         bar.sticky_edges.x.clear()
-    name_ticks(ax.yaxis, names)
+    name_ticks(ax.yaxis, names, notes=values)
     ax.set_ylim(len(steps) - 0.5, -0.5)
     legend = [
         (ax.axvline(result.base, color=GREY, linestyle=":"), f"base {result.base:.3g}"),
         (ax.axvline(end, color="black", linewidth=0.8), f"this row {end:.3g}"),
     ]
-    return finish(ax, result.output, "", legend)
+    return finish(ax, result.output, "", legend, on_top=True)
 
 
 def _swarm(result: Explanation, top: int, ax: Any) -> Axes:
@@ -153,18 +177,28 @@ def _swarm(result: Explanation, top: int, ax: Any) -> Axes:
     return finish(ax, f"Shapley value, for the {result.output}", "")
 
 
-def plot_partial_dependence(result: Dependence, *, ax: Any = None) -> Axes:
-    """The mean output along one input.
+def plot_partial_dependence(result: Dependence, *, positive: Any = None, ax: Any = None) -> Axes:
+    """The partial dependence plot (PDP): the mean output along one input.
 
     Parameters
     ----------
-    result
-        From `partial_dependence`.
+    result : Dependence
+        What `partial_dependence` returns.
+    positive : label, optional
+        The one class whose probability to draw. By default the second of two, as the first is its mirror image, and
+        otherwise each class.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
+
+    References
+    ----------
+    - Friedman, J. H. (2001). Greedy function approximation: a gradient boosting machine. *Annals of Statistics* 29,
+      1189-1232.
 
     Examples
     --------
@@ -175,16 +209,25 @@ def plot_partial_dependence(result: Dependence, *, ax: Any = None) -> Axes:
     """
     if not isinstance(result, Dependence):
         raise TypeError("plot_partial_dependence draws what partial_dependence(model, X, column) returns.")
+    curves = dict(zip(result.output_names, result.values.reshape(len(result.grid), -1).T, strict=True))
+    of_classes = not result._of_quantities and len(curves) > 1
+    if positive is not None and not of_classes:
+        raise ValueError("positive names a class, and this model has none. Leave it out.")
+    if positive is not None or (of_classes and len(curves) == 2):
+        shown = result.output_names[1] if positive is None else check_choice("positive", str(positive), tuple(curves))
+        curves = {shown: curves[shown]}
     ax = axes(ax)
     numeric = result.grid.dtype.kind == "f" and not np.isnan(result.grid).any()  # a blank has no place on an axis
-    names = result.output_names
     places, legend = result.grid if numeric else np.arange(len(result.grid)), []
-    for at, values in enumerate(result.values.reshape(len(places), -1).T):
+    for at, (name, values) in enumerate(curves.items()):
         style = line_style(at) | ({} if numeric else {"linestyle": "none", "marker": "osD^v"[at % 5]})
-        legend.append((ax.plot(places, values, **style)[0], names[at]))
+        legend.append((ax.plot(places, values, **style)[0], name))
     if not numeric:
-        name_ticks(ax.xaxis, list(result.grid), rotation=30, ha="right")
+        name_ticks(ax.xaxis, list(result.grid))
         ax.set_xlim(-0.5, len(places) - 0.5)
-    if len(names) == 1:
-        return finish(ax, result.name, f"mean predicted {names[0]}" if result._of_quantities else names[0])
-    return finish(ax, result.name, "mean output", legend)
+    if len(curves) > 1:
+        return finish(ax, result.name, "mean probability" if of_classes else "mean output", legend)
+    (name,) = curves
+    if of_classes:
+        return finish(ax, result.name, f"mean probability of {name}")
+    return finish(ax, result.name, f"mean predicted {name}" if result._of_quantities else name)

@@ -29,20 +29,33 @@ def plot_forecast(
     target: str | int = 0,
     ax: Any = None,
 ) -> Axes:
-    """The end of a series, and its forecast with a band.
+    """The end of a time series, and its forecast with a prediction interval.
+
+    The band holds for each step by itself, on average over histories. A whole path leaves it more often.
 
     Parameters
     ----------
-    model, steps, history, level, future
-        As in `forecast_interval`.
+    model : Model
+        From `train_forecaster`.
+    steps : int
+        How far to forecast.
+    history : array or table, optional
+        The series to continue. By default the training series.
+    level : float, default 0.9
+        The share of the true values that the band should hold.
+    future : array or table, optional
+        The coming values of the ``known`` channels (exogenous inputs), as in `forecast_interval`.
     truth : (steps,) array, optional
         What really followed, in the plotted channel.
-    target : name, or position among the targets
+    target : str or int, default 0
+        The channel to draw: its name, or its position among the targets.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
 
     Examples
     --------
@@ -69,22 +82,27 @@ def plot_forecast(
     if real is not None:
         legend.append((ax.plot(ahead[: len(real)], real, "--", color=RED, linewidth=1)[0], "truth"))
     name = layout.labels[layout.target[at]] if layout.names or not layout.flat else "value"
-    return finish(ax, label, name, legend)
+    return finish(ax, label, name, legend, on_top=True)
 
 
 def plot_backtest(result: Backtest, *, target: str | int = 0, ax: Any = None) -> Axes:
-    """The error at each step, beside that of repeating the last value, or the last season.
+    """A backtest's error at each step ahead, beside that of the naive and the seasonal naive forecast.
+
+    Those repeat the last value and the last season. The errors are RMSEs over the rolling origins.
 
     Parameters
     ----------
-    result
-        From `backtest`.
-    target, ax
-        As in `plot_forecast`.
+    result : Backtest
+        What `backtest` returns.
+    target : str or int, default 0
+        The channel to draw: its name, or its position among the targets.
+    ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
 
     Examples
     --------
@@ -107,4 +125,4 @@ def plot_backtest(result: Backtest, *, target: str | int = 0, ax: Any = None) ->
         legend.append((ax.plot(ahead, seasonal, ":", color=RED, marker=".")[0], "last season"))
     ax.set_ylim(bottom=0)
     ax.xaxis.get_major_locator().set_params(integer=True)
-    return finish(ax, "steps ahead", f"RMSE of {result.names[at]}", legend)
+    return finish(ax, "steps ahead", f"RMSE of {result.names[at]}", legend, on_top=True)

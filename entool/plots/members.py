@@ -20,17 +20,28 @@ MOST_DRAWN_ROWS = 5000
 
 
 def plot_decomposition(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
-    """E, E_bar and A_bar as members are added, the heaviest first.
+    """The ambiguity decomposition E = E_bar - A_bar as members are added, the heaviest first.
+
+    E is the ensemble's error, E_bar its members' mean error, and A_bar their ambiguity, or diversity.
 
     Parameters
     ----------
-    model, X, y
-        As in `ens_decompose`.
+    model : Model
+        A trained ensemble that averages its members.
+    X, y : array or table
+        Test rows that it has not seen, and their outcomes, as in `ens_decompose`.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
+
+    References
+    ----------
+    - Krogh, A. and Vedelsby, J. (1995). Neural network ensembles, cross validation, and active learning. *Advances in
+      Neural Information Processing Systems* 7, 231-238.
 
     Examples
     --------
@@ -69,14 +80,21 @@ def _by_name(parts: Decomposition) -> dict[str, np.ndarray]:
 def plot_members(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
     """Each member's error beside the ensemble's, in one row for each kind, with that kind's weight.
 
+    A heavier member (base learner) has a larger dot. The 25 heaviest kinds are drawn.
+
     Parameters
     ----------
-    model, X, y, ax
-        As in `plot_decomposition`.
+    model : Model
+        A trained ensemble that averages its members.
+    X, y : array or table
+        Test rows that it has not seen, and their outcomes, as in `ens_decompose`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
 
     Examples
     --------
@@ -92,23 +110,30 @@ def plot_members(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
     for row, (_, own) in enumerate(kinds):
         sizes = 15 + 60 * parts.member_weights[own] / parts.member_weights.max()
         dots = ax.scatter(parts.member_errors[own], np.full(len(own), row), sizes, color=BLUE, alpha=0.6)
-    name_ticks(ax.yaxis, [f"{parts.member_weights[own].sum():.0%} {name}" for name, own in kinds], fontsize="small")
-    ax.set_ylim(len(kinds) - 0.5, -1.5)
-    legend = [(dots, "member, by weight"), (ax.axvline(parts.E, color=RED), "ensemble")]
-    return finish(ax, parts.measure, "", legend)
+    name_ticks(ax.yaxis, [f"{parts.member_weights[own].sum():.0%} {name}" for name, own in kinds])
+    ax.set_ylim(len(kinds) - 0.5, -0.5)
+    legend = [(dots, "member"), (ax.axvline(parts.E, color=RED), "ensemble")]
+    return finish(ax, parts.measure, "", legend, on_top=True)
 
 
 def plot_correlation(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
-    """The correlation between the members' errors, with the members of each kind together.
+    """A heat map of the correlation between the members' errors, with the members of each kind together.
+
+    Low correlations mean diversity, which is what averaging gains from.
 
     Parameters
     ----------
-    model, X, y, ax
-        As in `plot_decomposition`.
+    model : Model
+        A trained ensemble that averages its members.
+    X, y : array or table
+        Test rows that it has not seen, and their outcomes, as in `ens_decompose`.
+    ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
 
     Examples
     --------
@@ -120,27 +145,31 @@ def plot_correlation(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
     parts = ens_decompose(model, X, y)
     kinds, ax = _by_name(parts), axes(ax)
     order = np.concatenate(list(kinds.values()))
-    image = ax.imshow(parts.correlation[np.ix_(order, order)], cmap="cividis", vmax=1)
+    image = ax.imshow(parts.correlation[np.ix_(order, order)], cmap="cividis", vmax=1, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label="correlation of errors", shrink=0.8)
     if len(kinds) <= MOST_NAMED:
         sizes = np.array([len(own) for own in kinds.values()])
-        name_ticks(ax.yaxis, list(kinds), np.cumsum(sizes) - (sizes + 1) / 2, fontsize="small")
+        name_ticks(ax.yaxis, list(kinds), np.cumsum(sizes) - (sizes + 1) / 2)
     ax.xaxis.get_major_locator().set_params(integer=True)
     return finish(ax, "member", "")
 
 
 def plot_partitions(model: Model, *, ax: Any = None) -> Axes:
-    """Which rows train, test or are left out in each partition. Of long data, 5,000 evenly spaced rows.
+    """Which rows train, test or are left out in each partition: the cross-validation folds or bootstrap samples.
+
+    Of long data, 5,000 evenly spaced rows are drawn.
 
     Parameters
     ----------
     model : Model
         A trained ensemble or forecaster.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
 
     Examples
     --------

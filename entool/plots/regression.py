@@ -26,22 +26,26 @@ def plot_predictions(
     output: str | int = 0,
     ax: Any = None,
 ) -> Axes:
-    """Predicted against true values, with intervals where the model has them.
+    """Predicted against true values (a parity plot), with prediction intervals where the model has them.
 
     Parameters
     ----------
     model : Model, or what `validate` or `crossvalidate` returns
-    X, y : optional
-        Rows that the model has not seen. By default, and for its training rows, its `out_of_train` outputs, which get
-        no intervals.
-    level : float or None
-        Of the intervals.
-    output : name or position
+        A trained model, or an estimate, which brings its own rows.
+    X, y : array or table, optional
+        Test rows that the model has not seen, and their outcomes. By default, and for its training rows, the plot shows
+        its out-of-fold predictions (`out_of_train`). Those get no intervals.
+    level : float or None, default 0.9
+        The share of the true values that the intervals should hold. None draws no intervals.
+    output : str or int, default 0
+        The name or position of the column of y to draw.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
 
     Examples
     --------

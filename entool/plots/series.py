@@ -21,21 +21,27 @@ __all__ = ["plot_anomalies", "plot_gaps"]
 def plot_gaps(
     series: Any, filled: Any, *, truth: Any = None, channel: str | int = 0, recording: Any = None, ax: Any = None
 ) -> Axes:
-    """A series, and what was filled into its gaps.
+    """A time series, and the values that were imputed in its gaps.
 
     Parameters
     ----------
-    series, filled
-        What `fill_gaps` took, and what it returned.
-    truth : like series, optional
-    channel : name or position
+    series : array or table
+        What `fill_gaps` took, with its missing values.
+    filled : array or table
+        What it returned.
+    truth : array or table, optional
+        The series without gaps, if you made them to test the imputation.
+    channel : str or int, default 0
+        The name or position of the channel to draw.
     recording : key or position, optional
         Which one to draw, from a (patient, time) index or a list.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
 
     Examples
     --------
@@ -66,7 +72,7 @@ def plot_gaps(
     rows = np.arange(len(beside_a_gap))
     places, label = time_axis(ax, known.clock, rows) or (rows, "sample")
     lines = [(ax.plot(places, values, linewidth=1.2, **style)[0], name) for values, name, style in curves]  # type: ignore[arg-type]
-    return finish(ax, label, names[at], lines)
+    return finish(ax, label, names[at], lines, on_top=True)
 
 
 def time_axis(ax: Axes, clock: Clock, rows: np.ndarray) -> tuple[np.ndarray, str] | None:
@@ -93,21 +99,25 @@ def _chosen_recording(recordings: Sequence[Recording], wanted: Any, name: str) -
 def plot_anomalies(
     series: Any, scores: Any, *, threshold: float | None = None, channel: str | int = 0, ax: Any = None
 ) -> Axes:
-    """A series, with its anomaly scores below it on a scale of their own.
+    """A time series, with its anomaly (outlier) scores below it on a scale of their own.
 
     Parameters
     ----------
-    series, scores
-        What `anomaly_score` took, and what it returned. Slice both alike to look at a part.
+    series : array or table
+        What `anomaly_score` took.
+    scores : (time,) array
+        What it returned. Slice both alike to look at a part.
     threshold : float, optional
         Steps with a higher score are marked in the series.
-    channel : name or position
+    channel : str or int, default 0
+        The name or position of the channel to draw.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
-        Those of the series. The scores are in its `child_axes[0]`.
+    matplotlib Axes
+        Those of the series. The scores are in its ``child_axes[0]``.
 
     Examples
     --------
@@ -126,16 +136,18 @@ def plot_anomalies(
         threshold = check_number("threshold", threshold)
     ax = axes(ax)
     ax.plot(values, color="black", linewidth=0.8)
-    below = _panel_below(ax)
-    below.plot(scores, color=BLUE, linewidth=1.2)
     legend = []
     if threshold is not None:
         marked = ax.plot(np.where(scores > threshold, values, np.nan), color=RED, linewidth=1.2)[0]
         legend = [(marked, f"score above {threshold:.3g}")]
+    finish(ax, "sample", names[at], legend, on_top=True)
+    below = _panel_below(ax)
+    below.plot(scores, color=BLUE, linewidth=1.2)
+    if threshold is not None:
         below.axhline(threshold, color=RED, linestyle="--", linewidth=0.8)
     below.set_ylim(bottom=np.nanmin(scores, initial=0))
     finish(below, "", "anomaly score")
-    return finish(ax, "sample", names[at], legend)
+    return ax
 
 
 def _panel_below(ax: Axes) -> Axes:
@@ -143,7 +155,7 @@ def _panel_below(ax: Axes) -> Axes:
     low, high = ax.get_ylim()
     ticks = [tick for tick in ax.get_yticks() if low <= tick <= high]
     ax.set(yticks=ticks, ylim=(low - (high - low) / 2, high))
-    ax.yaxis.label.set_y(2 / 3)
+    ax.yaxis.label.set_y(0.6)  # beside the series, but low enough for a wrapped name to stay in the figure
     below = ax.inset_axes((0, 0, 1, 1 / 3), sharex=ax)
     below.yaxis.tick_right()
     below.yaxis.set_label_position("right")

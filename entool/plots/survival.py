@@ -28,22 +28,30 @@ LINE = 13  # points, from one line of the numbers at risk to the next
 def plot_survival(
     model: Model | Estimate, X: Any = None, y: Any = None, *, risk_groups: int = 3, ax: Any = None
 ) -> Axes:
-    """The predicted curves of some rows; or risk groups against Kaplan-Meier, with the numbers at risk.
+    """Predicted survival curves of some rows; or risk groups against Kaplan-Meier, with the numbers at risk.
 
     Parameters
     ----------
     model : Model, or what `validate` or `crossvalidate` returns
-    X, y : optional
+        A trained model, or an estimate, which brings its own rows.
+    X, y : array or table, optional
         X alone draws the curve of each row, of up to 1,000. With y, these are new rows to put into risk groups. With
-        neither, the groups are of the training rows, by their held-out curves.
-    risk_groups : int
-        So many equally large groups, by the predicted mean time. Each gets its mean predicted curve, and its
+        neither, the groups are of the training rows, by their out-of-fold curves.
+    risk_groups : int, default 3
+        So many equally large groups, up to 6, by the predicted mean time. Each gets its mean predicted curve, and its
         Kaplan-Meier estimate with a pointwise 95% band from Greenwood's formula, which takes the rows as independent.
     ax : matplotlib Axes, optional
+        Where to draw. By default in a new figure.
 
     Returns
     -------
-    Axes
+    matplotlib Axes
+        Those that were drawn on. ``ax.figure.savefig(path)`` saves the plot.
+
+    References
+    ----------
+    - Kaplan, E. L. and Meier, P. (1958). Nonparametric estimation from incomplete observations. *Journal of the
+      American Statistical Association* 53, 457-481.
 
     Examples
     --------

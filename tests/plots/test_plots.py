@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -74,7 +76,7 @@ def test_the_curves_hold_the_right_numbers():
 def test_a_long_name_of_y_is_labelled_as_any_other():
     name = "systolic blood pressure at one year"
     dependence = et.partial_dependence(et.train(et.ridge(), TABLE, {name: Y}), TABLE, "site")
-    assert et.plot_partial_dependence(dependence).get_ylabel() == f"mean predicted {name}"
+    assert et.plot_partial_dependence(dependence).get_ylabel().replace("\n", " ") == f"mean predicted {name}"
 
 
 def test_the_wrong_task_is_explained():
@@ -141,3 +143,46 @@ def test_anomalies_are_marked_where_the_score_passes_the_threshold():
     with pytest.raises(ValueError, match="same rows"):
         et.plot_anomalies(SERIES, scores[1:])
     et.plot_anomalies(SERIES, np.full(150, np.nan)).figure.canvas.draw()  # a part that lies in a gap
+
+
+def test_two_classes_get_one_curve_of_partial_dependence():
+    dependence = et.partial_dependence(CLASSES, TABLE, HOSTILE)
+    for positive, column in (None, 1), (HOSTILE, 0):
+        ax = et.plot_partial_dependence(dependence, positive=positive)
+        (line,) = ax.lines
+        assert_allclose(line.get_ydata(), dependence.values[:, column])
+        assert ax.get_ylabel() == f"mean probability of {CLASSES.classes[column]}"
+    with pytest.raises(ValueError, match="positive"):
+        et.plot_partial_dependence(dependence, positive="ill")
+    two_values = et.partial_dependence(et.train(et.ridge(), TABLE, {"a": Y, "b": -Y}), TABLE, HOSTILE)
+    assert len(et.plot_partial_dependence(two_values).lines) == 2
+    with pytest.raises(ValueError, match="Leave it out"):
+        et.plot_partial_dependence(two_values, positive="a")
+
+
+@pytest.mark.parametrize("size", [None, (4.6, 3.6)])
+@pytest.mark.parametrize("name", ["importance", "swarm", "waterfall", "confusion"])
+def test_long_names_stay_apart_distinct_and_inside_the_figure(name, size):
+    names = [f"Laboratory value at the first admission, analyte {at} in the serum (mmol/L)" for at in range(30)]
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 30)), columns=names)
+    y = pd.Series(1e4 * X.sum(axis=1), name="Total cost of treatment in the twelve months after the first admission")
+    model, ax = et.train(et.ridge(), X, y), size and plt.subplots(figsize=size, layout="constrained")[1]
+    if name == "importance":
+        ax = et.plot_importance(et.importance(model, X + 0.1, y), 30, ax=ax)
+    elif name == "confusion":
+        ax = et.plot_confusion(et.train(et.lda(), X, names[:8] * 15), X + 0.1, names[:8] * 15, ax=ax)
+    else:
+        ax = et.plot_explanation(et.explain(model, X[:5]), 0 if name == "waterfall" else None, ax=ax)
+    ax.figure.canvas.draw()
+    labels = ax.get_yticklabels()
+    assert len({label.get_text().split(" = ")[0] for label in labels}) == len(labels)
+    boxes = [label.get_window_extent() for label in labels]
+    assert not any(above.padded(-1).overlaps(below) for above, below in pairwise(boxes))
+    for box in boxes + [axis.label.get_window_extent() for axis in (ax.xaxis, ax.yaxis) if axis.label.get_text()]:
+        assert all(ax.figure.bbox.padded(1).contains(*corner) for corner in box.corners())
+
+
+def test_the_legend_of_anomalies_covers_neither_series_nor_scores():
+    ax = et.plot_anomalies(SERIES, np.linspace(0, 1, 150), threshold=0.5)
+    ax.figure.canvas.draw()
+    assert ax.get_legend().get_window_extent().y0 > ax.transData.transform((0, SERIES.max()))[1]
