@@ -17,7 +17,9 @@ from entool.runtime.checks import check_choice, check_count
 __all__ = ["varied"]
 
 ASPECTS = ("structure", "start", "training", "eps")
-DEAD_ZONES = (0.0, 0.03, 0.1, 0.2, 0.4)  # in robust standard deviations of y
+# These and the kinds' VARIETY tables hold settings whose ambiguity repays what they cost the members. They were chosen
+# on 150 rows each of four simulated problems and of the concrete, diabetes, yacht and fish toxicity data.
+DEAD_ZONES = (0.0, 0.03, 0.1, 0.2)  # in robust standard deviations of y
 
 
 def varied(
@@ -25,20 +27,27 @@ def varied(
 ) -> list[Model]:
     """A population of one kind, for `ensemble` or `crosstrain`. `ens_decompose` shows what its variety bought.
 
+    The members' hyperparameters differ, which decorrelates their errors: this diversity is what averaging gains from.
+    Expect an error some percent below that of an ensemble of the unvaried kind, or about the same. On nearly
+    noise-free data it can be higher, mostly for `svm` and `mlp`.
+
     Parameters
     ----------
     model : Model
-        The parameters that you have set stay as they are.
-    size : int
-    vary : "structure", "start", "training", "eps", or a list of them, optional
-        By default all that the kind has. Every member of an ensemble gets a seed of its own, so starting points always
-        differ, and "start" alone varies nothing else.
-    seed : int, optional
+        The kind to vary (the base learner). The parameters that you have set stay as they are.
+    size : int, default 10
+        The number of members.
+    vary : {"structure", "start", "training", "eps"} or a list of them, optional
+        What differs: the architecture, the random initialization, the settings of the fit, or the width of the loss's
+        dead zone. By default all that the kind has. Every member of an ensemble gets a seed of its own, so starting
+        points always differ, and "start" alone varies nothing else.
+    seed : int or None, default 0
         For the choice of parameters.
 
     Returns
     -------
     list of Models
+        Untrained.
 
     Examples
     --------

@@ -226,7 +226,8 @@ def evaluate(state: SvmState, X: np.ndarray) -> np.ndarray:
     return outputs + state["offset"]
 
 
-VARIETY: dict[str, Any] = {"training": {"C": [None, 0.3, 3, 30]}}
+# For `varied`. Most members still choose their C: a small fixed one can err ten times as much on precise data.
+VARIETY: dict[str, Any] = {"training": {"C": [None, None, 100]}}
 KINDS["svm"] = Kind(
     svm,
     fit,

@@ -70,6 +70,19 @@ def test_variety_buys_ambiguity(aspect):
     assert ambiguity("start") < 1e-12 < 1e-3 < ambiguity(aspect)
 
 
+@pytest.mark.parametrize("kind", [et.knn, et.forest, et.extra_trees, et.boosted_trees, et.boosted_extra_trees, et.mlp])
+def test_variety_does_not_spoil_the_members(kind):
+    """Precise data with an interaction and idle inputs, on which weak settings cost most."""
+    rows = np.random.default_rng(0).uniform(-1, 1, size=(1200, 6))
+    values = np.exp(rows[:, 0]) * rows[:, 1] + 0.1 * np.random.default_rng(1).normal(size=1200)
+
+    def error(population):
+        model = et.train(et.ensemble(population), rows[:200], values[:200], seed=0)
+        return et.ens_decompose(model, rows[200:], values[200:]).E
+
+    assert error(et.varied(kind(), 8)) < 1.15 * error([kind()] * 8)
+
+
 def test_varied_keeps_what_the_user_set_and_refuses_what_is_not_there():
     assert {member.params["hidden"] for member in et.varied(et.mlp((5,)), vary="structure")} == {(5,)}
     with pytest.raises(ValueError, match="no eps to vary"):

@@ -170,5 +170,6 @@ def tables(params: Fields, data: Data) -> float:
     return 12 if data.independent else 12 + 3 * count
 
 
-VARIETY: dict[str, Any] = {"training": {"penalty": [None, 0.01, 1, 10, 100], "loss": ["squared", "huber", "absolute"]}}
+# For `varied`. Every member still chooses its penalty: a fixed one suits only some data.
+VARIETY: dict[str, Any] = {"training": {"criterion": ["loo", "gcv", "aic", "bic"], "loss": ["squared", "huber"]}}
 KINDS["ridge"] = linear_kind(ridge, fit, tasks=tasks, eps=True, refusal=refusal, variety=VARIETY, tables=tables)

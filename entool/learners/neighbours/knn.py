@@ -157,9 +157,10 @@ def from_version_1(state: Fields) -> Fields:
     return {**kept, **stored, "norm": tree["norm"], "linear": rows["points"] is not None}
 
 
+# For `varied`. Every member still learns its metric and its k, without which it can err ten times as much.
 VARIETY: dict[str, Any] = {
-    "structure": {"norm": NORMS[:3], "linear": [False, True], "metric": METRICS[:2]},
-    "training": {"k": [3, 6, 12, 24]},
+    "structure": {"norm": NORMS[:3], "linear": [False, True]},
+    "training": {"weighting": ["biweight", "inverse"]},
 }
 KINDS["knn"] = Kind(
     knn,

@@ -194,13 +194,10 @@ def changed(state: NetworkState, X: np.ndarray, changes: Iterable[Change]) -> It
         yield _outputs(rest, sums + moves @ W[columns])
 
 
+# For `varied`. ReLU, a single layer and weaker penalties cost the members more than their ambiguity repays.
 VARIETY: dict[str, Any] = {
-    "structure": {"hidden": [(32,), (16, 16), (32, 32), (64, 32), (24, 24, 24)], "activation": kernel.ACTIVATIONS},
-    "training": {
-        "learning_rate": [0.02, 0.04, 0.08],
-        "regularization": [0.1, 0.3, 1, 2],
-        "batch_size": [16, 64, 256],
-    },
+    "structure": {"hidden": [(16, 16), (32, 32), (64, 32), (24, 24, 24)], "activation": ["silu", "tanh"]},
+    "training": {"learning_rate": [0.02, 0.04, 0.08], "regularization": [0.5, 1, 2, 4], "batch_size": [None, 64, 256]},
 }
 KINDS["mlp"] = Kind(
     mlp,

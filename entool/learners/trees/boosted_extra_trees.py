@@ -225,7 +225,11 @@ def refusal(params: Fields, data: Data) -> str | None:
     return memory_refusal(n_bytes, "So many trees of this depth", "Use a smaller size or depth.")
 
 
-VARIETY: dict[str, Any] = {"structure": {"depth": [1, 2, 4, 6]}, "training": {"rate": [0.03, 0.1, 0.3]}}
+# For `varied`. No stumps, as they miss every interaction.
+VARIETY: dict[str, Any] = {
+    "structure": {"depth": [2, 3, 4, 6], "sharp": [False, True]},
+    "training": {"rate": [0.03, 0.1, 0.3]},
+}
 KINDS["boosted_extra_trees"] = Kind(
     boosted_extra_trees,
     fit,

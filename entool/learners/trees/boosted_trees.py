@@ -219,7 +219,8 @@ def refusal(params: Fields, data: Data) -> str | None:
     return loss_refusal("boosted_trees", params["loss"], data.indicators) or too_large
 
 
-VARIETY: dict[str, Any] = {"structure": {"leaves": [2, 4, 16, 64]}, "training": {"rate": [0.03, 0.1, 0.3]}}
+# For `varied`. No stumps, as they miss every interaction.
+VARIETY: dict[str, Any] = {"structure": {"leaves": [4, 8, 16, 64]}, "training": {"rate": [0.03, 0.1, 0.3]}}
 KINDS["boosted_trees"] = Kind(
     boosted_trees,
     fit,

@@ -111,7 +111,11 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[ForestState]:
     return fit_forest(grow, params["size"], params["shrinkage"], sample, data, context)
 
 
-VARIETY: dict[str, Any] = {"structure": {"columns": [0.2, 0.5, 1]}, "training": {"min_leaf": [1, 3, 8]}}
+# For `varied`. Few columns and large leaves add a bias that the members share, so averaging does not remove it.
+VARIETY: dict[str, Any] = {
+    "structure": {"columns": [0.5, 0.8, 1], "sharp": [False, True]},
+    "training": {"min_leaf": [None, 2]},
+}
 KINDS["extra_trees"] = Kind(
     extra_trees,
     fit,

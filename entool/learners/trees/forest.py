@@ -103,9 +103,10 @@ def fit(params: Fields, data: Data, context: Context) -> Fitted[ForestState]:
     return fit_forest(grow, params["size"], params["shrinkage"], sample, data, context)
 
 
+# For `varied`. Shallow trees and large leaves add a bias that the members share, so averaging does not remove it.
 VARIETY: dict[str, Any] = {
-    "structure": {"depth": [None, 5, 8], "columns": [0.2, 0.5, 1]},
-    "training": {"min_leaf": [1, 3, 8]},
+    "structure": {"depth": [None, 8, 12], "columns": [0.3, 0.6, 1]},
+    "training": {"min_leaf": [None, 2]},
 }
 KINDS["forest"] = Kind(
     forest,
