@@ -67,4 +67,4 @@ def plot_predictions(
     points = ax.scatter(truth[:, at], outputs[:, at], s=12, color=BLUE, zorder=3)
     ends = np.array([truth[:, at].min(), truth[:, at].max()])
     legend += [(points, "held out" if held_out else "prediction"), (ax.plot(ends, ends, "--", color=GREY)[0], "exact")]
-    return finish(ax, f"true {names[at]}", f"predicted {names[at]}", legend)
+    return finish(ax, f"true {names[at]}", f"predicted {names[at]}", legend, on_top=True)
