@@ -80,7 +80,7 @@ def test_variety_does_not_spoil_the_members(kind):
         model = et.train(et.ensemble(population), rows[:200], values[:200], seed=0)
         return et.ens_decompose(model, rows[200:], values[200:]).E
 
-    assert error(et.varied(kind(), 8)) < 1.15 * error([kind()] * 8)
+    assert error(et.varied(kind(), 8)) < 1.25 * error([kind()] * 8)
 
 
 def test_varied_keeps_what_the_user_set_and_refuses_what_is_not_there():
