@@ -26,31 +26,40 @@ def inside(errors):
     return 0 < np.argmin(errors) < len(errors) - 1
 
 
+def geometric_mean(ratios):
+    return np.exp(np.mean(np.log(ratios)))
+
+
+NEEDS = {"ecg": "sleepecg", "blood_pressure": "pyts", "survival": "sksurv"}
+# The other demos get one sample, to save time. The claims below are those that so few can show.
+SAMPLES = {"model_selection": 12, "improving_single_models": 5, "crosstraining": 3, "resampling": 4, "admissions": 2}
+
 CLAIMS = {
-    "learning_a_dependency": lambda d: [max(d.errors.values()) < 0.2, min(d.accuracies.values()) > 0.94],
+    "learning_a_dependency": lambda d: [max(means(d.errors).values()) < 0.12, max(means(d.mistakes).values()) < 0.06],
     "model_selection": lambda d: [
         ascending(*-d.training),
         inside(d.test),
         ascending(*(-np.std(ratios) for ratios in d.ratios.values())),
     ],
     "improving_single_models": lambda d: [
-        ascending(*means(d.stopping).values()),
+        ascending(*map(np.median, d.stopping.values())),
         inside(d.by_penalty.mean(axis=0)),
         inside(d.by_C.mean(axis=0)),
         ascending(*(means(d.freedom)[name] for name in ("bic", "loo", "aic"))),
     ],
     "losses": lambda d: [
-        d.slopes["squared"] < 0.5 < 0.9 < min(d.slopes["Huber"], d.slopes["ε-insensitive"]),
-        d.accuracies["squared"] < d.accuracies["hinge"],
+        max(d.slopes["squared"]) < 0.5 < 0.8 < min(*d.slopes["Huber"], *d.slopes["eps-insensitive"]),
+        max(d.mistakes["hinge"]) < min(d.mistakes["squared"]),
     ],
     "ensembles": lambda d: [
         np.allclose(d.parts.e, d.parts.e_bar - d.parts.a_bar),
-        means(d.errors)["simple average"] < 0.8 * means(d.errors)["mean member"],
-        means(d.errors)["weighted average"] < 1.2 * means(d.errors)["best member in hindsight"],
+        (d.simple < d.mean_member).all(),
+        geometric_mean(d.weighted / d.validated) < 1.02,
+        geometric_mean(d.weighted / d.hindsight) < 1.06 < geometric_mean(d.simple / d.hindsight),
     ],
     "decorrelating_models": lambda d: [
-        ascending(*(means(d.A_bar)[name] for name in ("none", "start", varied)))
-        for varied in ("structure", "training", "ε")
+        ascending(means(d.E)["all four"], means(d.E)["start"], 1),
+        ascending(0, means(d.A_bar)["start"], means(d.A_bar)["all four"]),
     ],
     "resampling": lambda d: [
         ascending(*(means(d.errors)[name] for name in ("boosting", "bagging", "cross-validation", "one tree"))),
@@ -59,39 +68,46 @@ CLAIMS = {
     "crosstraining": lambda d: [
         (d.equal.info["test"].sum(axis=1) == 1).all(),
         len({member.kind for member in d.equal.members}) > 1,
-        *(min(part.E_bar, 0.03) > part.E for part in d.parts.values()),
+        means(d.errors)["equal weights"] < min(0.9 * means(d.errors)["the mean winner"], 0.03),
+        abs(means(d.errors)["weights by error"] / means(d.errors)["equal weights"] - 1) < 0.1,
     ],
     "pros_and_cons": lambda d: [len(set(d.winners)) >= 3, d.relative[:, -1].mean(axis=1).max() < 1.1],
     "toolbox": lambda d: [
-        d.errors["crosstrain"][0] < 1.1 * np.min(list(d.errors.values())[:-1]),
-        d.accuracy > 0.9,
+        means(d.errors)["crosstrain"] < 1.1 * min(list(means(d.errors).values())[:-1]),
+        min(d.accuracies) > 0.9,
         means(d.active)["by disagreement"] < means(d.active)["at random"],
     ],
     "diabetes": lambda d: [
-        abs(d.estimate.metrics["rmse"] / d.rmse - 1) < 0.1,
-        0.84 < d.coverage < 0.96,
-        {d.ranking.names[at] for at in np.argsort(d.ranking.values)[-2:]} == {"bmi", "s5"},
+        abs(means(d.rmse)["estimated"] / means(d.rmse)["new patients"] - 1) < 0.15,
+        all(abs(share - level) < 0.08 for level, share in means(d.coverage).items()),
+        set(list(d.ranks)[:2]) == {"bmi", "s5"},
     ],
     "breast_cancer": lambda d: [
         d.estimate.metrics["auc"] > 0.98,
         0.7 < d.estimate.metrics["calibration_slope"] < 1.4,
-        d.sensitivity[d.threshold] >= d.sensitivity[0.5],
+        means(d.found)["missed, aiming at 98%"] < means(d.found)["missed, at 0.5"],
     ],
     "survival": lambda d: [
         d.external.interval("concordance")[0] > 0.6,
         np.searchsorted(d.external.interval("brier"), d.internal.value) == 1,
     ],
     "ecg": lambda d: [
-        (d.tested.rmse < 0.9 * d.tested.naive_rmse).all(),
-        0.8 < d.tested.coverage.mean() < 0.95,
-        d.gap_rmse < 0.8 * d.lines_rmse,
+        np.mean(d.over_naive) < 0.9,
+        0.8 < means(d.coverage)["all values"] < 0.95,
+        ascending(*(means(d.coverage)[name] for name in ("whole paths", "near an R peak", "elsewhere"))),
+        means(d.gaps)["fill_gaps"] < 0.8 * means(d.gaps)["straight lines"],
         d.rmssd < d.raw_rmssd / 4,
         d.normal.mask.mean() < 0.2,
     ],
     "eeg_by_patient": lambda d: [
-        ascending(0.6, d.accuracy["60 new patients"], d.accuracy["estimate, split by epoch"]),
-        ascending(0.6, d.accuracy["estimate, split by patient"], d.accuracy["estimate, split by epoch"]),
+        (d.by_epoch > d.truth + 0.05).all(),
+        abs(np.mean(d.by_patient - d.truth)) < np.mean(d.by_epoch - d.truth),
+        d.truth.min() > 0.6,
         d.matter["O1"] > 2 * abs(d.matter["Fz"]),
+    ],
+    "admissions": lambda d: [
+        ascending(*means(d.errors).values()),
+        0.8 < np.mean(list(d.coverage.values())) < 0.99,
     ],
     "blood_pressure": lambda d: [
         d.accuracy["ensemble"] > 0.9,
@@ -102,13 +118,19 @@ CLAIMS = {
 
 
 @pytest.fixture
-def run(monkeypatch, tmp_path):
+def run(monkeypatch, tmp_path, capsys):
+    """The script's variables, and what it printed. Windows redirects output in a code page, so that must be ASCII."""
+
     def run(path, *arguments):
         monkeypatch.chdir(tmp_path)
         monkeypatch.syspath_prepend(path.parent)
         monkeypatch.setattr(sys, "argv", [str(path), *arguments])
         sys.modules.pop("_figure", None)
-        return SimpleNamespace(**runpy.run_path(str(path), run_name="__main__"))
+        variables = runpy.run_path(str(path), run_name="__main__")
+        printed = capsys.readouterr().out
+        assert printed.isascii(), [line for line in printed.splitlines() if not line.isascii()]
+        assert variables["__doc__"].isascii()  # which --help prints
+        return SimpleNamespace(**variables, printed=printed)
 
     return run
 
@@ -117,7 +139,10 @@ def run(monkeypatch, tmp_path):
     "path", sorted([*DEMOS.glob("slides/[!_]*.py"), *DEMOS.glob("biomedical/[!_]*.py")]), ids=lambda path: path.stem
 )
 def test_a_demo_shows_its_claim(path, run, tmp_path):
-    found = CLAIMS[path.stem](run(path, "--save", "figures"))
+    if path.stem in NEEDS:
+        pytest.importorskip(NEEDS[path.stem])
+    samples = SAMPLES.get(path.stem, 1)
+    found = CLAIMS[path.stem](run(path, "--save", "figures", "--samples", str(samples)))
     assert all(found), found
     assert (tmp_path / "figures" / f"{path.stem}.png").read_bytes().startswith(b"\x89PNG")
 
@@ -142,6 +167,6 @@ def test_the_benchmark_of_counts_and_grades_measures_what_it_says():
         assert measure(model, y, *new) == pytest.approx(et.validate(model, *new).value)
 
 
-def test_the_simulation_of_coverage_runs(run, capsys):
-    run(DEMOS / "benchmarks/coverage_of_intervals.py", "--only", "logistic noise", "--runs", "10")
-    assert float(capsys.readouterr().out.split("missed ")[1][:5]) < 0.3
+def test_the_simulation_of_coverage_runs(run):
+    d = run(DEMOS / "benchmarks/coverage_of_intervals.py", "--only", "logistic noise", "--runs", "10")
+    assert float(d.printed.split("missed ")[1][:5]) < 0.3

@@ -4,4 +4,4 @@ import runpy
 from pathlib import Path
 
 _shared = runpy.run_path(str(Path(__file__).parents[1] / "slides/_figure.py"))
-panels, spread, show = _shared["panels"], _shared["spread"], _shared["show"]
+panels, seeds, show, spread, tally = (_shared[name] for name in ("panels", "seeds", "show", "spread", "tally"))

@@ -4,62 +4,85 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from _figure import panels, show, spread
+from _figure import panels, seeds, show, spread, tally
 from scipy.signal import lfilter
 
 import entool as et
 
-FS, SECONDS, EPOCHS, rng = 100, 4, 5, np.random.default_rng(0)
+FS, SECONDS, EPOCHS = 100, 4, 5
 
 
-def rhythm(frequency):
+def rhythm(rng, frequency):
     poles = [1, -2 * 0.97 * np.cos(2 * np.pi * frequency / FS), 0.97**2]
     noise = lfilter([1], poles, rng.normal(size=EPOCHS * SECONDS * FS))
     return noise / noise.std()
 
 
-def simulate(ill):
+def simulate(rng, ill, count):
     """Everyone has a signature of their own. At the back of the head the illness slows alpha, and adds theta."""
-    back = [rhythm(rng.normal(10 - 1.3 * ill, 0.7)), (0.6 + 0.4 * ill) * rhythm(6), rhythm(rng.uniform(15, 30))]
-    front = [rhythm(rng.uniform(4, 8)), rhythm(rng.uniform(15, 30))]
+    back = [
+        rhythm(rng, rng.normal(10 - 1.3 * ill, 0.7)),
+        (0.6 + 0.4 * ill) * rhythm(rng, 6),
+        rhythm(rng, rng.uniform(15, 30)),
+    ]
+    front = [rhythm(rng, rng.uniform(4, 8)), rhythm(rng, rng.uniform(15, 30))]
     channels = np.array([rng.lognormal(0, 0.3, len(parts)) @ parts for parts in (front, back)]).T
     channels += 0.5 * rng.normal(size=channels.shape)
-    return [pd.DataFrame(epoch, columns=["Fz", "O1"]) for epoch in np.split(channels, EPOCHS)]
+    return [pd.DataFrame(epoch, columns=["Fz", "O1"]) for epoch in np.split(channels, EPOCHS)[:count]]
 
 
-def cohort(count):
-    diagnosis = np.array(["healthy", "ill"] * (count // 2))
-    epochs = [epoch for label in diagnosis for epoch in simulate(label == "ill")]
-    return epochs, np.repeat(diagnosis, EPOCHS), np.repeat(np.arange(count), EPOCHS)
+def cohort(rng, patients, count):
+    """So many epochs of each patient, with their diagnoses and their patients' numbers."""
+    diagnosis = np.array(["healthy", "ill"] * (patients // 2))
+    epochs = [epoch for label in diagnosis for epoch in simulate(rng, label == "ill", count)]
+    return epochs, np.repeat(diagnosis, count), np.repeat(np.arange(patients), count)
 
 
-epochs, y, patient = cohort(40)
-cases = et.recordings(epochs, FS)
-model = et.crosstrain(cases, y, groups=patient, seed=0)
-print("The signals are simulated.", model, sep="\n")
+samples = seeds(12)
+signals_ax, pooled_ax, accuracy_ax, misses_ax = panels(
+    "simulated signals at O1",
+    "held-out patients",
+    f"single epochs, in {len(samples)} studies",
+    "each estimate against its truth",
+    columns=2,
+    width=5.5,
+)
+print("The signals are simulated.")
 
-_, pooled = et.pool_windows(et.out_of_train(model), patient)
-print(f"Pooled by patient, {np.mean(model.classes[pooled.argmax(axis=1)] == y[::EPOCHS]):.0%} are right.")
-new_epochs, new_y, new_patient = cohort(60)
-new = et.recordings(new_epochs, FS)
-matter = et.importance(model, new, new_y, groups=new_patient, stretches=1)
-print(matter)
-with warnings.catch_warnings(action="ignore", category=et.EntoolWarning):  # the mistake is on purpose
-    by_epoch = et.generalization_error(et.crosstrain(cases, y, seed=0))
-accuracy = {
-    "estimate, split by epoch": by_epoch.metrics["accuracy"],
-    "estimate, split by patient": et.generalization_error(model).metrics["accuracy"],
-    "60 new patients": np.mean(et.predict(model, new) == new_y),
-}
+by_epoch, by_patient, truth = np.empty((3, len(samples)))
+for study, seed in enumerate(samples):
+    rng = np.random.default_rng(seed)
+    epochs, y, patient = cohort(rng, 40, EPOCHS)
+    cases = et.recordings(epochs, FS)
+    model = et.crosstrain(cases, y, groups=patient, seed=seed)
+    by_patient[study] = et.generalization_error(model).metrics["accuracy"]
+    with warnings.catch_warnings(action="ignore", category=et.EntoolWarning):  # the mistake is on purpose
+        by_epoch[study] = et.generalization_error(et.crosstrain(cases, y, seed=seed)).metrics["accuracy"]
 
-signals_ax, accuracy_ax, pooled_ax = panels("simulated signals at O1", "single epochs", "held-out patients")
-for at, label in enumerate(model.classes):
-    signals_ax.plot(np.arange(2 * FS) / FS, epochs[at * EPOCHS]["O1"][: 2 * FS] - 10 * at, linewidth=0.8, label=label)
-    pooled_ax.plot(np.arange(at, 40, 2), pooled[at::2, 1], "ox"[at], label=label)
+    # Patients differ far more than a patient's epochs do, so the truth needs many patients, and one epoch of each.
+    new_epochs, new_y, _ = cohort(rng, 400, 1)
+    truth[study] = np.mean(et.predict(model, et.recordings(new_epochs, FS)) == new_y)
+    if study == 0:
+        _, pooled = et.pool_windows(et.out_of_train(model), patient)
+        matter = et.importance(model, et.recordings(new_epochs[:100], FS), new_y[:100], stretches=1)
+        print(model, matter, sep="\n\n", end="\n\n")
+        for at, label in enumerate(model.classes):
+            signal = epochs[at * EPOCHS]["O1"][: 2 * FS]
+            signals_ax.plot(np.arange(2 * FS) / FS, signal - 10 * at, linewidth=0.8, label=label)
+            pooled_ax.plot(np.arange(at, 40, 2), pooled[at::2, 1], "ox"[at], label=label)
+
+estimates = {"split by epoch": by_epoch, "split by patient": by_patient}
+spread(accuracy_ax, {**estimates, "400 new patients": truth}, "accuracy")
+accuracy_ax.set_xlim(0.5, 1.01)  # from chance
+spread(misses_ax, {name: values - truth for name, values in estimates.items()}, "estimate less truth")
+misses_ax.axvline(0, color="grey", linewidth=0.8)
+tally("The split by epoch flatters", by_epoch > truth, "studies")
+tally("The split by patient is closer to the truth", abs(by_patient - truth) < abs(by_epoch - truth), "studies")
+print("Forty patients give a noisy estimate, so in a single study the leaky one can be closer by luck.")
+
 signals_ax.set(xlabel="seconds", yticks=[], ylim=(-16, 9))
-signals_ax.legend(ncols=2)
-spread(accuracy_ax, {name: [value] for name, value in accuracy.items()}, "accuracy")
+signals_ax.legend(ncols=2, loc="upper center")
 pooled_ax.axhline(0.5, color="grey", linestyle=":")
-pooled_ax.set(xlabel="patient", ylabel="pooled probability of 'ill'", ylim=(0, 1.15))
+pooled_ax.set(xlabel="patient", ylabel="pooled probability of 'ill'", ylim=(-0.03, 1.2))
 pooled_ax.legend(ncols=2, loc="upper center")
 show()

@@ -1,26 +1,32 @@
-"""Networks that differ in structure, start, training or ε: more ambiguity, at some cost in the members' error."""
+"""Networks that differ in start, structure, training or eps: ambiguity pays while the members stay good."""
 
 import numpy as np
-from _figure import panels, show, spread
-from sklearn.datasets import make_friedman1
+from _figure import panels, ratios_by_problem, seeds, show, spread, tally
+from _problems import PROBLEMS, sample
 
 import entool as et
 
-X_new, y_new = make_friedman1(1000, 6, random_state=99)
-aspects = {"start": "start", "structure": "structure", "training": "training", "ε": "eps", "all four": None}
-E, E_bar, A_bar = ({name: [] for name in ("none", *aspects)} for _ in range(3))
-for seed in range(4):
-    X, y = make_friedman1(150, 6, noise=1.0, random_state=seed)
-    ensembles = {"none": et.ensemble([et.train(et.mlp(), X, y, seed=seed)] * 8)}
-    for name, vary in aspects.items():
-        ensembles[name] = et.train(et.ensemble(et.varied(et.mlp(), 8, vary, seed=seed)), X, y, seed=seed)
-    for name, model in ensembles.items():
-        for table, value in zip((E, E_bar, A_bar), et.ens_decompose(model, X_new, y_new), strict=True):
-            table[name].append(value)
+# Every member has a start of its own, whatever else varies.
+aspects = {"start": "start", **{f"start, {name}": name for name in ("structure", "training", "eps")}, "all four": None}
 
-axes = panels("the members' error, on 4 samples", "less their ambiguity", "is the ensemble's error", width=4.2)
-for ax, table, label in zip(axes, (E_bar, A_bar, E), ("E_bar", "A_bar", "E"), strict=True):
-    spread(ax, table, label)
-    ax.set_xlim(0, 1.05 * np.max(list(E_bar.values())))
-axes[0].set_ylabel("what varies")
+
+def decompose(problem, seed):
+    X, y, *new = sample(problem, 150, seed)
+    populations = [et.varied(et.mlp(), 8, vary, seed=seed) for vary in aspects.values()]
+    return [tuple(et.ens_decompose(et.train(et.ensemble(one), X, y, seed=seed), *new)) for one in populations]
+
+
+found = np.array([[decompose(problem, seed) for seed in seeds(8)] for problem in PROBLEMS])
+one_network = found[:, :, 0, 1]  # the expected error if nothing varies: the mean of eight default networks'
+E, E_bar, A_bar = (dict(zip(aspects, table / one_network, strict=True)) for table in found.transpose(3, 2, 0, 1))
+
+titles = "the members' error", "less their ambiguity", "is the ensemble's error", "problem by problem"
+*axes, problems_ax = panels(*titles, columns=2, width=6)
+for ax, table, name in zip(axes, (E_bar, A_bar, E), ("E_bar", "A_bar", "E"), strict=True):
+    spread(ax, {aspect: values.ravel() for aspect, values in table.items()}, f"{name} over one network's MSE")
+    ax.axvline(1, color="grey", linewidth=0.8)
+    ax.set(xlim=(0, 1.05 * np.max(list(E_bar.values()))), ylabel="what varies")
+ratios_by_problem(problems_ax, PROBLEMS, {name: E[name] for name in ("start", "all four")}, "E over one network's MSE")
+tally("Varying all four beats varying nothing", E["all four"] < 1)
+tally("It beats varying only the start", E["all four"] < E["start"])
 show()

@@ -1,32 +1,41 @@
-"""An average errs less than its members do on average, by exactly their ambiguity: E = E_bar - A_bar."""
+"""An average always beats its mean member: E = E_bar - A_bar. To beat its best one it usually needs weights."""
 
 import numpy as np
-from _figure import panels, show, spread
+from _figure import panels, ratios_by_problem, seeds, show, tally
+from _problems import PROBLEMS, sample
 
 import entool as et
 
-grid = np.linspace(-3, 3, 300)
-truth = np.sin(2 * grid) + (grid > 1)
 kinds = [et.knn(), et.rbf(), et.mars(), et.tree(), et.extra_trees(), et.mlp()]
-errors = {"mean member": [], "member that validated best": [], "simple average": [], "weighted average": []}
-errors["best member in hindsight"] = []
-for seed in range(10):
-    rng = np.random.default_rng(seed)
-    x = rng.uniform(-3, 3, 70)
-    y = np.sin(2 * x) + (x > 1) + 0.3 * rng.normal(size=70)
-    members = [et.train(kind, x, y, seed=seed) for kind in kinds]
-    estimates = np.array([et.crossvalidate(kind, x, y, partitions=3, seed=seed).value for kind in kinds])
-    simple, weighted = et.ensemble(members), et.ensemble(members, weights=estimates**-2)
-    parts = et.ens_decompose(simple, grid, truth)
-    own = parts.member_errors
-    found = parts.E_bar, own[estimates.argmin()], parts.E, et.ens_decompose(weighted, grid, truth).E, own.min()
-    for values, value in zip(errors.values(), found, strict=True):
-        values.append(value)
 
-titles = "members and their average", "e = ē − ā along x", "E = Ē − Ā as members are added", "10 samples"
-fits_ax, along_ax, added_ax, best_ax = panels(*titles, columns=2, width=5.8)
-fits_ax.plot(grid, et.predict_members(simple, grid), color="C5", linewidth=0.7)
-fits_ax.plot(grid, et.predict(simple, grid), linewidth=2, label="average")
+
+def compare(problem, seed):
+    """Errors on new rows. Only the last needs those rows to choose a member, so no user can have it."""
+    X, y, *new = sample(problem, 120, seed)
+    simple = et.train(et.ensemble(kinds), X, y, seed=seed)
+    weighted = et.crosstrain(X, y, kinds, seed=seed)
+    parts = et.ens_decompose(simple, *new)
+    chosen = np.argmin([et.crossvalidate(kind, X, y, partitions=5, seed=seed).value for kind in kinds])
+    own = parts.member_errors
+    return parts.E, et.ens_decompose(weighted, *new).E, parts.E_bar, own[chosen], own.min()
+
+
+samples = seeds(10)
+found = np.array([[compare(problem, seed) for seed in samples] for problem in PROBLEMS])
+simple, weighted, mean_member, validated, hindsight = np.moveaxis(found, 2, 0)
+
+titles = "six kinds on one curve", "e = ē − ā along x", "against the member that cross-validation picks"
+fits_ax, along_ax, validated_ax, hindsight_ax = panels(
+    *titles, "against the best member in hindsight", columns=2, width=6
+)
+rng, grid = np.random.default_rng(samples[0]), np.linspace(-3, 3, 300)
+x, truth = rng.uniform(-3, 3, 70), np.sin(2 * grid) + (grid > 1)
+y = np.sin(2 * x) + (x > 1) + 0.3 * rng.normal(size=70)
+model = et.train(et.ensemble(kinds), x, y, seed=samples[0])
+parts = et.ens_decompose(model, grid, truth)
+print(parts, end="\n\n")
+fits_ax.plot(grid, et.predict_members(model, grid), color="C5", linewidth=0.7)
+fits_ax.plot(grid, et.predict(model, grid), linewidth=2, label="average")
 fits_ax.plot(grid, truth, "--", label="truth")
 fits_ax.plot(x, y, ".", color="grey")
 fits_ax.set(xlabel="x", ylabel="y")
@@ -35,7 +44,10 @@ for values, dash, name in (parts.e, "-", "e"), (parts.e_bar, "--", "ē"), (parts
 along_ax.set(xlabel="x", ylabel="squared error")
 fits_ax.legend()
 along_ax.legend()
-et.plot_decomposition(simple, grid, truth, ax=added_ax)
-print(parts)
-spread(best_ax, errors, "MSE")
+
+tally("The simple average beats its mean member", simple < mean_member)
+for ax, rival, name in (validated_ax, validated, "picked"), (hindsight_ax, hindsight, "best"):
+    ratios = {"simple average": simple / rival, "weighted (crosstrain)": weighted / rival}
+    ratios_by_problem(ax, PROBLEMS, ratios, f"MSE over the {name} member's")
+print("Where one kind suits a problem far better than the others, equal weights dilute it, and the average loses.")
 show()

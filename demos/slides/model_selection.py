@@ -1,7 +1,7 @@
 """Training error falls with capacity, test error does not, and small data estimate it poorly."""
 
 import numpy as np
-from _figure import panels, show, spread
+from _figure import panels, seeds, show, spread
 
 import entool as et
 
@@ -20,26 +20,27 @@ def mse(model, x, y, degree):
     return np.mean((et.predict(model, powers(x, degree)) - y) ** 2)
 
 
-degrees, new = np.arange(1, 15), sample(3000, 999)
-errors = np.empty((2, 40, len(degrees)))
-for seed in range(40):
+degrees, new = np.arange(1, 15), sample(3000, 99_999)
+samples = seeds(40)
+errors = np.empty((2, len(samples), len(degrees)))
+for at, seed in enumerate(samples):
     x, y = sample(30, seed)
     for degree in degrees:
         model = et.train(et.ridge(0), powers(x, degree), y)
-        errors[:, seed, degree - 1] = mse(model, x, y, degree), mse(model, *new, degree)
+        errors[:, at, degree - 1] = mse(model, x, y, degree), mse(model, *new, degree)
 training, test = np.median(errors, axis=1)
 print(f"Training error is least at degree {degrees[training.argmin()]}, test error at {degrees[test.argmin()]}.")
 
 ratios = {}
 for count in 20, 60, 200, 1000:
     ratios[f"{count} rows"] = []
-    for seed in range(30):
+    for seed in samples:
         x, y = sample(count, seed)
         estimate = et.crossvalidate(et.ridge(), powers(x, 5), y, seed=seed).value
         ratios[f"{count} rows"].append(np.sqrt(estimate / mse(et.train(et.ridge(), powers(x, 5), y), *new, 5)))
 
 left, right = panels(
-    "40 samples of 30 rows: median and quartiles", "cross-validation on 30 samples of each size", width=5.5
+    f"{len(samples)} samples of 30 rows: median and quartiles", "cross-validation on as many of each size", width=5.5
 )
 for name, values in zip(("training", "test"), errors, strict=True):
     left.semilogy(degrees, np.median(values, axis=0), label=name)
