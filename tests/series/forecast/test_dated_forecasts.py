@@ -129,7 +129,7 @@ def test_a_plan_that_misses_the_first_steps_is_refused(dosing):
 def test_a_plan_is_placed_by_numbers_too(dosing):
     table, model = dosing
     hours = table.set_axis(pd.Index(24.0 * np.arange(206), name="hours"))
-    assert np.array_equal(et.forecast(model, 6, hours[:200], future=hours), et.forecast(model, 6, future=table))
+    assert np.array_equal(et.forecast(model, 6, hours.iloc[:200], future=hours), et.forecast(model, 6, future=table))
 
 
 def test_doses_in_absent_rows_come_from_the_plan(dosing):
