@@ -236,3 +236,15 @@ def test_every_kind_sees_the_raw_samples_as_it_would_a_table(request):
 def test_scikit_learn_can_split_recordings():
     signals, ill = bursts(60)
     assert cross_val_score(EntoolClassifier(SMALL), et.recordings(signals), ill, cv=3).mean() > 0.9
+
+
+@pytest.mark.parametrize("view", [et.interval_quantiles(), et.signal_features()], ids=lambda view: view["step"])
+def test_no_feature_is_rounding_noise_which_scaling_would_magnify(view):
+    """Of z-scored signals, the mean, the log of the spread and the spectrum at 0 Hz are 0 but for their last digits."""
+    rng = np.random.default_rng(0)
+    signals = rng.normal(size=(60, 64))
+    signals = (signals - signals.mean(axis=1, keepdims=True)) / signals.std(axis=1, keepdims=True)
+    model = et.train(et.pipeline([view], et.ridge(penalty=1)), et.recordings(signals[:40]), signals[:40, 0], seed=0)
+    elsewhere = signals * (1 + 1e-15 * rng.normal(size=signals.shape))
+    here, there = (et.predict(model, et.recordings(each[40:])) for each in (signals, elsewhere))
+    np.testing.assert_allclose(here, there, atol=1e-9)

@@ -57,7 +57,7 @@ def assert_answers(found, expected):
         if question in CORRECTED:
             assert np.shape(found[question]) == np.shape(answer)
         elif question == "print":
-            assert words_of(in_the_old_words(found[question])) == words_of(answer)
+            assert words_of(in_the_old_words(found[question])) == words_of(in_the_old_words(answer))
         elif np.array(answer).dtype == float:
             np.testing.assert_allclose(found[question], answer, rtol=1e-6, atol=1e-9, err_msg=question)
         else:

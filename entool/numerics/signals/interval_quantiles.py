@@ -62,7 +62,11 @@ def _forms(values: np.ndarray, bridged: np.ndarray, centered: np.ndarray) -> lis
     changes = np.diff(bridged, append=2 * bridged[:, :, -1:] - bridged[:, :, -2:-1])
     slopes = np.where(missing, np.nan, uniform_filter1d(changes, SMOOTHED_OVER, mode="nearest"))
     known = (~missing).sum(axis=2, keepdims=True)
-    return [values, slopes, np.diff(values, 2), np.abs(rfft(centered)) / np.sqrt(np.where(known > 0, known, np.nan))]
+    amplitudes = np.abs(rfft(centered))
+    amplitudes[:, :, 0] = (
+        0  # else it is rounding noise, which differs between machines, and which scaling would magnify
+    )
+    return [values, slopes, np.diff(values, 2), amplitudes / np.sqrt(np.where(known > 0, known, np.nan))]
 
 
 def _quantiles(form: np.ndarray, level: int, spacing: float) -> np.ndarray:

@@ -16,6 +16,7 @@ ORDER = 4  # as in window_features
 MOST_OCTAVES = 8
 LONGEST_BRIDGE = 3  # samples. A longer straight line would pass for a quiet signal, so such a gap is cut out
 MOST_CORRELATED = 64  # channels, which have 2,016 pairs
+ROUNDING = 1e-13  # a few hundred times the precision of a double
 POWERS = ("_power", "std", "activity")  # these span orders of magnitude, and are given as logarithms
 
 
@@ -38,7 +39,8 @@ def whole_features(plan: Measures, batch: Batch) -> np.ndarray:
     describe = describer(plan["families"], plan["fs"], plan["bands"], ORDER)
 
     def measured(W: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.log(own) if name.endswith(POWERS) else own for name, own in describe(W).items()])
+        columns = {name: np.log(own) if name.endswith(POWERS) else own for name, own in describe(W).items()}
+        return np.column_stack([_cleared(own, W.std(axis=1) if name == "mean" else 1) for name, own in columns.items()])
 
     kept = batch.inside & ~_in_long_gaps(batch)
     counts = kept.sum(axis=2)
@@ -49,6 +51,11 @@ def whole_features(plan: Measures, batch: Batch) -> np.ndarray:
     for own, part in zip(usable.values(), found, strict=True):
         features[own] = np.where(np.isfinite(part), part, np.nan)
     return np.hstack([features.reshape(len(batch), -1), _correlations(batch.centered[:, :MOST_CORRELATED])])
+
+
+def _cleared(feature: np.ndarray, unit: np.ndarray | float) -> np.ndarray:
+    """A z-scored signal's mean and log spread are rounding noise, which differs between machines and gets scaled up."""
+    return np.where(np.abs(feature) < ROUNDING * unit, 0, feature)
 
 
 def _in_long_gaps(batch: Batch) -> np.ndarray:
