@@ -90,8 +90,10 @@ class Model(Reported):
         The features' names and categories, the task and the classes.
     info : dict
         What training saw: tuned hyperparameters, curves, the seed, the folds, dropped members.
-    core, record
-        What entool keeps beside the kind's state, and about single training rows. They may change between releases.
+    core : Core
+        What entool applies around the kind, such as imputation and calibration. It may change between releases.
+    record : Record
+        What entool keeps about single training rows. It may change between releases.
 
     Examples
     --------

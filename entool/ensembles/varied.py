@@ -20,6 +20,11 @@ ASPECTS = ("structure", "start", "training", "eps")
 # These and the kinds' VARIETY tables hold settings whose ambiguity repays what they cost the members. They were chosen
 # on 150 rows each of four simulated problems and of the concrete, diabetes, yacht and fish toxicity data.
 DEAD_ZONES = (0.0, 0.03, 0.1, 0.2)  # in robust standard deviations of y
+# These often cost more than they repay. They vary only if asked for, where the user has fixed the rest of their aspect.
+LAST_RESORTS: dict[str, dict[str, dict[str, Sequence[Any]]]] = {
+    "knn": {"structure": {"metric": ["learned", "standard"]}, "training": {"k": [3, 6, 12, 24]}},
+    "ridge": {"training": {"penalty": [None, 0.01, 1, 10]}},
+}
 
 
 def varied(
@@ -57,9 +62,10 @@ def varied(
     kind, size, rng = kind_of(check_model(model)), check_count("size", size, 1, 10_000), context_for(seed).rng
     fixed = changed_params(model)
     offered: dict[str, Any] = {"start": {}, **({"eps": {}} if kind.eps else {})}
-    for aspect, choices in kind.variety.items():
+    last_resorts = {} if vary is None else LAST_RESORTS.get(model.kind, {})
+    for aspect, choices in (*kind.variety.items(), *last_resorts.items()):
         if free := {name: values for name, values in choices.items() if name not in fixed}:
-            offered[aspect] = free
+            offered.setdefault(aspect, free)
     wanted = list(offered) if vary is None else [vary] if isinstance(vary, str) else list(vary)
     for aspect in wanted:
         if check_choice("vary", aspect, ASPECTS) not in offered:

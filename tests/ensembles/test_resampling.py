@@ -83,6 +83,19 @@ def test_variety_does_not_spoil_the_members(kind):
     assert error(et.varied(kind(), 8)) < 1.25 * error([kind()] * 8)
 
 
+@pytest.mark.parametrize(
+    "model, aspect, name",
+    [
+        (et.knn(weighting="uniform"), "training", "k"),
+        (et.knn(linear=True, norm="manhattan"), "structure", "metric"),
+        (et.ridge(criterion="bic", loss="huber"), "training", "penalty"),
+    ],
+)
+def test_an_aspect_still_varies_when_its_usual_settings_are_fixed(model, aspect, name):
+    assert len({member.params[name] for member in et.varied(model, 4, aspect)}) > 1
+    assert len({member.params["model"].params[name] for member in et.varied(model, 4)}) == 1
+
+
 def test_varied_keeps_what_the_user_set_and_refuses_what_is_not_there():
     assert {member.params["hidden"] for member in et.varied(et.mlp((5,)), vary="structure")} == {(5,)}
     with pytest.raises(ValueError, match="no eps to vary"):
