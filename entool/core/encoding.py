@@ -34,7 +34,7 @@ def learn_encoding(blanks: Blanks, data: Data, context: Context) -> tuple[CoreSt
     fill, _, missing = moments(data.X, data.weights)
     if not missing and not data.schema.nominal_numbers:
         return CoreState(handed_over(fill)), data
-    encoding = _for_blanks(blanks, data, fill)
+    encoding = encoding_of_blanks(blanks, data, fill)
     X = _with_marks(data.X, fill, encoding)
     if data.schema.nominal_numbers:
         encoding, X = _with_effects(encoding, X, data, context)
@@ -42,7 +42,7 @@ def learn_encoding(blanks: Blanks, data: Data, context: Context) -> tuple[CoreSt
     return CoreState(handed_over(fill), encoding=None if plain else encoding), data.with_encoded(X, encoding.sources)
 
 
-def _for_blanks(blanks: Blanks, data: Data, fill: np.ndarray) -> Encoding:
+def encoding_of_blanks(blanks: Blanks, data: Data, fill: np.ndarray) -> Encoding:
     """Also changes `fill` where the mean will not do."""
     schema, X = data.schema, data.X
     blank = np.isnan(X)

@@ -12,6 +12,7 @@ from entool.core.model import Model
 from entool.runtime.report import Report
 
 STACKING = "The weights come from stacking. generalization_error(model) gives the error of the whole ensemble."
+UNCALIBRATED = " The errors above are before calibration, so an overconfident model can still earn weight."
 
 
 def held_out_name(model: Model) -> str:
@@ -43,7 +44,8 @@ def report(model: Model) -> Report:
         (entry["name"], entry["error"], f"{entry['kept']}/{entry['trained']}", f"{entry['weight']:.2f}")
         for entry in info["leaderboard"]
     ]
-    notes = [STACKING] if model.params.get("select") == "greedy" else []
+    stacking = STACKING + UNCALIBRATED if model_task(model).calibrated else STACKING
+    notes = [stacking] if model.params.get("select") == "greedy" else []
     notes += [f"Left out: {reason}" for reason in info["left_out"]] + [f"Dropped {cause}" for cause in info["dropped"]]
     if stopped := info.get("stopped"):
         notes.append(f"The last {stopped} earned no weight on the first two folds, and were tested only there.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from entool.core.model import Model, check_model
+from entool.core.model import Model, check_model, models_in
 from entool.core.registry import kind_of, with_params
 from entool.core.summary import changed_params
 from entool.core.training import context_for
@@ -16,6 +16,7 @@ from entool.runtime.checks import check_choice, check_count
 
 __all__ = ["varied"]
 
+WRAPPERS = ("pipeline", "unskewed")
 ASPECTS = ("structure", "start", "training", "eps")
 # These and the kinds' VARIETY tables hold settings whose ambiguity repays what they cost the members. They were chosen
 # on 150 rows each of four simulated problems and of the concrete, diabetes, yacht and fish toxicity data.
@@ -39,7 +40,7 @@ def varied(
     Parameters
     ----------
     model : Model
-        The kind to vary (the base learner). The parameters that you have set stay as they are.
+        The kind to vary (the base learner), alone or in a `pipeline`. Parameters that differ from their defaults stay.
     size : int, default 10
         The number of members.
     vary : {"structure", "start", "training", "eps"} or a list of them, optional
@@ -52,18 +53,19 @@ def varied(
     Returns
     -------
     list of Models
-        Untrained.
+        Untrained. One with a dead zone of its own prints as ``tolerant(model, eps)``.
 
     Examples
     --------
     >>> sorted(member.params["degree"] for member in et.varied(et.mars(), 3, "structure"))
     [1, 2, 3]
     """
-    kind, size, rng = kind_of(check_model(model)), check_count("size", size, 1, 10_000), context_for(seed).rng
-    fixed = changed_params(model)
-    offered: dict[str, Any] = {"start": {}, **({"eps": {}} if kind.eps else {})}
-    last_resorts = {} if vary is None else LAST_RESORTS.get(model.kind, {})
-    for aspect, choices in (*kind.variety.items(), *last_resorts.items()):
+    learner, size, rng = _unwrapped(check_model(model)), check_count("size", size, 1, 10_000), context_for(seed).rng
+    fixed = changed_params(learner)
+    has_eps = _honours_eps(model) if vary is None else kind_of(model).eps
+    offered: dict[str, Any] = {"start": {}, **({"eps": {}} if has_eps else {})}
+    last_resorts = {} if vary is None else LAST_RESORTS.get(learner.kind, {})
+    for aspect, choices in (*kind_of(learner).variety.items(), *last_resorts.items()):
         if free := {name: values for name, values in choices.items() if name not in fixed}:
             offered.setdefault(aspect, free)
     wanted = list(offered) if vary is None else [vary] if isinstance(vary, str) else list(vary)
@@ -76,5 +78,20 @@ def varied(
         return [values[at] for at in rng.permutation(np.resize(rng.permutation(len(values)), size))]
 
     drawn = {name: dealt(values) for aspect in wanted for name, values in offered[aspect].items()}
-    members = [with_params(model, {name: values[at] for name, values in drawn.items()}) for at in range(size)]
+    members = [_with_inner_params(model, {name: values[at] for name, values in drawn.items()}) for at in range(size)]
     return list(map(tolerant, members, dealt(DEAD_ZONES))) if "eps" in wanted else members
+
+
+def _unwrapped(model: Model) -> Model:
+    return _unwrapped(model.params["model"]) if model.kind in WRAPPERS else model
+
+
+def _with_inner_params(model: Model, params: dict[str, Any]) -> Model:
+    if model.kind in WRAPPERS:
+        params = {"model": _with_inner_params(model.params["model"], params)}
+    return with_params(model, params)
+
+
+def _honours_eps(model: Model) -> bool:
+    """Ensembles and wrappers only hand it on."""
+    return kind_of(model).eps and all(map(_honours_eps, models_in(model.params)))

@@ -232,7 +232,8 @@ def plot_decision_curve(
     legend = [*_curves(ax), (of_all[0], "treat all"), (of_none[0], "treat none")]
     height = max(share, 0.01)
     ax.set_ylim(-0.25 * height, 1.1 * height)  # acting on all falls without bound
-    return finish(ax, "threshold probability", "net benefit", legend)
+    of_class = "" if column is None else f" of {task.output_names[column]}"
+    return finish(ax, f"threshold probability{of_class}", "net benefit", legend)
 
 
 def plot_confusion(model: Model | Estimate, X: Any = None, y: Any = None, *, ax: Any = None) -> Axes:

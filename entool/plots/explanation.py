@@ -185,8 +185,8 @@ def plot_partial_dependence(result: Dependence, *, positive: Any = None, ax: Any
     result : Dependence
         What `partial_dependence` returns.
     positive : label, optional
-        The one class whose probability to draw. By default the second of two, as the first is its mirror image, and
-        otherwise each class.
+        The one class whose probability to draw. Of two classes, which mirror each other, by default that of
+        `with_threshold` or else the second. Of more, by default each.
     ax : matplotlib Axes, optional
         Where to draw. By default in a new figure.
 
@@ -214,7 +214,8 @@ def plot_partial_dependence(result: Dependence, *, positive: Any = None, ax: Any
     if positive is not None and not of_classes:
         raise ValueError("positive names a class, and this model has none. Leave it out.")
     if positive is not None or (of_classes and len(curves) == 2):
-        shown = result.output_names[1] if positive is None else check_choice("positive", str(positive), tuple(curves))
+        usual = result.output_names[1 if result._positive is None else result._positive]
+        shown = usual if positive is None else check_choice("positive", str(positive), tuple(curves))
         curves = {shown: curves[shown]}
     ax = axes(ax)
     numeric = result.grid.dtype.kind == "f" and not np.isnan(result.grid).any()  # a blank has no place on an axis
@@ -223,7 +224,7 @@ def plot_partial_dependence(result: Dependence, *, positive: Any = None, ax: Any
         style = line_style(at) | ({} if numeric else {"linestyle": "none", "marker": "osD^v"[at % 5]})
         legend.append((ax.plot(places, values, **style)[0], name))
     if not numeric:
-        name_ticks(ax.xaxis, list(result.grid))
+        name_ticks(ax.xaxis, ["(missing)" if at is None or at != at else at for at in result.grid])
         ax.set_xlim(-0.5, len(places) - 0.5)
     if len(curves) > 1:
         return finish(ax, result.name, "mean probability" if of_classes else "mean output", legend)

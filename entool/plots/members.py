@@ -60,14 +60,14 @@ def plot_decomposition(model: Model, X: Any, y: Any, *, ax: Any = None) -> Axes:
     E = task.squared_distances(means - task.truth(targets)[:, None], targets[:, None]).mean(axis=0)
     E_bar = np.cumsum(weights * whole.member_errors[order]) / np.cumsum(weights)
     ax, counts = axes(ax), 1 + np.arange(len(order))
-    curves = [(E_bar, RED, "--", "Ē, the members' error"), (E, BLUE, "-", "E, the ensemble's error")]
-    curves.append((E_bar - E, GREEN, ":", "Ā, the ambiguity"))
+    curves = [(E_bar, RED, "--", "Ē, members"), (E, BLUE, "-", "E, ensemble")]
+    curves.append((E_bar - E, GREEN, ":", "Ā, ambiguity"))
     legend = [
         (ax.plot(counts, values, dash, color=colour, marker=".")[0], name) for values, colour, dash, name in curves
     ]
     ax.xaxis.get_major_locator().set_params(integer=True)
     ax.set_ylim(bottom=0)
-    return finish(ax, "members", whole.measure, legend)
+    return finish(ax, "members", whole.measure, legend, on_top=True)
 
 
 def _by_name(parts: Decomposition) -> dict[str, np.ndarray]:

@@ -20,14 +20,14 @@ from entool.runtime.version import VERSION
 
 SELECTIONS = {
     "greedy": (
-        "The candidates were combined by stacking (Wolpert 1992; Breiman 1996b; van der Laan et al. 2007), with "
+        "The candidates were combined by stacking (Wolpert 1992; van der Laan et al. 2007), with "
         "non-negative weights that sum to 1, chosen for the {measure} of their out-of-fold predictions."
     ),
     "best": "The candidate with the least {measure} on each test fold was kept, and those were averaged.",
     "classic": "The candidates were selected by their out-of-fold {measure} in two stages, as in ENTOOL, and averaged.",
 }
 SOURCES_OF_ENSEMBLES = {
-    "bagging": "Breiman 1996a",
+    "bagging": "Breiman 1996",
     "boosting": "Friedman 2001",
     "bumping": "Tibshirani and Knight 1999",
     "subspaces": "Ho 1998",
@@ -64,8 +64,9 @@ def _data(model: Model) -> list[str]:
         sentences.append("The rows were weighted.")
     if schema.with_blanks:
         sentences.append(
-            f"Missing values, in {counted(len(schema.with_blanks), 'feature')}, were filled by single imputation "
-            "within each training set, with a missing-value indicator where that was informative."
+            f"Missing values, in {counted(len(schema.with_blanks), 'feature')}, were handled within each "
+            "training set: as a category of their own, or for numbers by mean imputation. Where they were common or "
+            "related to the outcome, they also got a missing-value indicator, or in trees a learned side of each split."
         )
     if kept is not None and kept.groups is not None and (count := len(np.unique(kept.groups))) > 1:
         sentences.append(f"The rows came in {count:,} groups, each of which stayed on one side of every split.")
@@ -85,13 +86,13 @@ def _training(model: Model) -> list[str]:
             f"The model was {name_of(model)}{aside and f' ({aside})'}{members}. Other hyperparameters were the "
             "defaults, or were tuned in training."
         ]
-    board, partitions = model.info["leaderboard"], model.record.partitions
-    tested = None if partitions is None else partitions.test.any(axis=0)
-    splits = "" if tested is None else "once " if tested.sum() == 1 else f"{tested.sum():,} times "
+    candidates = counted(len(model.info["leaderboard"]), "candidate model")
+    stopped = model.info.get("stopped")
     sentences = [
         "The method was crosstraining, a cross-validated ensemble of different learning algorithms (Wichard and "
-        f"Ogorzalek 2004). The data were split {splits}into a training set and a test fold. Each training set was used "
-        f"to fit {counted(len(board), 'candidate model')}, with all preprocessing and hyperparameter tuning inside it.",
+        f"Ogorzalek 2004). {_splitting(model)} There were {candidates}, with all preprocessing and hyperparameter "
+        "tuning inside each training set.",
+        *([f"Of those, {stopped} earned no weight on the first two folds, and went no further."] if stopped else []),
         SELECTIONS[model.params["select"]].format(measure=model_task(model).selection_measure),
     ]
     if model.params["weighting"] == "error":
@@ -100,11 +101,29 @@ def _training(model: Model) -> list[str]:
     if all(on_all_rows):
         sentences.append("The final members were those models, refitted on all rows.")
     elif any(on_all_rows):
-        sentences.append("Models that were kept were also refitted on all rows.")
+        refitted = {name_of(member) for member, whole in zip(model.members, on_all_rows, strict=True) if whole}
+        others = dict.fromkeys(usual_name(member) for member in model.members if name_of(member) not in refitted)
+        but = f", except {' and '.join(others)}" if others else ""
+        sentences.append(f"Models that were kept were also refitted on all rows{but}.")
     if model_task(model).calibrated and any(member.core.temperature not in (None, 1) for member in model.members):
         sentences.append("Probabilities were calibrated by temperature scaling (Guo et al. 2017) on the test folds.")
     kinds = ", ".join(dict.fromkeys(map(usual_name, model.members)))
     return [*sentences, f"The final ensemble has {counted(len(model.members), 'member')} ({kinds})."]
+
+
+def _splitting(model: Model) -> str:
+    if model.record.partitions is None:
+        once = SINGLE_PARTITION in (model.record.summary or {}).get("warnings", ())
+        return "The data were split once into a training and a test set." if once else "It used cross-validation."
+    test = model.record.partitions.test
+    count, times_tested = int(test.any(axis=0).sum()), test.sum(axis=1)
+    used = test.any(axis=1) | model.record.partitions.training.any(axis=1)
+    repeats = int(times_tested.max())
+    if count > repeats and count % repeats == 0 and (times_tested[used] == repeats).all():
+        return f"It used {count // repeats}-fold cross-validation" + (
+            f", repeated {repeats} times." if repeats > 1 else "."
+        )
+    return f"The data were split {'once' if count == 1 else f'{count:,} times'} into a training and a test set."
 
 
 def _adjustments(model: Model) -> list[str]:
@@ -126,14 +145,17 @@ def _internal_validation(model: Model) -> str:
         how = "on the one test set, which also chose the models, so the estimate is optimistic"
     elif model.kind == "crosstraining":
         how = (
-            "by nested cross-validation (Varma and Simon 2006) of the out-of-fold predictions: for each test fold, "
+            "from out-of-fold predictions. To avoid the bias of selection (Varma and Simon 2006), for each test fold "
             "the selection, weights and calibration of the candidates were found anew from the other folds' "
             "predictions, without refitting the candidates"
         )
     elif model.record.partitions is not None:
         how = f"from {held_out_name(model)} predictions, each by the members that had not trained on that row"
     else:
-        how = "from the model's own inner validation, which also chose its hyperparameters and is slightly optimistic"
+        how = (
+            "from the model's own leave-one-out or inner cross-validation, which is slightly optimistic if it also "
+            "chose hyperparameters"
+        )
     return f"For internal validation, performance was estimated {how}."
 
 

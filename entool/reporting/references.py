@@ -7,8 +7,7 @@ REFERENCES = {
         "Bates, S., Hastie, T. and Tibshirani, R. (2024). Cross-validation: what does it estimate and how well does "
         "it do it? Journal of the American Statistical Association 119, 1434-1445."
     ),
-    "Breiman 1996a": ("Breiman, L. (1996a). Bagging predictors. Machine Learning 24, 123-140."),
-    "Breiman 1996b": ("Breiman, L. (1996b). Stacked regressions. Machine Learning 24, 49-64."),
+    "Breiman 1996": ("Breiman, L. (1996). Bagging predictors. Machine Learning 24, 123-140."),
     "Breiman 2001": ("Breiman, L. (2001). Random forests. Machine Learning 45, 5-32."),
     "Friedman 2001": (
         "Friedman, J. H. (2001). Greedy function approximation: a gradient boosting machine. Annals of Statistics 29, "

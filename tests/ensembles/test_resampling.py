@@ -100,3 +100,22 @@ def test_varied_keeps_what_the_user_set_and_refuses_what_is_not_there():
     assert {member.params["hidden"] for member in et.varied(et.mlp((5,)), vary="structure")} == {(5,)}
     with pytest.raises(ValueError, match="no eps to vary"):
         et.varied(et.rbf(), vary="eps")
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        et.pipeline([et.pca(2)], et.rbf()),
+        et.unskewed(et.forest(size=5)),
+        et.bagging(et.tree(), size=2),
+        et.boosting(et.tree(), size=2),
+    ],
+    ids=lambda model: model.kind,
+)
+def test_varied_gives_no_eps_to_a_kind_inside_that_cannot_honour_it(model):
+    assert len(et.train(et.ensemble(et.varied(model, 4)), X, Y, seed=0).members) == 4
+
+
+def test_varied_varies_the_kind_inside_a_pipeline():
+    population = et.varied(et.pipeline([et.ranks()], et.mars()), 3, "structure")
+    assert sorted(member.params["model"].params["degree"] for member in population) == [1, 2, 3]

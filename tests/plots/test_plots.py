@@ -145,6 +145,12 @@ def test_anomalies_are_marked_where_the_score_passes_the_threshold():
     et.plot_anomalies(SERIES, np.full(150, np.nan)).figure.canvas.draw()  # a part that lies in a gap
 
 
+def test_partial_dependence_is_that_of_the_class_with_a_threshold():
+    first = CLASSES.classes[0]
+    dependence = et.partial_dependence(et.with_threshold(CLASSES, 0.3, positive=first), TABLE, HOSTILE)
+    assert np.array_equal(et.plot_partial_dependence(dependence).lines[0].get_ydata(), dependence.values[:, 0])
+
+
 def test_two_classes_get_one_curve_of_partial_dependence():
     dependence = et.partial_dependence(CLASSES, TABLE, HOSTILE)
     for positive, column in (None, 1), (HOSTILE, 0):

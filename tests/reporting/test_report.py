@@ -39,7 +39,9 @@ def test_it_holds_the_numbers_and_no_rows_and_needs_no_other_file(tmp_path):
     for estimate in et.generalization_error(model, positive=HOSTILE), et.validate(model, *new, positive=HOSTILE):
         for name, row in estimate.to_frame().iterrows():
             assert "|".join([name, *(f"{value:.3f}" for value in row)]) in page.text
-    assert all(said in page.text for said in (HOSTILE, "seed|77", et.__version__, "split 5 times", "60 rows"))
+    assert all(
+        said in page.text for said in (HOSTILE, "seed|77", et.__version__, "5-fold cross-validation.", "60 rows")
+    )
     assert "script" not in page.tags and "Smith" not in page.text and not plt.get_fignums()
     assert len(page.sources) == 9 and all(source.startswith("data:image/png") for source in page.sources)
     assert not {f"{value:.1f}" for value in TABLE[HOSTILE]} & set(re.findall(r"\d{3}\.\d", page.text))
@@ -75,9 +77,13 @@ def test_it_says_what_each_model_has(said, tmp_path):
 @pytest.mark.parametrize(
     ("model", "y", "said"),
     [
-        (et.crosstraining([et.rbf()]), LABELS, "stacking (Wolpert 1992|Gaussian process|nested cross-validation"),
+        (
+            et.crosstraining([et.rbf()]),
+            LABELS,
+            "stacking (Wolpert 1992|Gaussian process|without refitting the candidates",
+        ),
         (et.crosstraining([et.ridge()], select="best", weighting="error"), Y, "least MSE|divided by its error"),
-        (et.bagging(et.ridge(), 5), Y, "(Breiman 1996a)|out-of-bag"),
+        (et.bagging(et.ridge(), 5), Y, "(Breiman 1996)|out-of-bag"),
         (et.cox(), np.c_[Y, Y > 22], "Cox proportional hazards|integrated Brier score"),
     ],
 )
@@ -115,3 +121,18 @@ def test_it_speaks_of_refits_only_if_there_are_any(request, tmp_path):
 def test_its_odds_ratios_are_about_the_class_of_its_metrics(tmp_path):
     et.write_report(et.with_threshold(et.train(et.lda(), TABLE, LABELS, seed=0), 0.3, HOSTILE), tmp_path / "report")
     assert f"log odds of {HOSTILE}" in Parsed(tmp_path / "report").text
+
+
+@pytest.mark.parametrize(
+    "options, said",
+    [
+        ({"partitions": 3, "repeats": 2}, "3-fold cross-validation, repeated 2 times."),
+        ({"refit": True}, "refitted on all rows, except multivariate adaptive regression splines."),
+        ({"keep_rows": False}, "It used cross-validation."),
+    ],
+)
+def test_the_method_says_how_the_rows_were_split_and_what_was_refitted(options, said, tmp_path):
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    y = X[:, 0] + np.random.default_rng(1).normal(size=80)
+    et.write_report(et.crosstrain(X, y, [et.ridge(), et.mars()], seed=0, **options), tmp_path / "report")
+    assert said in Parsed(tmp_path / "report").text

@@ -19,6 +19,7 @@ from entool.runtime.checks import position_of
 from entool.runtime.frames import DataFrame, frame
 from entool.runtime.messages import listing
 from entool.runtime.report import Report, Reported
+from entool.runtime.warnings import warn
 
 __all__ = ["coefficients"]
 
@@ -197,7 +198,20 @@ def coefficients(
     names = names if sign > 0 else (f"log odds of {task.output_names[0]}",)
     notes = () if floor_of(model) is None else ("Where they add up to less than 0, a member predicts 0.",)
     fit = pool.run(lambda: unpenalized(model, X, y, references, sign))
-    return Coefficients(_column_names(schema), values, constant, names, of_blanks, intercepts, fit, task.ratio, notes)
+    result = Coefficients(_column_names(schema), values, constant, names, of_blanks, intercepts, fit, task.ratio, notes)
+    if model.params.get("penalty") == 0 and isinstance(fit, Unpenalized) and task.ratio:
+        _warn_if_undetermined(result.names, fit)
+    return result
+
+
+def _warn_if_undetermined(names: tuple[str, ...], fit: Unpenalized) -> None:
+    without_error = np.isnan(fit.stderr[1 : 1 + len(names)]).any(axis=1)
+    if without_error.any():
+        terms = listing(np.array(names)[without_error].tolist())
+        warn(
+            f"These rows do not determine the ratios of {terms}: they separate the outcomes, are collinear, or vary in "
+            "one group only. Merge rare categories, drop a feature, or train with a penalty."
+        )
 
 
 def _check_references(reference: Any, schema: Schema) -> np.ndarray:

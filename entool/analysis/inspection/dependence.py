@@ -36,6 +36,7 @@ class Dependence(Reported):
     values: np.ndarray
     output_names: tuple[str, ...]
     _of_quantities: bool = True  # the names are y's own. Others say by themselves what is predicted
+    _positive: int | None = None  # of two classes, the one that has a threshold
 
     def __iter__(self) -> Iterator[np.ndarray]:
         return iter((self.grid, self.values))
@@ -124,7 +125,8 @@ def partial_dependence(
         return row_weights @ outputs_of(model, changed) / row_weights.sum()
 
     values = np.array(pool.run(lambda: pool.parallel_map(mean_output, settings), n_jobs=n_jobs))
-    return Dependence(name, points, task.in_layout(values), task.output_names, task.quantities)
+    positive = task.positive_column(None, model.core.decision) if task.two_classes else None
+    return Dependence(name, points, task.in_layout(values), task.output_names, task.quantities, positive)
 
 
 def _grid_of_categories(schema: Schema, at: int, grid: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -10,11 +10,14 @@ import numpy as np
 from entool.analysis.records import as_data, labelled_rows
 from entool.analysis.seen_rows import find_rows
 from entool.core.data import Data
+from entool.core.encoding import encoding_of_blanks
 from entool.core.evaluation import model_task
 from entool.core.model import Model
 from entool.core.record import TrainingRows
+from entool.core.schema import Schema
 from entool.numerics.confidence import Sampling, student
 from entool.runtime.checks import check_number
+from entool_ext.scaling import moments
 
 MOST_TERMS = 500
 
@@ -60,13 +63,17 @@ def unpenalized(model: Model, X: Any, y: Any, references: np.ndarray, sign: floa
     if X is None and len(kept.sample) < len(kept.y):
         return "The model keeps only a sample of its rows. For intervals, use coefficients(model, X, y)."
     data = as_data(model, kept) if X is None else _training_data(model, kept, X, y)
-    design, places, zeros, count = _design(data, used, references)
+    imputed = _imputed(data, used)
+    design, places, zeros, count = _design(data, used, references, imputed)
     fits = data.task.unpenalized_fit(design, data.y, Sampling(data.weights, data.units, np.arange(len(data))))
     if not fits:
         return "There are no intervals for more than two classes."
     values, stderr = np.full((2, count, len(fits)), np.nan)
     values[zeros] = stderr[zeros] = 0
     values[places], stderr[places] = (np.transpose([fit[part] for fit in fits]) for part in (0, 1))
+    for at, fill in imputed.items():
+        blank, slope = _place_of_blank(schema, at), _places(schema)[at]
+        values[blank], stderr[blank] = fill * values[slope], abs(fill) * stderr[slope]
     return Unpenalized(sign * values + 0.0, stderr, fits[0].freedom, f"{data.task.plain_kind}(penalty=0)")
 
 
@@ -90,11 +97,29 @@ def _training_data(model: Model, kept: TrainingRows, X: Any, y: Any) -> Data:
     return replace(data.take(rows, kept.weights[numbers[rows]]), groups=groups)
 
 
-def _design(data: Data, used: list[int], references: np.ndarray) -> tuple[np.ndarray, list[int], list[int], int]:
+def _imputed(data: Data, used: list[int]) -> dict[int, float]:
+    """The numeric inputs whose blanks a linear kind fills without an indicator, and with what."""
+    schema, fill = data.schema, moments(data.X, data.weights)[0]
+    marked = encoding_of_blanks("marked", data, fill).columns
+    columns = {at: schema.first_columns[at] for at in schema.with_blanks if at in used and not schema.levels_of(at)}
+    return {at: float(fill[column]) for at, column in columns.items() if column not in marked}
+
+
+def _places(schema: Schema) -> list[int]:
+    """Of each input's first term, after the intercept."""
+    return (1 + np.cumsum(schema.positions) - schema.positions).tolist()
+
+
+def _place_of_blank(schema: Schema, at: int) -> int:
+    return 1 + int(schema.positions.sum()) + schema.with_blanks.index(at)
+
+
+def _design(
+    data: Data, used: list[int], references: np.ndarray, imputed: dict[int, float]
+) -> tuple[np.ndarray, list[int], list[int], int]:
     """Its columns; their places among all terms; those of the reference categories; and the number of terms."""
     schema = data.schema
-    starts = (1 + np.cumsum(schema.positions) - schema.positions).tolist()
-    first_blank = 1 + int(schema.positions.sum())
+    starts = _places(schema)
     columns = {0: np.ones(len(data))}
     zeros = []
     for at in used:
@@ -103,7 +128,8 @@ def _design(data: Data, used: list[int], references: np.ndarray) -> tuple[np.nda
             zeros.append(starts[at] + references[at])
             columns |= {starts[at] + level: values == level for level in range(len(levels)) if level != references[at]}
         else:
-            columns[starts[at]] = np.nan_to_num(values)
-        if at in schema.with_blanks:
-            columns[first_blank + schema.with_blanks.index(at)] = np.isnan(values)
-    return np.column_stack(list(columns.values())), list(columns), zeros, first_blank + len(schema.with_blanks)
+            columns[starts[at]] = np.nan_to_num(values, nan=imputed.get(at, 0.0))
+        if at in schema.with_blanks and at not in imputed:
+            columns[_place_of_blank(schema, at)] = np.isnan(values)
+    count = 1 + int(schema.positions.sum()) + len(schema.with_blanks)
+    return np.column_stack(list(columns.values())), list(columns), zeros, count

@@ -226,7 +226,9 @@ def compare(
         raise ValueError(f"Two of the models are both {max(names, key=names.count)}. Name them: {{name: model}}.")
     if not check_flag("retrain", retrain):
         if any(given is not None for given in (partitions, sampleclass, task)) or repeats != 1 or ordered or gap or eps:
-            raise ValueError("With retrain=False nothing is split or trained. Pass only positive, weights and groups.")
+            raise ValueError(
+                "With retrain=False nothing is split or trained. Pass only positive, time, weights and groups."
+            )
         data, judged = _as_they_are(checked, X, y, weights, groups, n_jobs)
         decisions = [model.core.decision for model in checked]
         return _comparison(

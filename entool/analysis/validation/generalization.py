@@ -52,9 +52,10 @@ def out_of_train(model: Model, *, time: float | None = None) -> np.ndarray:
 def generalization_error(model: Model, *, positive: Any = None, by: Any = None, time: float | None = None) -> Estimate:
     """Internal validation: the performance to expect on new rows, from the model's out-of-fold predictions.
 
-    For `crosstrain` this is a nested cross-validation that needs no further training: the models, weights and
-    calibration behind a row's prediction were chosen without its fold. `out_of_train` says what other models use. The
-    estimate is a little pessimistic where more rows would still help much.
+    For `crosstrain` it needs no further training: the models, weights and calibration behind a row's prediction were
+    chosen from the other folds' predictions. For a fully nested cross-validation, which retrains the candidates too,
+    use `crossvalidate`. `out_of_train` says what other models use. The estimate is a little pessimistic where more rows
+    would still help much. The AUC (AUROC) is the c-statistic, and for survival the concordance is the C-index.
 
     Confidence intervals go by groups or by blocks of time, if the model was trained with them, and are widened because
     the folds' training sets overlap. It warns if the errors of neighbouring rows are alike, as they are where the data

@@ -32,7 +32,7 @@ class Classification(Task):
     indicators = calibrated = tuned_alone = True
     intervals = (
         "Wilson intervals for proportions (Wilson 1927), score intervals (Newcombe 2006) with a jackknife variance for "
-        "the AUC and the average precision, and otherwise jackknife intervals"
+        "any AUC or average precision, and otherwise jackknife intervals"
     )
     plain_kind = "logistic"
     linear_rules: ClassVar[tuple[str, ...]] = ("product",)  # a mean of probabilities is not linear in their logarithms

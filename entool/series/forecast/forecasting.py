@@ -27,7 +27,7 @@ def forecast(model: Model, steps: int, history: Any = None, *, future: Any = Non
     Parameters
     ----------
     model : Model
-        From `train_forecaster`, or one of its members.
+        From `train_forecaster`. One of its members works too, with a `history`.
     steps : int
         How many time steps ahead to forecast. It may exceed the model's horizon.
     history : array or frame, (time,) or (time, channels), optional

@@ -64,3 +64,47 @@ def test_a_threshold_does_not_turn_the_signs():
     x = RNG.normal(size=80)
     model = et.train(et.logistic(), x, np.where(x + RNG.normal(size=80) > 0, "ill", "well"), seed=0)
     assert et.coefficients(et.with_threshold(model, 0.2, "ill"))[0] == et.coefficients(model)[0] < 0
+
+
+def test_a_few_blanks_get_the_intervals_of_the_mean_imputation_that_the_model_uses():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=200)
+    y = x + rng.normal(size=200) + np.repeat([1.5, 0], [4, 196])
+    x[:4] = np.nan
+    line = stats.linregress(np.nan_to_num(x, nan=np.nanmean(x)), y)
+    table = et.coefficients(et.train(et.ridge(penalty=0), {"x": x}, y)).to_frame()
+    assert_allclose(table["unpenalized"], table["value"])
+    assert_allclose(table["stderr"], [line.intercept_stderr, line.stderr, abs(np.nanmean(x)) * line.stderr])
+
+
+@pytest.mark.parametrize(
+    "kind, task",
+    [
+        (et.ridge, "regression"),
+        (et.ridge, "count"),
+        (et.logistic, "classification"),
+        (et.cox, "survival"),
+        (et.proportional_odds, "ordinal"),
+    ],
+)
+def test_without_a_penalty_the_intervals_are_about_the_models_own_terms_for_any_blanks(kind, task):
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame(3 + rng.normal(size=(300, 5)), columns=["few", "many", "panel", "same panel", "box"])
+    score = X["few"] - X["many"] + rng.normal(size=300)
+    X.loc[:2, "few"] = X.loc[50:99, "many"] = X.loc[120:159, ["panel", "same panel"]] = np.nan
+    X["box"] = np.where(X["box"] > 3, 1, np.nan)
+    y = {
+        "regression": score,
+        "count": rng.poisson(np.exp(score / 3)),
+        "classification": score > 0,
+        "survival": np.column_stack([np.exp(score), rng.random(300) < 0.7]),
+        "ordinal": np.digitize(score, [-1, 1]),
+    }[task]
+    table = et.coefficients(et.train(kind(penalty=0), X, y, task=task)).to_frame().drop("(intercept)", errors="ignore")
+    assert (abs(table["unpenalized"] - table["value"]) <= 0.05 * table["stderr"]).all()
+
+
+def test_ratios_that_separation_makes_meaningless_warn():
+    X, y = {"stage": np.repeat(["a", "b", "c"], 20)}, np.r_[np.tile([0, 1], 20), np.ones(20)]
+    with pytest.warns(et.EntoolWarning, match="stage=c.*separate"):
+        et.coefficients(et.train(et.logistic(penalty=0), X, y))

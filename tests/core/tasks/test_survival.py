@@ -96,7 +96,8 @@ def test_coxs_standard_errors_follow_from_the_likelihood(robust):
 
 def test_a_category_without_events_has_no_interval():
     arm = np.where((Y[:, 1] == 0) & (X[:, 2] > 0), "safe", "other")
-    table = et.coefficients(fit(et.cox(0), {"x": X[:, 0], "arm": arm}, Y)).to_frame()
+    with pytest.warns(et.EntoolWarning, match="arm=safe"):
+        table = et.coefficients(fit(et.cox(0), {"x": X[:, 0], "arm": arm}, Y)).to_frame()
     assert table.stderr.isna().tolist() == [False, False, True]
 
 
