@@ -14,7 +14,7 @@ from entool.plots.canvas import COLOURS
 options = parser(__doc__)
 options.add_argument("--task", choices=["regression", "classification"], default="regression")
 options.add_argument("--peers", choices=list(PEERS), nargs="+", default=list(PEERS), help="the first is the unit")
-options.add_argument("--effort", type=int, nargs="+", default=[1, 2, 4, 8])
+options.add_argument("--effort", type=int, nargs="+", default=[1, 2, 8])
 options.add_argument("--save", type=Path, help="write the figure to this file, instead of showing it")
 arguments = options.parse_args()
 classify = arguments.task == "classification"
@@ -40,15 +40,19 @@ for at, name in enumerate(rivals):
     print(f"{name:18} on the median set: error {error:.3f}, time {seconds:.3f}")
     ax.plot([seconds] * 2, [lower[at, 0], upper[at, 0]], color=COLOURS[0 if ours else 1], alpha=0.35)
     ax.plot(seconds, error, "o", color=COLOURS[0 if ours else 1])
-    label = name.removeprefix("effort=") if at > len(arguments.peers) else f"entool, {name}" if ours else name
-    offset, side = ((-6, -3), "right") if at == len(arguments.peers) else ((5, 4), "left")
-    ax.annotate(label, (seconds, error), offset, textcoords="offset points", ha=side)
+    if at == len(arguments.peers):
+        ax.annotate(f"entool, {name}", (seconds, error), (-7, -3), textcoords="offset points", ha="right")
+    elif ours:
+        ax.annotate(name, (seconds, lower[at, 0]), (0, -12), textcoords="offset points", ha="center")
+    else:
+        ax.annotate(name, (seconds, error), (-6, 3), textcoords="offset points", ha="right")
 ax.plot(*median[len(arguments.peers) :, ::-1].T, color=COLOURS[0])
 unit = arguments.peers[0]
 ax.set(xscale="log", xlabel=f"training time over that of {unit}")
 ax.set_ylabel(f"{'log loss' if classify else 'RMSE'} over that of {unit}")
 ax.set_title(f"Medians over {len(ratios)} data sets, with the quartiles of the error", fontsize="medium")
 ax.xaxis.set_major_formatter("{x:g}")
+ax.margins(0.1)
 ax.grid(alpha=0.2)
 if arguments.save:
     plt.savefig(arguments.save, dpi=100)

@@ -224,7 +224,8 @@ def plot_partial_dependence(result: Dependence, *, positive: Any = None, ax: Any
         style = line_style(at) | ({} if numeric else {"linestyle": "none", "marker": "osD^v"[at % 5]})
         legend.append((ax.plot(places, values, **style)[0], name))
     if not numeric:
-        name_ticks(ax.xaxis, ["(missing)" if at is None or at != at else at for at in result.grid])
+        blank = np.isnan(result.grid) if result.grid.dtype.kind == "f" else [at is None for at in result.grid]
+        name_ticks(ax.xaxis, np.where(blank, "(missing)", result.grid.astype(object)).tolist())
         ax.set_xlim(-0.5, len(places) - 0.5)
     if len(curves) > 1:
         return finish(ax, result.name, "mean probability" if of_classes else "mean output", legend)
