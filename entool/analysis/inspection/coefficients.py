@@ -199,7 +199,7 @@ def coefficients(
     notes = () if floor_of(model) is None else ("Where they add up to less than 0, a member predicts 0.",)
     fit = pool.run(lambda: unpenalized(model, X, y, references, sign))
     result = Coefficients(_column_names(schema), values, constant, names, of_blanks, intercepts, fit, task.ratio, notes)
-    if model.params.get("penalty") == 0 and isinstance(fit, Unpenalized) and task.ratio:
+    if np.array_equal(model.params.get("penalty", ()), 0) and isinstance(fit, Unpenalized) and task.ratio:
         _warn_if_undetermined(result.names, fit)
     return result
 
