@@ -159,6 +159,15 @@ def test_a_benchmark_runs_on_a_folder_of_the_users(run, tmp_path):
     assert d.ratios[0][0] < 0.5
 
 
+def test_the_plot_of_error_against_time_has_its_first_peer_as_the_unit(run, tmp_path):
+    X = np.random.default_rng(0).normal(size=(45, 2))
+    np.savetxt(tmp_path / "own.csv", np.column_stack([X, X.prod(axis=1)]), delimiter=",", header="a,b,y", comments="")
+    options = ["--folds", "1", "--peers", "linear", "--effort", "1", "--save", "plot.png"]
+    d = run(DEMOS / "benchmarks/error_against_time.py", "--folder", str(tmp_path), *options)
+    assert d.median[0].tolist() == [1, 1] and d.median[1, 0] < 0.5
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_the_benchmark_of_counts_and_grades_measures_what_it_says():
     d = SimpleNamespace(**runpy.run_path(str(DEMOS / "benchmarks/counts_and_grades.py")))
     for task, measure in ("count", d.deviance), ("ordinal", d.ranked_probability_score):

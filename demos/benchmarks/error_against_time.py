@@ -34,7 +34,8 @@ for name, folds in splits(arguments, arguments.task):
     print(f"{name:18}", *(f"{error:.3f} {seconds:.3f} |" for error, seconds in ratios[-1]), flush=True)
 lower, median, upper = np.quantile(ratios, [0.25, 0.5, 0.75], axis=0)
 
-ax = plt.subplots(figsize=(8, 4.6), layout="constrained")[1]
+plt.rc("font", size=9)
+ax = plt.subplots(figsize=(9, 4.6), layout="constrained")[1]
 for at, name in enumerate(rivals):
     (error, seconds), ours = median[at], name not in PEERS
     print(f"{name:18} on the median set: error {error:.3f}, time {seconds:.3f}")
@@ -45,14 +46,14 @@ for at, name in enumerate(rivals):
     elif ours:
         ax.annotate(name, (seconds, lower[at, 0]), (0, -12), textcoords="offset points", ha="center")
     else:
-        ax.annotate(name, (seconds, error), (-6, 3), textcoords="offset points", ha="right")
+        ax.annotate(name, (seconds, upper[at, 0]), (0, 6), textcoords="offset points", ha="center")
 ax.plot(*median[len(arguments.peers) :, ::-1].T, color=COLOURS[0])
 unit = arguments.peers[0]
 ax.set(xscale="log", xlabel=f"training time over that of {unit}")
 ax.set_ylabel(f"{'log loss' if classify else 'RMSE'} over that of {unit}")
 ax.set_title(f"Medians over {len(ratios)} data sets, with the quartiles of the error", fontsize="medium")
 ax.xaxis.set_major_formatter("{x:g}")
-ax.margins(0.1)
+ax.margins(0.08)
 ax.grid(alpha=0.2)
 if arguments.save:
     plt.savefig(arguments.save, dpi=100)
