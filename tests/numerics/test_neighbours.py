@@ -1,5 +1,6 @@
 import _thread
 import pickle
+import signal
 import threading
 from pathlib import Path
 
@@ -157,7 +158,9 @@ def test_too_many_points_in_range_are_refused(monkeypatch):
         et.range_search(et.nn_prepare(np.zeros(1000)), None, 1)
 
 
-def test_ctrl_c_stops_a_search():
+def test_ctrl_c_stops_a_search(request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     index = et.nn_prepare(np.random.default_rng(4).normal(size=(40_000, 30)), "manhattan")
     timer = threading.Timer(0.05, _thread.interrupt_main)
     with pytest.raises(KeyboardInterrupt):
