@@ -7,6 +7,7 @@ them on, it is fitted with routing, and each of its predictors and scorers asks 
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,6 @@ def accepts_weights(estimator: Any) -> bool:
 def fit_with_metadata(
     estimator: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray | None, groups: np.ndarray | None
 ) -> None:
-    from sklearn import config_context
-
     metadata = {"groups": groups} if groups is not None and _routed(estimator, "groups") else {}
     routing = bool(metadata)
     if weights is not None:
@@ -31,15 +30,21 @@ def fit_with_metadata(
             routing, argument = True, "sample_weight"
             _weighting_scores(_asking(estimator, "fit"))
         metadata[argument] = weights
-    with config_context(enable_metadata_routing=routing):
+    with _routing(routing):
         estimator.fit(X, y, **metadata)
+
+
+def _routing(on: bool) -> AbstractContextManager[None]:
+    """From scikit-learn 1.10 on, scorers and scalers ask for weights unbidden, which hides whether a fit gets them."""
+    from sklearn import config_context, get_config
+
+    unbidden = {"enable_metadata_auto_requests": False} if "enable_metadata_auto_requests" in get_config() else {}
+    return config_context(enable_metadata_routing=on, **unbidden)
 
 
 def _asking(estimator: Any, method: str) -> Any:
     """Changed in place, so that this method asks for weights in its predictors, and declines them elsewhere."""
-    from sklearn import config_context
-
-    with config_context(enable_metadata_routing=True):
+    with _routing(True):
         for part in (estimator, *estimator.get_params().values()):
             if hasattr(part, f"set_{method}_request") and _undecided(part, method):
                 getattr(part, f"set_{method}_request")(sample_weight=hasattr(type(part), "predict"))
@@ -48,12 +53,11 @@ def _asking(estimator: Any, method: str) -> Any:
 
 def _weighting_scores(estimator: Any) -> None:
     """With routing, every scorer has to say whether it wants the weights."""
-    from sklearn import config_context
     from sklearn.base import is_classifier
     from sklearn.feature_selection import RFECV
     from sklearn.metrics import get_scorer
 
-    with config_context(enable_metadata_routing=True):
+    with _routing(True):
         for part in (_asking(estimator, "score"), *estimator.get_params().values()):
             if isinstance(part, RFECV) and part.scoring is None:  # it would make this scorer, and not ask the estimator
                 part.scoring = "accuracy" if is_classifier(part) else "r2"
@@ -68,15 +72,16 @@ def _undecided(estimator: Any, method: str) -> bool:
         routing = estimator.get_metadata_routing()
     except NotImplementedError:
         return False
-    return not isinstance(routing, MetadataRouter) and getattr(routing, method).requests.get("sample_weight", 0) is None
+    if isinstance(routing, MetadataRouter):  # from scikit-learn 1.10 on even a scaler is one, for its callbacks
+        routing = next((route.router for name, route in routing if name == "$self_request"), None)
+    return routing is not None and getattr(routing, method).requests.get("sample_weight", 0) is None
 
 
 def _routed(estimator: Any, name: str) -> bool:
-    from sklearn import config_context
     from sklearn.utils.metadata_routing import get_routing_for_object
 
     try:
-        with config_context(enable_metadata_routing=True):
+        with _routing(True):
             return bool(get_routing_for_object(estimator).consumes("fit", [name]))
     except NotImplementedError:  # AdaBoost, for one, does not route
         return False
