@@ -112,18 +112,23 @@ def _training(model: Model) -> list[str]:
 
 
 def _splitting(model: Model) -> str:
-    if model.record.partitions is None:
-        once = SINGLE_PARTITION in (model.record.summary or {}).get("warnings", ())
-        return "The data were split once into a training and a test set." if once else "It used cross-validation."
-    test = model.record.partitions.test
-    count, times_tested = int(test.any(axis=0).sum()), test.sum(axis=1)
-    used = test.any(axis=1) | model.record.partitions.training.any(axis=1)
-    repeats = int(times_tested.max())
-    if count > repeats and count % repeats == 0 and (times_tested[used] == repeats).all():
-        return f"It used {count // repeats}-fold cross-validation" + (
-            f", repeated {repeats} times." if repeats > 1 else "."
-        )
+    partitions = model.record.partitions
+    if partitions is None and not _had_one_test_set(model):
+        return "It used cross-validation."
+    count = 1
+    if partitions is not None:
+        count, times_tested = int(partitions.test.any(axis=0).sum()), partitions.test.sum(axis=1)
+        used = partitions.test.any(axis=1) | partitions.training.any(axis=1)
+        repeats = int(times_tested.max())
+        if count > repeats and count % repeats == 0 and (times_tested[used] == repeats).all():
+            repeated = f", repeated {repeats} times" if repeats > 1 else ""
+            return f"It used {count // repeats}-fold cross-validation{repeated}."
     return f"The data were split {'once' if count == 1 else f'{count:,} times'} into a training and a test set."
+
+
+def _had_one_test_set(model: Model) -> bool:
+    """As the summary tells, which is all that `keep_rows=False` leaves of the record."""
+    return SINGLE_PARTITION in (model.record.summary or {}).get("warnings", ())
 
 
 def _adjustments(model: Model) -> list[str]:
@@ -141,7 +146,7 @@ def _internal_validation(model: Model) -> str:
         how = "on that site's rows, by cross-validation of the recalibration"
     elif is_retrained(model):
         how = f"by {USUAL_PARTITIONS}-fold cross-validation, with all tuning and calibration repeated in each fold"
-    elif flattery(model) or SINGLE_PARTITION in (model.record.summary or {}).get("warnings", ()):
+    elif flattery(model) or _had_one_test_set(model):
         how = "on the one test set, which also chose the models, so the estimate is optimistic"
     elif model.kind == "crosstraining":
         how = (

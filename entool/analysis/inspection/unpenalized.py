@@ -71,8 +71,9 @@ def unpenalized(model: Model, X: Any, y: Any, references: np.ndarray, sign: floa
     values, stderr = np.full((2, count, len(fits)), np.nan)
     values[zeros] = stderr[zeros] = 0
     values[places], stderr[places] = (np.transpose([fit[part] for fit in fits]) for part in (0, 1))
-    for at, fill in imputed.items():
-        blank, slope = _place_of_blank(schema, at), _places(schema)[at]
+    starts = _places(schema)
+    for at, fill in imputed.items():  # such a blank stands for the slope times the fill
+        blank, slope = _place_of_blank(schema, at), starts[at]
         values[blank], stderr[blank] = fill * values[slope], abs(fill) * stderr[slope]
     return Unpenalized(sign * values + 0.0, stderr, fits[0].freedom, f"{data.task.plain_kind}(penalty=0)")
 

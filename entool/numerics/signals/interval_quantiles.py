@@ -63,9 +63,8 @@ def _forms(values: np.ndarray, bridged: np.ndarray, centered: np.ndarray) -> lis
     slopes = np.where(missing, np.nan, uniform_filter1d(changes, SMOOTHED_OVER, mode="nearest"))
     known = (~missing).sum(axis=2, keepdims=True)
     amplitudes = np.abs(rfft(centered))
-    amplitudes[:, :, 0] = (
-        0  # else it is rounding noise, which differs between machines, and which scaling would magnify
-    )
+    # At 0 Hz there is only rounding noise, which differs between machines, and which scaling would magnify.
+    amplitudes[:, :, 0] = 0
     return [values, slopes, np.diff(values, 2), amplitudes / np.sqrt(np.where(known > 0, known, np.nan))]
 
 
